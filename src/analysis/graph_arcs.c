@@ -1,0 +1,147 @@
+/* What arcs add to a Graph: call counts, cycles, and the cost of calls. */
+#include "analysis/graph_builder.h"
+
+#include "analysis/filters.h"
+#include "base/sort.h"
+
+static void add_saturating(uint64_t *sum, uint64_t more)
+{
+    if (__builtin_add_overflow(*sum, more, sum))
+        *sum = UINT64_MAX;
+}
+
+static uint32_t host_frame(const struct profile *profile, uint32_t location)
+{
+    return (uint32_t)(location_host(profile, location) - profile->frames.items);
+}
+
+/* A function that goes on in a split-off part of itself has not been called again. */
+static bool enters_own_clone(const struct view *view, uint32_t id)
+{
+    const struct profile *profile = view->profile;
+    const struct arc *arc = &profile->arcs.items[id];
+    if (view->calls.callers[id] != view->calls.callees[id])
+        return false;
+    uint32_t callee = location_host(profile, arc->to)->function;
+    return callee != view->calls.callees[id] &&
+           callee != location_host(profile, arc->from)->function;
+}
+
+/* Under filters, a call counts if its callee is still there and its caller is not ignored. */
+static bool passes_filters(const struct graph *graph, const struct arc *arc, id_array *frames)
+{
+    const struct view *view = graph->view;
+    uint32_t callee = host_frame(view->profile, arc->to);
+    if (!view->filtered || graph->costs[view->node_of_frame[callee]].total != 0)
+        return true;
+    frames->count = 0;
+    array_push(frames, callee);
+    if (arc->from != NO_ID)
+        array_push(frames, host_frame(view->profile, arc->from));
+    if (view->frame_marks)
+        filter_frames(view, frames);
+    return frames->count && frames->items[0] == callee;
+}
+
+static void add_arc(struct graph_builder *builder, uint32_t id, id_array *frames)
+{
+    struct graph *graph = builder->graph;
+    const struct view *view = graph->view;
+    const struct arc *arc = &view->profile->arcs.items[id];
+    bool is_recursive = view->calls.callers[id] == view->calls.callees[id];
+    double cost = view->has_stacks || is_recursive ? 0 : view->calls.costs[id];
+    if (enters_own_clone(view, id) || !passes_filters(graph, arc, frames))
+        return;
+
+    uint32_t callee = view->node_of_frame[host_frame(view->profile, arc->to)];
+    struct cost *called = &graph->costs[callee];
+    add_saturating(is_recursive ? &called->recursive_calls : &called->calls, arc->calls);
+    called->has_calls = called->present = true;
+
+    uint32_t caller = NO_ID;
+    if (arc->from != NO_ID) {
+        view_location_frames(view, arc->from, frames);
+        caller = view->node_of_frame[frames->items[0]];
+        if (view->filtered && !graph->costs[caller].present && graph->costs[caller].total == 0)
+            return;
+        array_each (frame, frames)
+            graph->costs[view->node_of_frame[*frame]].present |= !view->filtered;
+        if (!view->filtered)
+            builder_add_path(builder, frames, cost);
+    }
+    if (builder->wants_edges) {
+        struct edge *edge = builder_edge(builder, caller, callee);
+        add_saturating(&edge->calls, arc->calls);
+        edge->cost += cost;
+        edge->has_calls = true;
+        edge->inlined = false;
+    }
+}
+
+static int by_cycle_total(const void *context, uint32_t a, uint32_t b)
+{
+    const struct cycle *cycles = context;
+    return COMPARE(cycles[b].total, cycles[a].total);
+}
+
+static struct cycle *sum_components(const struct view *view)
+{
+    const struct profile *profile = view->profile;
+    const struct calls *calls = &view->calls;
+    struct cycle *sums = allocate_zeroed(calls->cycles.count, sizeof *sums);
+    for (size_t row = 0; row < profile->samples.rows.count; row++) {
+        uint32_t function =
+            calls_function_at(calls, profile, samples_stack(&profile->samples, row).items[0]);
+        struct cycle *sum = &sums[calls->cycles.of_node[function]];
+        sum->self += samples_values(&profile->samples, row)[view->metric];
+        sum->total = sum->self;
+    }
+    for (uint32_t arc = 0; arc < profile->arcs.count; arc++) {
+        struct cycle *entered = &sums[calls->cycles.of_node[calls->callees[arc]]];
+        bool is_internal = calls_within_cycle(calls, arc);
+        if (calls->callers[arc] != calls->callees[arc])
+            add_saturating(is_internal ? &entered->internal_calls : &entered->calls,
+                           profile->arcs.items[arc].calls);
+        if (!is_internal && calls->callers[arc] != NO_ID)
+            sums[calls->cycles.of_node[calls->callers[arc]]].total += calls->costs[arc];
+    }
+    return sums;
+}
+
+/* Numbers the cycles, costliest first. */
+static void add_cycles(struct graph *graph)
+{
+    const struct view *view = graph->view;
+    const struct components *components = &view->calls.cycles;
+    AUTO_FREE struct cycle *sums = sum_components(view);
+    AUTO_FREE id_array cycles = {0};
+    for (uint32_t id = 0; id < components->count; id++)
+        if (groups_get(&components->members, id).count > 1)
+            array_push(&cycles, id);
+    sort_ids(cycles.items, cycles.count, by_cycle_total, sums);
+
+    AUTO_FREE uint32_t *numbers = allocate_zeroed(components->count, sizeof *numbers);
+    array_each (id, &cycles) {
+        array_push(&graph->cycles, sums[*id]);
+        numbers[*id] = (uint32_t)graph->cycles.count;
+    }
+    for (size_t node = 0; node < view->nodes.count; node++) {
+        struct cost *cost = &graph->costs[node];
+        cost->cycle = numbers[components->of_node[view->nodes.items[node].function]];
+        /* Recorded costs count a cycle once per turn, but no member costs more than all do. */
+        if (cost->cycle && view->basis == BASIS_RECORDED && view->total == view->scale)
+            cost->total = MIN(cost->total, graph->cycles.items[cost->cycle - 1].total);
+    }
+}
+
+void builder_add_arcs(struct graph_builder *builder)
+{
+    const struct view *view = builder->graph->view;
+    if (view->options.granularity == BY_FILE || view->options.granularity == BY_MODULE)
+        return;
+    AUTO_FREE id_array frames = {0};
+    for (uint32_t arc = 0; arc < view->profile->arcs.count; arc++)
+        add_arc(builder, arc, &frames);
+    if (view->options.granularity == BY_FUNCTION && !view->filtered)
+        add_cycles(builder->graph);
+}

@@ -1,0 +1,6 @@
+/* Tells the user's own code from the standard library's and the system's. */
+#pragma once
+
+#include "model/profile.h"
+
+bool is_user_code(const struct profile *profile, uint32_t frame);

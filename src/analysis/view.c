@@ -1,0 +1,118 @@
+#include "analysis/view.h"
+
+#include <math.h>
+
+#include "analysis/estimate.h"
+#include "analysis/filters.h"
+#include "analysis/label_filter.h"
+#include "analysis/nodes.h"
+
+static struct error *choose_metric(struct view *view)
+{
+    const struct profile *profile = view->profile;
+    const char *name = view->options.metric;
+    view->metric = name ? profile_find_metric(profile, name) : profile->default_metric;
+    if (view->metric != NO_ID)
+        return NULL;
+    AUTO_FREE char *names = profile_metric_names(profile);
+    bool wants_allocations = profile->kind == PROFILE_HEAP && starts_with(name, "alloc_");
+    return error_usage(
+        "this profile has no metric '%s'; it has %s%s", name, names,
+        wants_allocations ? " (jemalloc records allocations only with prof_accum:true)" : "");
+}
+
+/* Arcs answer only the plainest question themselves. The rest need stacks, which are estimated. */
+static void choose_samples(struct view *view)
+{
+    const struct profile *profile = view->profile;
+    const struct view_options *options = &view->options;
+    view->samples = &profile->samples;
+    view->has_stacks = profile->evidence == EVIDENCE_STACKS;
+    if (view->has_stacks) {
+        view->basis = profile->estimated_stacks ? BASIS_ESTIMATED : BASIS_MEASURED;
+        return;
+    }
+    calls_init(&view->calls, profile, view->metric, options->keep_clones);
+    view->has_stacks = options->needs_stacks || view->filtered || options->granularity == BY_FILE ||
+                       options->granularity == BY_MODULE;
+    bool recorded = profile->evidence == EVIDENCE_COSTED_ARCS && !view->has_stacks;
+    view->basis = recorded ? BASIS_RECORDED : BASIS_ESTIMATED;
+    if (view->has_stacks) {
+        estimate_stacks(profile, &view->calls, view->metric, &view->estimated);
+        view->samples = &view->estimated;
+    }
+}
+
+struct error *view_init(struct view *view, const struct profile *profile,
+                        const struct view_options *options)
+{
+    *view = (struct view){.profile = profile, .options = *options};
+    TRY(choose_metric(view));
+    TRY(mark_frames(view));
+    TRY(label_filter_apply(view));
+    view->filtered = view->frame_marks || view->labels_pass;
+    choose_samples(view);
+    assign_nodes(view);
+    for (size_t row = 0; row < profile->samples.rows.count; row++) {
+        double value = samples_values(&profile->samples, row)[view->metric];
+        view->total += value;
+        view->scale += fabs(value);
+    }
+    return NULL;
+}
+
+void view_deinit(struct view *view)
+{
+    calls_deinit(&view->calls);
+    samples_deinit(&view->estimated);
+    string_pool_deinit(&view->names);
+    free(view->nodes.items);
+    free(view->node_of_frame);
+    free(view->frame_marks);
+    free(view->labels_pass);
+    *view = (struct view){0};
+}
+
+static inline void add_frames(const struct location *location, bool hosts_only, id_array *frames)
+{
+    uint32_t end = location->first_frame + location->frame_count;
+    array_reserve(frames, location->frame_count);
+    uint32_t *next = frames->items + frames->count;
+    for (uint32_t frame = hosts_only ? end - 1 : location->first_frame; frame < end; frame++)
+        *next++ = frame;
+    frames->count = (size_t)(next - frames->items);
+}
+
+void view_location_frames(const struct view *view, uint32_t location, id_array *frames)
+{
+    frames->count = 0;
+    add_frames(&view->profile->locations.items[location], view->options.no_inlines, frames);
+}
+
+bool view_stack(const struct view *view, size_t row, id_array *frames)
+{
+    frames->count = 0;
+    if (view->labels_pass && !view->labels_pass[view->samples->rows.items[row].labels])
+        return false;
+    struct ids stack = samples_stack(view->samples, row);
+    for (size_t i = 0; i < stack.count; i++)
+        add_frames(&view->profile->locations.items[stack.items[i]], view->options.no_inlines,
+                   frames);
+    if (view->frame_marks)
+        filter_frames(view, frames);
+    return frames->count > 0;
+}
+
+bool stack_walk_next(struct stack_walk *walk)
+{
+    const struct view *view = walk->view;
+    while (walk->next_row < view->samples->rows.count) {
+        walk->row = walk->next_row++;
+        walk->value = samples_values(view->samples, walk->row)[view->metric];
+        if (walk->value != 0 && view_stack(view, walk->row, &walk->frames))
+            return true;
+    }
+    free(walk->frames.items);
+    walk->frames = (id_array){0};
+    return false;
+}

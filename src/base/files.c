@@ -1,0 +1,92 @@
+#include "base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+const char *path_base(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *path_directory(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? string_copy_n(path, MAX((size_t)(slash - path), 1)) : string_copy(".");
+}
+
+char *path_join(const char *directory, const char *name)
+{
+    bool has_slash = text_ends_with(text_of(directory), "/");
+    return string_format("%s%s%s", directory, has_slash ? "" : "/", name + strspn(name, "/"));
+}
+
+bool is_regular_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+struct error *open_regular_file(const char *path, int *fd)
+{
+    struct stat status;
+    *fd = -1;
+    if (stat(path, &status) != 0)
+        return error_errno("%s", path);
+    if (!S_ISREG(status.st_mode))
+        return error_create("%s: not a regular file", path);
+    *fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    return *fd < 0 ? error_errno("%s", path) : NULL;
+}
+
+static struct error *error_too_large(const char *name, uint64_t limit)
+{
+    return error_create("%s: larger than the limit of %" PRIu64 " bytes", name, limit);
+}
+
+/* Files are read rather than mapped, so that one that shrinks meanwhile cannot cause a bus fault.
+ */
+struct error *read_to_end(int fd, const char *name, uint64_t limit, struct buffer *contents)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return error_errno("%s", name);
+    off_t position = S_ISREG(status.st_mode) ? lseek(fd, 0, SEEK_CUR) : -1;
+    uint64_t expected =
+        position >= 0 && position < status.st_size ? (uint64_t)(status.st_size - position) : 0;
+    if (expected > limit)
+        return error_too_large(name, limit);
+
+    buffer_reserve(contents, expected ? expected + 1 : 64 << 10);
+    for (uint64_t total = 0;;) {
+        char *end = buffer_reserve(contents, 1);
+        ssize_t got = read(fd, end, contents->capacity - contents->size - 1);
+        if (got < 0 && errno == EINTR)
+            continue;
+        if (got < 0)
+            return error_errno("%s", name);
+        if (got == 0)
+            return total < expected ? error_create("%s: the file shrank while being read", name)
+                                    : NULL;
+        contents->size += (size_t)got;
+        total += (size_t)got;
+        if (total > limit)
+            return error_too_large(name, limit);
+    }
+}
+
+struct error *read_regular_file(const char *path, uint64_t limit, struct buffer *contents)
+{
+    AUTO(close_fd) int fd = -1;
+    TRY(open_regular_file(path, &fd));
+    return read_to_end(fd, path, limit, contents);
+}
+
+void close_fd(const int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+}

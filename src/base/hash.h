@@ -1,0 +1,35 @@
+/* Hash functions for in-memory tables. Their values must never influence output order. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+static inline uint64_t hash_add(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+    return hash ^ hash >> 32;
+}
+
+static inline uint64_t hash_word(uint64_t word)
+{
+    return hash_add(hash_add(0, word), 0);
+}
+
+static inline uint64_t hash_bytes(const void *data, size_t size)
+{
+    const unsigned char *bytes = data;
+    uint64_t hash = size;
+    uint64_t word = 0;
+    if (size < 8) {
+        for (size_t i = 0; i < size; i++)
+            word = word << 8 | bytes[i];
+        return hash_word(word << 3 | size);
+    }
+    for (size_t i = 0; i + 8 < size; i += 8) {
+        memcpy(&word, bytes + i, 8);
+        hash = hash_add(hash, word);
+    }
+    memcpy(&word, bytes + size - 8, 8);
+    return hash_add(hash_add(hash, word), 0);
+}

@@ -1,0 +1,58 @@
+#include "base/lines.h"
+
+enum { MAX_QUOTED_LENGTH = 60 };
+
+bool lines_next(struct lines *lines)
+{
+    if (!lines->rest.length)
+        return false;
+    size_t length_before = lines->rest.length;
+    struct text line = text_take_until(&lines->rest, '\n');
+    lines->terminated = line.length < length_before;
+    while (line.length && line.data[line.length - 1] == '\r')
+        line.length--;
+    lines->line = line;
+    lines->number++;
+    return true;
+}
+
+bool lines_next_content(struct lines *lines)
+{
+    while (lines_next(lines)) {
+        lines->line = text_trim(lines->line);
+        if (lines->line.length && lines->line.data[0] != '#')
+            return true;
+    }
+    return false;
+}
+
+void lines_skip(struct lines *lines)
+{
+    if (lines->skipped_count++)
+        return;
+    lines->first_skipped_number = lines->number;
+    lines->first_skipped = lines->line;
+}
+
+void lines_warn_skipped(const struct lines *lines, const char *file, struct warnings *warnings)
+{
+    if (!lines->skipped_count)
+        return;
+    struct text quoted = lines->first_skipped;
+    bool shortened = quoted.length > MAX_QUOTED_LENGTH;
+    quoted.length = MIN(quoted.length, MAX_QUOTED_LENGTH);
+    warnings_add(warnings, "skipped-lines",
+                 "%s: skipped %zu line%s that could not be read, first line %zu: \"%.*s%s\"; "
+                 "check that no data was meant to be there",
+                 file, lines->skipped_count, lines->skipped_count == 1 ? "" : "s",
+                 lines->first_skipped_number, TEXT_ARGS(quoted), shortened ? "..." : "");
+}
+
+struct error *error_at_line(const struct lines *lines, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    AUTO_FREE char *cause = string_vformat(format, args);
+    va_end(args);
+    return error_create("line %zu: %s", lines->number, cause);
+}

@@ -1,0 +1,89 @@
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { HUGE_PAGE = 2 << 20 };
+
+void out_of_memory(void)
+{
+    fputs("hotarc: error: out of memory\n", stderr);
+    _exit(1);
+}
+
+static size_t byte_size(size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes))
+        out_of_memory();
+    return bytes ? bytes : 1;
+}
+
+/* Page faults are a large part of reading a big profile; huge pages remove most of them. */
+static void *checked(void *memory, size_t bytes)
+{
+    if (!memory)
+        out_of_memory();
+    if (bytes >= 2 * (size_t)HUGE_PAGE) {
+        size_t into_page = (uintptr_t)memory % (size_t)getpagesize();
+        madvise((char *)memory - into_page, bytes + into_page, MADV_HUGEPAGE);
+    }
+    return memory;
+}
+
+void *allocate(size_t count, size_t size)
+{
+    size_t bytes = byte_size(count, size);
+    return checked(malloc(bytes), bytes);
+}
+
+void *allocate_zeroed(size_t count, size_t size)
+{
+    size_t bytes = byte_size(count, size);
+    return checked(calloc(bytes, 1), bytes);
+}
+
+void *reallocate(void *memory, size_t count, size_t size)
+{
+    size_t bytes = byte_size(count, size);
+    return checked(realloc(memory, bytes), bytes);
+}
+
+char *string_copy(const char *text)
+{
+    return string_copy_n(text, strlen(text));
+}
+
+char *string_copy_n(const char *text, size_t length)
+{
+    char *copy = allocate(length + 1, 1);
+    if (length)
+        memcpy(copy, text, length);
+    copy[length] = '\0';
+    return copy;
+}
+
+char *string_vformat(const char *format, va_list args)
+{
+    char *text;
+    if (vasprintf(&text, format, args) < 0)
+        out_of_memory();
+    return text;
+}
+
+char *string_format(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *text = string_vformat(format, args);
+    va_end(args);
+    return text;
+}
+
+uint32_t *ids_create(size_t count)
+{
+    uint32_t *ids = allocate(count, sizeof *ids);
+    memset(ids, 0xff, count * sizeof *ids);
+    return ids;
+}

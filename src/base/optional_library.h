@@ -1,0 +1,30 @@
+/*
+ * Libraries that are loaded on first use. Linking them would slow every start several times over,
+ * and would make one missing package break everything instead of one feature.
+ */
+#pragma once
+
+#include "base/error.h"
+
+struct library_function {
+    const char *name;
+    size_t offset; /* of its pointer in the caller's struct */
+};
+
+/* For `struct api { __typeof__(cs_open) *cs_open; }`, write LIBRARY_FUNCTION(struct api, cs_open).
+ */
+#define LIBRARY_FUNCTION(type, name) \
+    {                                \
+#name, offsetof(type, name)  \
+    }
+
+struct optional_library {
+    const char *sonames[4]; /* tried in order */
+    const char *feature;    /* "disassembly" */
+    const char *package;    /* Debian's */
+    const struct library_function *functions;
+    size_t function_count;
+};
+
+/* Fills in the function pointers of `api`. The library stays loaded. */
+MUST_USE struct error *optional_library_load(const struct optional_library *library, void *api);

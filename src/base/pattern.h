@@ -1,0 +1,18 @@
+/* Users' regular expressions, which are Perl's and unanchored. A pattern belongs to one thread. */
+#pragma once
+
+#include "base/error.h"
+
+struct pattern;
+
+/* A bad expression is a usage error that names `option`. NULL `source` gives a NULL pattern. */
+MUST_USE struct error *pattern_create(const char *source, const char *option,
+                                      struct pattern **pattern);
+void pattern_destroy(struct pattern *pattern);
+/* For AUTO(). */
+void pattern_release(struct pattern **pattern);
+
+/* False for a NULL pattern or subject. */
+bool pattern_matches(struct pattern *pattern, const char *subject);
+/* An error if any match was given up as too costly, and so may have been answered wrongly. */
+MUST_USE struct error *pattern_check(const struct pattern *pattern);

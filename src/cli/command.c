@@ -1,0 +1,82 @@
+#include "cli/command.h"
+
+#include "cli/terminal.h"
+
+#define EACH_COMMAND(X) \
+    X(record)           \
+    X(top)              \
+    X(callgraph)        \
+    X(peek)             \
+    X(tree)             \
+    X(traces)           \
+    X(labels)           \
+    X(list)             \
+    X(disasm)           \
+    X(flame)            \
+    X(graph)            \
+    X(html)             \
+    X(diff)             \
+    X(trend)            \
+    X(merge)            \
+    X(info)             \
+    X(shell)            \
+    X(gprof)            \
+    X(sprof)            \
+    X(prof)             \
+    X(solaris_gprof)    \
+    X(pprof)            \
+    X(jeprof)
+
+#define DECLARE(name) extern PENDING const struct command name##_command;
+#define LIST(name) &name##_command,
+EACH_COMMAND(DECLARE)
+static const struct command *const commands[] = {EACH_COMMAND(LIST)};
+
+const struct command *command_at(size_t position)
+{
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (commands[i] && !position--)
+            return commands[i];
+    return NULL;
+}
+
+const struct command *command_named(const char *name)
+{
+    const struct command *command;
+    for (size_t i = 0; (command = command_at(i)); i++)
+        if (strcmp(command->name, name) == 0 ||
+            (command->alias && strcmp(command->alias, name) == 0))
+            break;
+    return command;
+}
+
+void command_begin(const struct command *command, struct request *request)
+{
+    request->settings = allocate_zeroed(command->settings_size, 1);
+    if (command->default_settings)
+        memcpy(request->settings, command->default_settings, command->settings_size);
+    request->view.needs_stacks = command->needs_stacks;
+}
+
+struct error *command_settle(const struct command *command, struct request *request)
+{
+    string_array *operands = &request->inputs;
+    if (command->takes_pattern) {
+        if (!operands->count)
+            return error_usage("%s needs a regular expression, as in `hotarc %s main cpu.prof`",
+                               command->name, command->name);
+        request->report.pattern = operands->items[0];
+        operands->count--;
+        memmove(operands->items, operands->items + 1, operands->count * sizeof *operands->items);
+    }
+    terminal_settle(request);
+    return NULL;
+}
+
+struct error *command_use_profile(const struct command *command, const struct request *request,
+                                  struct loaded *loaded, struct warnings *warnings)
+{
+    if (command->report)
+        return run_report(request, loaded, command->report, warnings);
+    return command->use_profile(request, loaded, warnings);
+}

@@ -1,0 +1,64 @@
+#include "cli/terminal.h"
+
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/escape.h"
+#include "sources/output.h"
+
+static bool wants_color(int fd)
+{
+    const char *no_color = getenv("NO_COLOR");
+    const char *terminal = getenv("TERM");
+    return isatty(fd) && !(no_color && *no_color) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+static size_t terminal_width(void)
+{
+    enum { USUAL_WIDTH = 80 };
+    struct winsize size;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col)
+        return size.ws_col;
+    const char *variable = getenv("COLUMNS");
+    struct text columns = text_of(variable ? variable : "");
+    uint64_t width;
+    return text_take_u64(&columns, &width) && width ? (size_t)MIN(width, UINT16_MAX) : USUAL_WIDTH;
+}
+
+void terminal_settle(struct request *request)
+{
+    bool on_terminal = is_standard_output(request->output) && isatty(STDOUT_FILENO);
+    request->report.width = on_terminal ? terminal_width() : 0;
+    request->report.color =
+        request->color == COLOR_ALWAYS ||
+        (request->color == COLOR_AUTO && on_terminal && wants_color(STDOUT_FILENO));
+}
+
+static void print_message(const char *program, const char *level, const char *color,
+                          const char *message, const char *code)
+{
+    AUTO(buffer_deinit) struct buffer line = {0};
+    bool colored = wants_color(STDERR_FILENO);
+    buffer_printf(&line, "%s: %s%s:%s ", program, colored ? color : "", level,
+                  colored ? "\033[0m" : "");
+    escape_plain(&line, message);
+    if (code)
+        buffer_printf(&line, " [%s]", code);
+    buffer_putc(&line, '\n');
+    fputs(buffer_string(&line), stderr);
+}
+
+void print_warnings(const char *program, const struct warnings *warnings)
+{
+    array_each (warning, &warnings->list)
+        print_message(program, warning->code ? "warning" : "note",
+                      warning->code ? "\033[1;33m" : "\033[1m", warning->message, warning->code);
+}
+
+void print_error(const char *program, struct error *error)
+{
+    if (error->kind != ERROR_CANCELLED)
+        print_message(program, "error", "\033[1;31m", error->message, NULL);
+    error_destroy(error);
+}

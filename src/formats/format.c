@@ -1,0 +1,106 @@
+#include "formats/format.h"
+
+#include "base/files.h"
+
+/* Formats with a magic number come first, then text, then those that can only be tried. */
+#define EACH_FORMAT(X) \
+    X(ldprofile)       \
+    X(gmon)            \
+    X(solaris)         \
+    X(solaris_linker)  \
+    X(perf_data)       \
+    X(gperftools_cpu)  \
+    X(symbolized)      \
+    X(jemalloc_heap)   \
+    X(tcmalloc_heap)   \
+    X(java)            \
+    X(contention)      \
+    X(go_count)        \
+    X(thread_dump)     \
+    X(speedscope)      \
+    X(cpuprofile)      \
+    X(callgrind)       \
+    X(perf_script)     \
+    X(folded)          \
+    X(proto)           \
+    X(solaris_mon)     \
+    X(bsd_gmon)
+
+#define DECLARE(name) extern PENDING const struct format name##_format;
+#define LIST(name) &name##_format,
+EACH_FORMAT(DECLARE)
+static const struct format *const formats[] = {EACH_FORMAT(LIST)};
+
+const struct format *format_at(size_t position)
+{
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (formats[i] && !position--)
+            return formats[i];
+    return NULL;
+}
+
+const struct format *format_named(const char *name)
+{
+    const struct format *format;
+    for (size_t i = 0; (format = format_at(i)); i++)
+        if (strcmp(format->name, name) == 0)
+            break;
+    return format;
+}
+
+const struct format *format_recognize(const struct input *input)
+{
+    const struct format *format;
+    for (size_t i = 0; (format = format_at(i)); i++)
+        if (format->recognize(input))
+            break;
+    return format;
+}
+
+static struct error *error_unrecognized(const struct input *input)
+{
+    enum { QUOTED_LENGTH = 32 };
+    struct text start = input_text(input);
+    start.length = MIN(start.length, QUOTED_LENGTH);
+    struct text first_line = text_trim(text_take_until(&start, '\n'));
+    AUTO(buffer_deinit) struct buffer quoted = {0};
+    for (size_t i = 0; i < first_line.length; i++) {
+        uint8_t byte = (uint8_t)first_line.data[i];
+        if (byte >= ' ' && byte <= '~')
+            buffer_putc(&quoted, (char)byte);
+        else if (i < QUOTED_LENGTH / 4)
+            buffer_printf(&quoted, "\\x%02x", byte);
+        else
+            break;
+    }
+    return error_create("%s: not a profile in any format hotarc knows (it starts with \"%s\")",
+                        input->name, buffer_string(&quoted));
+}
+
+struct error *format_read(const struct input *input, struct profile *profile)
+{
+    if (!input->bytes.size)
+        return error_create("%s: the file is empty; was the program killed before it wrote its "
+                            "profile?",
+                            input->name);
+    const char *forced = input->options.format;
+    const struct format *format = forced ? format_named(forced) : format_recognize(input);
+    if (!format)
+        return forced ? error_usage("unknown input format '%s'", forced)
+                      : error_unrecognized(input);
+    profile_add_origin(profile, input->name, format->name);
+    TRY(error_prefix(format->read(input, profile), "%s", input->name));
+
+    AUTO_FREE char *directory = path_directory(input->name);
+    array_each (module, &profile->modules)
+        module->profile_directory = profile_string(profile, directory);
+    return NULL;
+}
+
+void input_warn_truncated(const struct input *input, struct error *error)
+{
+    warnings_add(input->warnings, "truncated",
+                 "%s: %s; only the whole records before it are counted, so copy or record it again",
+                 input->name, error->message);
+    error_destroy(error);
+}

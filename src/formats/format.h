@@ -1,0 +1,55 @@
+/*
+ * The formats that hotarc reads. A reader turns bytes into a Profile and never opens a file.
+ *
+ * A reader's error gives the place and the cause; format_read() adds the file's name. If a file is
+ * cut but its whole records are usable, the reader keeps them and calls input_warn_truncated().
+ */
+#pragma once
+
+#include "base/lines.h"
+#include "model/builder.h"
+
+struct unwinder;
+
+struct read_options {
+    const char *format;       /* a name from the table, to skip recognition */
+    struct encoding encoding; /* of the program given, for formats that do not state theirs */
+    /* jemalloc: take each thread's own numbers, which need not add up to those of all threads. */
+    bool thread_records;
+    const struct unwinder *unwinder; /* for perf's stack snapshots */
+    size_t jobs;                     /* threads a reader may use; 0 for one per core */
+    uint64_t max_size;               /* for what a reader decompresses itself */
+};
+
+struct input {
+    const char *name;
+    struct bytes bytes;
+    struct read_options options;
+    struct warnings *warnings;
+};
+
+struct format {
+    const char *name;
+    const char *description;
+    /* A quick look, which may rely on the formats before it in the table having declined. */
+    bool (*recognize)(const struct input *input);
+    /* Fills an empty profile, giving it at least one metric. */
+    struct error *(*read)(const struct input *input, struct profile *profile);
+};
+
+/* In the order they are tried; ends with NULL. */
+const struct format *format_at(size_t position);
+const struct format *format_named(const char *name);
+/* NULL if no format claims the input. */
+const struct format *format_recognize(const struct input *input);
+
+/* Recognises and reads `input` into an empty profile. */
+MUST_USE struct error *format_read(const struct input *input, struct profile *profile);
+
+static inline struct text input_text(const struct input *input)
+{
+    return (struct text){(const char *)input->bytes.data, input->bytes.size};
+}
+
+/* Turns the error that stopped a reader into a `truncated` warning, and destroys it. */
+void input_warn_truncated(const struct input *input, struct error *error);

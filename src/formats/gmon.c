@@ -1,0 +1,203 @@
+/* The tagged gmon.out that glibc writes: histograms, call arcs and basic-block counts. */
+#include "formats/gmon.h"
+
+#include <inttypes.h>
+
+enum { HEADER_SIZE = 20, TAG_HISTOGRAM = 0, TAG_ARC = 1, TAG_BLOCKS = 2 };
+
+uint32_t gmon_begin(struct profile *profile, struct encoding encoding)
+{
+    profile->evidence = EVIDENCE_COUNTED_ARCS;
+    profile->kind = PROFILE_CPU;
+    profile->encoding = encoding;
+    return profile_add_module(profile, (struct module){.is_main = true});
+}
+
+void gmon_finish(const struct input *input, struct profile *profile)
+{
+    profile_add_metric(profile, "samples", UNIT_COUNT);
+    array_each (histogram, &profile->histograms) {
+        if (histogram->dimension[0] && !starts_with(histogram->dimension, "second")) {
+            profile->metrics.items[0].count_unit = profile_string(profile, histogram->dimension);
+            return;
+        }
+        if (!histogram->rate) {
+            warnings_add(input->warnings, "rate-unknown",
+                         "%s: the sampling rate is recorded as 0, so samples are shown instead of "
+                         "time; shares are still right",
+                         input->name);
+            return;
+        }
+        profile->period = MAX(profile->period, 1e9 / histogram->rate);
+    }
+    profile->period_unit = UNIT_NANOSECONDS;
+    profile->default_metric = profile_add_metric(profile, "cpu", UNIT_NANOSECONDS);
+}
+
+/* glibc rounds its buffer up to whole words and then bins through a truncated fixed-point scale. */
+static uint32_t glibc_scale(const struct histogram *histogram, size_t word_size)
+{
+    uint64_t range = histogram->high - histogram->low;
+    uint64_t buffer_size = 2 * (uint64_t)histogram->bin_count;
+    if (buffer_size >= range || buffer_size != (range / 2 + word_size - 1) / word_size * word_size)
+        return 0;
+    return (uint32_t)((float)buffer_size / (float)range * 65536);
+}
+
+/* The record readers only check the syntax when `profile` is NULL. */
+static struct error *read_histogram(struct cursor *in, struct profile *profile)
+{
+    size_t start = in->offset;
+    struct histogram histogram = {0};
+    histogram.low = cursor_word(in);
+    histogram.high = cursor_word(in);
+    histogram.bin_count = cursor_u32(in);
+    histogram.rate = cursor_u32(in);
+    const uint8_t *dimension = cursor_take(in, 16);
+    if (!dimension)
+        return error_truncated(in, "a histogram's header");
+    if (histogram.high < histogram.low || (histogram.high == histogram.low && histogram.bin_count))
+        return error_at_byte(start, "the histogram's address range is empty or reversed");
+    memcpy(histogram.dimension, dimension, 15);
+    histogram.dimension_letter = (char)dimension[15];
+    histogram.scale = glibc_scale(&histogram, in->encoding.word_size);
+
+    if (profile)
+        histogram_read_bins(&histogram, in);
+    else
+        cursor_take(in, 2 * (uint64_t)histogram.bin_count);
+    if (cursor_failed(in))
+        return error_truncated(in, "a histogram");
+    if (profile)
+        profile_add_histogram(profile, &histogram);
+    free(histogram.bins.items);
+    return NULL;
+}
+
+/* Repeated pairs add up: glibc writes one per call site. */
+static struct error *read_arc(struct cursor *in, struct profile *profile)
+{
+    uint64_t from = cursor_word(in);
+    uint64_t to = cursor_word(in);
+    struct arc arc = {.calls = cursor_u32(in)};
+    if (cursor_failed(in))
+        return error_truncated(in, "a call arc");
+    if (profile) {
+        arc.from = gmon_location(profile, 0, from, ROLE_ROUNDED_RETURN);
+        arc.to = gmon_location(profile, 0, to, ROLE_CALLEE);
+        profile_add_arc(profile, arc, NULL);
+    }
+    return NULL;
+}
+
+static struct error *read_blocks(struct cursor *in, struct profile *profile)
+{
+    uint32_t count = cursor_u32(in);
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t address = cursor_word(in);
+        struct block block = {.count = cursor_word(in)};
+        if (cursor_failed(in))
+            break;
+        if (profile) {
+            block.location = gmon_location(profile, 0, address, ROLE_INSTRUCTION);
+            array_push(&profile->blocks, block);
+        }
+    }
+    return cursor_failed(in) ? error_truncated(in, "the basic-block counts") : NULL;
+}
+
+/* Leaves in `whole_end` the offset after the last whole record. */
+static struct error *read_records(struct cursor *in, struct profile *profile, size_t *whole_end)
+{
+    cursor_seek(in, HEADER_SIZE);
+    for (*whole_end = in->offset; cursor_left(in); *whole_end = in->offset) {
+        uint8_t tag = cursor_u8(in);
+        if (tag == TAG_HISTOGRAM)
+            TRY(read_histogram(in, profile));
+        else if (tag == TAG_ARC)
+            TRY(read_arc(in, profile));
+        else if (tag == TAG_BLOCKS)
+            TRY(read_blocks(in, profile));
+        else
+            return error_at_byte(in->offset - 1, "unknown record tag %u", tag);
+    }
+    return NULL;
+}
+
+/* How well the file reads in an encoding: whole, then merely cut, each by how far it gets. */
+static uint64_t fit(const struct input *input, struct encoding encoding)
+{
+    struct cursor in = cursor_of(input->bytes, encoding);
+    size_t whole_end;
+    struct error *error = read_records(&in, NULL, &whole_end);
+    uint64_t rank = !error ? 2 : cursor_failed(&in);
+    error_destroy(error);
+    return rank << 62 | whole_end;
+}
+
+/* A histogram's unit name is plain text, which tells the word size even if the bins are cut. */
+static bool names_seconds(const struct input *input, size_t word_size)
+{
+    struct text text = input_text(input);
+    size_t offset = HEADER_SIZE + 1 + 2 * word_size + 8;
+    return offset < text.length && text_starts_with(text_after(text, offset), "seconds");
+}
+
+/* The file states neither its word size nor, in version 0, its byte order. */
+static struct error *choose_encoding(const struct input *input, struct encoding *chosen)
+{
+    static const struct encoding encodings[] = {{8, false}, {4, false}, {8, true}, {4, true}};
+    struct encoding given = input->options.encoding;
+    uint64_t best_fit = 0;
+    size_t best_count = 0;
+    for (size_t i = 0; i < COUNT_OF(encodings); i++) {
+        struct encoding encoding = encodings[i];
+        struct cursor in = cursor_of(input->bytes, encoding);
+        cursor_seek(&in, 4);
+        if (cursor_u32(&in) > 1 || names_seconds(input, 12 - encoding.word_size))
+            continue;
+        bool is_given =
+            encoding.word_size == given.word_size && encoding.big_endian == given.big_endian;
+        uint64_t score = fit(input, encoding);
+        if (score > best_fit || (score == best_fit && is_given))
+            *chosen = encoding;
+        if (score > best_fit)
+            best_count = 0;
+        best_count += score >= best_fit;
+        best_fit = MAX(best_fit, score);
+    }
+    if (!best_count)
+        return error_at_byte(4, "unknown gmon.out version");
+    bool has_records = (best_fit & (UINT64_MAX >> 2)) > HEADER_SIZE;
+    if (best_count > 1 && has_records && !given.word_size)
+        return error_create(
+            "the file does not show its word size and byte order; give the program too");
+    return NULL;
+}
+
+static bool recognize_gmon(const struct input *input)
+{
+    struct text text = input_text(input);
+    return text_starts_with(text, "gmon") && (text.length < 8 || memchr(text.data + 4, 0, 4));
+}
+
+static struct error *read_gmon(const struct input *input, struct profile *profile)
+{
+    if (input->bytes.size < HEADER_SIZE)
+        return error_at_byte(input->bytes.size, "the file ends inside the gmon.out header");
+    struct encoding encoding = {0};
+    TRY(choose_encoding(input, &encoding));
+    gmon_begin(profile, encoding);
+
+    struct cursor in = cursor_of(input->bytes, encoding);
+    size_t whole_end;
+    struct error *error = read_records(&in, profile, &whole_end);
+    if (error && (!cursor_failed(&in) || whole_end == HEADER_SIZE))
+        return error;
+    if (error)
+        input_warn_truncated(input, error);
+    gmon_finish(input, profile);
+    return NULL;
+}
+
+const struct format gmon_format = {"gmon", "GNU gmon.out", recognize_gmon, read_gmon};

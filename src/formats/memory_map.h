@@ -1,0 +1,44 @@
+/* The memory map of a profiled process, which turns run-time addresses into locations. */
+#pragma once
+
+#include "base/lines.h"
+#include "model/builder.h"
+
+/* An executable range. */
+struct mapping {
+    uint64_t start, end, offset;
+    uint32_t module;
+    enum address_space space; /* what `offset` is counted from */
+};
+
+/* Zero it and set `profile` to begin. */
+struct memory_map {
+    struct profile *profile;
+    ARRAY(struct mapping) mappings; /* by start */
+    struct map known_returns;       /* run-time address to location */
+};
+
+void memory_map_deinit(struct memory_map *map);
+
+/*
+ * Reads map text in /proc/PID/maps or the brief form, adding its modules to the profile. Lines that
+ * are neither are counted as skipped. Call it before locating any address.
+ */
+void memory_map_read(struct memory_map *map, struct lines *lines);
+
+/* Cuts `text` at a map heading such as MAPPED_LIBRARIES:. False if there is none. */
+bool memory_map_split(struct text text, struct text *records, struct lines *map_lines);
+
+uint32_t memory_map_locate(struct memory_map *map, uint64_t address, enum address_role role);
+
+/* The same for a return address, which most addresses of a profile are. */
+static inline uint32_t memory_map_locate_return(struct memory_map *map, uint64_t address)
+{
+    uint32_t *location = map_slot(&map->known_returns, address);
+    if (*location == NO_ID)
+        *location = memory_map_locate(map, address, ROLE_RETURN);
+    return *location;
+}
+
+/* Reads hexadecimal return addresses into `stack`. False if anything else is in the text. */
+bool memory_map_read_stack(struct memory_map *map, struct text addresses, id_array *stack);

@@ -1,0 +1,156 @@
+#include "model/merge.h"
+
+#include "model/translation.h"
+
+static const char *first_file(const struct profile *profile)
+{
+    return profile->origins.count ? profile->origins.items[0].name : "the profile";
+}
+
+static struct error *error_unlike(const struct profile *into, const struct profile *from)
+{
+    AUTO_FREE char *ours = profile_metric_names(into);
+    AUTO_FREE char *theirs = profile_metric_names(from);
+    return error_create("%s (%s) and %s (%s) measure different things and cannot be added",
+                        first_file(into), ours, first_file(from), theirs);
+}
+
+static struct error *error_unlike_evidence(const struct profile *into, const struct profile *from)
+{
+    static const char *const descriptions[] = {
+        [EVIDENCE_STACKS] = "call stacks",
+        [EVIDENCE_COSTED_ARCS] = "the costs of calls",
+        [EVIDENCE_COUNTED_ARCS] = "call counts",
+    };
+    AUTO_FREE char *ours = profile_metric_names(into);
+    AUTO_FREE char *theirs = profile_metric_names(from);
+    return error_create("%s (%s) holds %s and %s (%s) holds %s; they cannot be added",
+                        first_file(into), ours, descriptions[into->evidence], first_file(from),
+                        theirs, descriptions[from->evidence]);
+}
+
+static uint32_t counterpart(const struct profile *profile, const struct metric *metric)
+{
+    uint32_t id = profile_find_metric(profile, metric->name);
+    return id != NO_ID && profile->metrics.items[id].unit == metric->unit ? id : NO_ID;
+}
+
+/* Narrows `into` to the metrics that both have, and finds each one's column in `from`. */
+static struct error *align_metrics(struct profile *into, const struct profile *from,
+                                   id_array *columns, struct warnings *warnings)
+{
+    if (counterpart(from, &into->metrics.items[into->default_metric]) == NO_ID ||
+        counterpart(into, &from->metrics.items[from->default_metric]) == NO_ID)
+        return error_unlike(into, from);
+
+    AUTO_FREE id_array kept = {0};
+    for (uint32_t id = 0; id < into->metrics.count; id++) {
+        uint32_t column = counterpart(from, &into->metrics.items[id]);
+        if (column != NO_ID) {
+            array_push(&kept, id);
+            array_push(columns, column);
+        }
+    }
+    bool narrowed = kept.count < into->metrics.count;
+    if (narrowed)
+        profile_select_metrics(into, IDS_OF(&kept));
+    if (narrowed || kept.count < from->metrics.count) {
+        AUTO_FREE char *names = profile_metric_names(into);
+        warnings_note(warnings, "keeping only the metrics that every input has: %s", names);
+    }
+    return NULL;
+}
+
+static void merge_description(struct profile *into, const struct profile *from)
+{
+    into->estimated_stacks |= from->estimated_stacks;
+    into->period = MAX(into->period, from->period);
+    if (from->start_time && (!into->start_time || from->start_time < into->start_time))
+        into->start_time = from->start_time;
+    if (__builtin_add_overflow(into->duration, from->duration, &into->duration))
+        into->duration = INT64_MAX;
+    if (!into->drop_frames) {
+        into->drop_frames = profile_string(into, from->drop_frames);
+        into->keep_frames = profile_string(into, from->keep_frames);
+    }
+    array_each (comment, &from->comments)
+        profile_add_comment(into, *comment);
+    array_each (origin, &from->origins)
+        profile_add_origin(into, origin->name, origin->format);
+    into->origin_count += from->origin_count - from->origins.count;
+}
+
+static void scale_values(double *values, const double *recorded, struct ids columns, double factor)
+{
+    for (size_t i = 0; i < columns.count; i++)
+        values[i] = recorded[columns.items[i]] * factor;
+}
+
+static void merge_samples(struct translation *ids, struct ids columns, double factor)
+{
+    const struct samples *samples = &ids->from->samples;
+    AUTO_FREE id_array stack = {0};
+    double values[MAX_METRICS];
+    for (size_t row = 0; row < samples->rows.count; row++) {
+        struct ids recorded = samples_stack(samples, row);
+        array_resize(&stack, recorded.count);
+        for (size_t i = 0; i < recorded.count; i++)
+            stack.items[i] = translate_location(ids, recorded.items[i]);
+        scale_values(values, samples_values(samples, row), columns, factor);
+        profile_add_sample(ids->into, IDS_OF(&stack),
+                           translate_labels(ids, samples->rows.items[row].labels), values);
+    }
+}
+
+static void merge_arcs(struct translation *ids, struct ids columns, double factor)
+{
+    const struct profile *from = ids->from;
+    bool costed = from->evidence == EVIDENCE_COSTED_ARCS;
+    double costs[MAX_METRICS];
+    for (size_t i = 0; i < from->arcs.count && (costed || factor == 1); i++) {
+        struct arc arc = from->arcs.items[i];
+        arc.from = arc.from == NO_ID ? NO_ID : translate_location(ids, arc.from);
+        arc.to = translate_location(ids, arc.to);
+        arc.calls = factor == 1 ? arc.calls : 0;
+        if (costed)
+            scale_values(costs, from->arc_costs.items + i * from->metrics.count, columns, factor);
+        profile_add_arc(ids->into, arc, costed ? costs : NULL);
+    }
+}
+
+static void merge_counters(struct translation *ids)
+{
+    array_each (recorded, &ids->from->histograms) {
+        struct histogram histogram = *recorded;
+        histogram.module = translate_module(ids, histogram.module);
+        profile_add_histogram(ids->into, &histogram);
+    }
+    array_each (block, &ids->from->blocks) {
+        uint32_t location = translate_location(ids, block->location);
+        array_push(&ids->into->blocks, (struct block){location, block->count});
+    }
+}
+
+struct error *profile_merge(struct profile *into, const struct profile *from, double factor,
+                            struct warnings *warnings)
+{
+    AUTO_FREE id_array columns = {0};
+    if (!into->metrics.count) {
+        profile_copy_heading(into, from);
+        for (uint32_t id = 0; id < from->metrics.count; id++)
+            array_push(&columns, id);
+    } else if (into->evidence != from->evidence) {
+        return error_unlike_evidence(into, from);
+    } else {
+        TRY(align_metrics(into, from, &columns, warnings));
+        merge_description(into, from);
+    }
+
+    AUTO(translation_deinit) struct translation ids;
+    translation_init(&ids, into, from);
+    merge_samples(&ids, IDS_OF(&columns), factor);
+    merge_arcs(&ids, IDS_OF(&columns), factor);
+    if (factor == 1)
+        merge_counters(&ids);
+    return NULL;
+}

@@ -1,0 +1,15 @@
+/* Adding profiles together. */
+#pragma once
+
+#include "base/warnings.h"
+#include "model/builder.h"
+
+/*
+ * Adds `factor` times `from` to `into`, which may be fresh from profile_create(). Locations join by
+ * module and offset, so load addresses do not matter. Only the metrics that both have are kept,
+ * with a note; it is an error if that would lose either one's default metric, or if they hold
+ * different kinds of evidence. Call counts, histograms and blocks cannot be negative, so they are
+ * left out unless `factor` is 1.
+ */
+MUST_USE struct error *profile_merge(struct profile *into, const struct profile *from,
+                                     double factor, struct warnings *warnings);

@@ -1,0 +1,77 @@
+#include "model/profile.h"
+
+#include "base/files.h"
+
+struct profile *profile_create(void)
+{
+    struct profile *profile = allocate_zeroed(1, sizeof *profile);
+    sequences_intern(&profile->label_sets, (struct ids){0}); /* NO_LABELS */
+    return profile;
+}
+
+void profile_destroy(struct profile *profile)
+{
+    if (!profile)
+        return;
+    array_each (histogram, &profile->histograms)
+        free(histogram->bins.items);
+    free(profile->histograms.items);
+    free(profile->metrics.items);
+    free(profile->comments.items);
+    free(profile->origins.items);
+    free(profile->modules.items);
+    free(profile->locations.items);
+    free(profile->frames.items);
+    free(profile->functions.items);
+    free(profile->labels.items);
+    free(profile->arcs.items);
+    free(profile->arc_costs.items);
+    free(profile->blocks.items);
+    sequences_deinit(&profile->label_sets);
+    samples_deinit(&profile->samples);
+    index_deinit(&profile->module_index);
+    index_deinit(&profile->location_index);
+    index_deinit(&profile->function_index);
+    index_deinit(&profile->label_index);
+    index_deinit(&profile->histogram_index);
+    string_pool_deinit(&profile->strings);
+    free(profile);
+}
+
+void profile_release(struct profile **profile)
+{
+    profile_destroy(*profile);
+    *profile = NULL;
+}
+
+uint32_t profile_find_metric(const struct profile *profile, const char *name)
+{
+    for (uint32_t id = 0; id < profile->metrics.count; id++)
+        if (strcmp(profile->metrics.items[id].name, name) == 0)
+            return id;
+    return NO_ID;
+}
+
+char *profile_metric_names(const struct profile *profile)
+{
+    struct buffer names = {0};
+    array_each (metric, &profile->metrics)
+        buffer_printf(&names, "%s%s", names.size ? ", " : "", metric->name);
+    return buffer_release(&names);
+}
+
+uint32_t profile_main_module(const struct profile *profile)
+{
+    for (uint32_t id = 0; id < profile->modules.count; id++)
+        if (profile->modules.items[id].is_main)
+            return id;
+    return NO_ID;
+}
+
+const char *profile_title(const struct profile *profile)
+{
+    uint32_t program = profile_main_module(profile);
+    if (program != NO_ID)
+        return profile->modules.items[program].name;
+    return profile->origins.count ? path_base(profile->origins.items[0].name) : "profile";
+}

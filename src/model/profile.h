@@ -1,0 +1,196 @@
+/*
+ * The Profile: what every reader produces and every report starts from.
+ *
+ * It is a set of tables that refer to each other by 32-bit ids. All strings are interned in
+ * `strings`, so within one profile equal strings have equal pointers; a missing one is NULL.
+ * builder.h fills the tables. Once loaded (pipeline/load.h) a profile does not change, and:
+ *
+ *   - every location has at least one frame, and every stack at least one location;
+ *   - all self cost is in `samples`. Histograms stay as recorded, for the old tools' reports, and
+ *     have also been spread into samples whose stacks hold one location.
+ */
+#pragma once
+
+#include "base/string_pool.h"
+#include "model/histogram.h"
+#include "model/samples.h"
+
+/* How a profile knows who called whom. */
+enum evidence {
+    EVIDENCE_STACKS,
+    EVIDENCE_COSTED_ARCS,  /* arcs carry the cost of the calls: callgrind */
+    EVIDENCE_COUNTED_ARCS, /* arcs carry only counts: the gmon family */
+};
+
+/* What was observed. This decides which frames are the collector's own, and what advice fits. */
+enum profile_kind { PROFILE_OTHER, PROFILE_CPU, PROFILE_HEAP, PROFILE_CONTENTION };
+
+/* Time is stored in nanoseconds and reported in seconds. */
+enum unit { UNIT_COUNT, UNIT_NANOSECONDS, UNIT_BYTES };
+
+/* Names follow profile.proto's: samples, cpu, inuse_space, alloc_objects, delay, contentions. */
+struct metric {
+    const char *name;
+    enum unit unit;
+    const char *count_unit; /* what is counted, if the file said more than "count" */
+};
+
+/* A program or library. It is known by its build ID, or else by its path. */
+struct module {
+    const char *path;              /* as recorded; NULL if the profile does not name its program */
+    const char *build_id;          /* lower-case hexadecimal */
+    const char *name;              /* for display; never NULL */
+    const char *profile_directory; /* where the first profile that named it lies */
+    bool is_main;
+    bool deleted;                            /* the file was unlinked while the program ran */
+    uint64_t inode;                          /* 0 if unknown */
+    uint64_t map_start, map_end, map_offset; /* its code mapping in that first profile, or zeros */
+};
+
+/* What a location's offset is counted from. */
+enum address_space {
+    ADDRESS_NONE,          /* the profile gave only names */
+    ADDRESS_FILE_OFFSET,   /* the start of the module's file */
+    ADDRESS_LOAD_RELATIVE, /* the module's first segment */
+    ADDRESS_LINK_TIME,     /* zero, as in the symbol table */
+    ADDRESS_UNMAPPED,      /* zero at run time; no mapping covers it */
+};
+
+enum address_role {
+    ROLE_INSTRUCTION,    /* in the instruction meant: an interrupted pc, or already adjusted */
+    ROLE_RETURN,         /* just after the call meant */
+    ROLE_ROUNDED_RETURN, /* the same, rounded down to two words: the caller of a gmon arc */
+    ROLE_CALLEE,         /* at or shortly after a function's entry: the callee of an arc */
+};
+
+/* A place in code, independent of where the module was loaded. */
+struct address {
+    uint64_t offset;
+    uint32_t module; /* NO_ID if there is none */
+    uint8_t space;   /* enum address_space */
+    uint8_t role;    /* enum address_role */
+};
+
+struct location {
+    struct address address;
+    uint64_t runtime_address; /* as first recorded, or 0 */
+    uint64_t link_address; /* inside the instruction meant, once its module's file is found; or 0 */
+    uint32_t first_frame, frame_count; /* innermost inlined call first; none until named */
+};
+
+/* One level of inlining at one location. */
+struct frame {
+    uint32_t function;
+    uint32_t line; /* 0 if unknown */
+    const char *file;
+    uint32_t location;
+};
+
+/* Functions are the same if `module`, `linkage_name` and, when `is_local`, `file` are. */
+struct function {
+    const char *name;         /* demangled and complete */
+    const char *linkage_name; /* as in the symbol table; `name` if the profile gave none */
+    const char *module;       /* a module's name */
+    const char *file;
+    uint32_t start_line;
+    uint32_t origin; /* the source function of a compiler clone; else the function itself */
+    bool is_local;
+    bool is_unknown; /* the name is made up: module+0xoffset */
+};
+
+struct label {
+    const char *key;
+    const char *text; /* NULL for a numeric label */
+    int64_t number;
+    const char *unit;
+};
+
+/* Calls from one location to another. The same pair can occur more than once; they add up. */
+struct arc {
+    uint32_t from; /* NO_ID for a caller outside the profiled code */
+    uint32_t to;
+    uint64_t calls;
+};
+
+/* How often a basic block ran. */
+struct block {
+    uint32_t location;
+    uint64_t count;
+};
+
+/* One file that went into the profile. */
+struct origin {
+    const char *name;
+    const char *format; /* the name in the format table */
+};
+
+struct profile {
+    struct string_pool strings;
+    enum evidence evidence;
+    enum profile_kind kind;
+    bool estimated_stacks; /* its stacks were invented from arcs, perhaps by an earlier run */
+    struct encoding encoding;
+
+    ARRAY(struct metric) metrics;
+    uint32_t default_metric;
+    /* Nanoseconds or bytes between samples, the largest if inputs differ; 0 if exact or unknown. */
+    double period;
+    enum unit period_unit;
+    int64_t start_time, duration; /* nanoseconds; 0 if unknown */
+    const char *drop_frames;      /* profile.proto's patterns over whole function names */
+    const char *keep_frames;
+    string_array comments;
+    ARRAY(struct origin) origins; /* only the first MAX_ORIGINS */
+    size_t origin_count;
+
+    ARRAY(struct module) modules;
+    ARRAY(struct location) locations;
+    ARRAY(struct frame) frames;
+    ARRAY(struct function) functions;
+    ARRAY(struct label) labels;
+    struct sequences label_sets; /* label ids, ascending */
+
+    struct samples samples;
+    ARRAY(struct arc) arcs; /* in the order recorded */
+    double_array arc_costs; /* arcs x metrics, inclusive; only for EVIDENCE_COSTED_ARCS */
+    ARRAY(struct histogram) histograms;
+    ARRAY(struct block) blocks;
+
+    struct index module_index, location_index, function_index, label_index, histogram_index;
+};
+
+enum { MAX_ORIGINS = 1000 };
+
+NEVER_NULL struct profile *profile_create(void);
+void profile_destroy(struct profile *profile);
+/* For AUTO(). */
+void profile_release(struct profile **profile);
+
+/* NO_ID if there is no such metric. */
+uint32_t profile_find_metric(const struct profile *profile, const char *name);
+/* "samples, cpu", for messages; the caller frees it. */
+NEVER_NULL char *profile_metric_names(const struct profile *profile);
+/* NO_ID if none is marked as the main program. */
+uint32_t profile_main_module(const struct profile *profile);
+/* What to call the profile in a heading: its program's name, or else its first file's. */
+NEVER_NULL const char *profile_title(const struct profile *profile);
+
+/* The frame of the function that really contains the location; the others are inlined in it. */
+static inline const struct frame *location_host(const struct profile *profile, uint32_t location)
+{
+    const struct location *place = &profile->locations.items[location];
+    return &profile->frames.items[place->first_frame + place->frame_count - 1];
+}
+
+static inline bool frame_is_inlined(const struct profile *profile, uint32_t frame)
+{
+    const struct frame *level = &profile->frames.items[frame];
+    return level != location_host(profile, level->location);
+}
+
+/* Moves `value`, a form of this address, into the instruction meant. The only "minus 1" there is.
+ */
+static inline uint64_t address_adjust(struct address address, uint64_t value)
+{
+    return address.role == ROLE_RETURN && value ? value - 1 : value;
+}

@@ -1,0 +1,134 @@
+#include "model/translation.h"
+
+void profile_copy_heading(struct profile *into, const struct profile *from)
+{
+    into->evidence = from->evidence;
+    into->kind = from->kind;
+    into->estimated_stacks = from->estimated_stacks;
+    into->encoding = from->encoding;
+    array_each (metric, &from->metrics) {
+        uint32_t id = profile_add_metric(into, metric->name, metric->unit);
+        into->metrics.items[id].count_unit = profile_string(into, metric->count_unit);
+    }
+    into->default_metric = from->default_metric;
+    into->period = from->period;
+    into->period_unit = from->period_unit;
+    into->start_time = from->start_time;
+    into->duration = from->duration;
+    into->drop_frames = profile_string(into, from->drop_frames);
+    into->keep_frames = profile_string(into, from->keep_frames);
+    array_each (comment, &from->comments)
+        profile_add_comment(into, *comment);
+    array_each (origin, &from->origins)
+        profile_add_origin(into, origin->name, origin->format);
+    into->origin_count = from->origin_count;
+}
+
+void translation_init(struct translation *ids, struct profile *into, const struct profile *from)
+{
+    *ids = (struct translation){
+        .into = into,
+        .from = from,
+        .modules = ids_create(from->modules.count),
+        .functions = ids_create(from->functions.count),
+        .locations = ids_create(from->locations.count),
+        .label_sets = ids_create(sequences_count(&from->label_sets)),
+    };
+    for (size_t id = 0; id < from->modules.count; id++) {
+        struct module module = from->modules.items[id];
+        module.path = profile_string(into, module.path);
+        module.build_id = profile_string(into, module.build_id);
+        module.name = profile_string(into, module.name);
+        module.profile_directory = profile_string(into, module.profile_directory);
+        ids->modules[id] = profile_add_module(into, module);
+    }
+}
+
+void translation_deinit(struct translation *ids)
+{
+    free(ids->modules);
+    free(ids->functions);
+    free(ids->locations);
+    free(ids->label_sets);
+    free(ids->frames.items);
+}
+
+static uint32_t copy_function(struct translation *ids, uint32_t id)
+{
+    struct function function = ids->from->functions.items[id];
+    bool same_names = function.linkage_name == function.name;
+    function.name = profile_string(ids->into, function.name);
+    function.linkage_name = same_names ? NULL : profile_string(ids->into, function.linkage_name);
+    function.module = profile_string(ids->into, function.module);
+    function.file = profile_string(ids->into, function.file);
+    return profile_add_function(ids->into, function);
+}
+
+uint32_t translate_function(struct translation *ids, uint32_t function)
+{
+    if (ids->functions[function] != NO_ID)
+        return ids->functions[function];
+    uint32_t copy = ids->functions[function] = copy_function(ids, function);
+    uint32_t origin = ids->from->functions.items[function].origin;
+    if (origin != function) {
+        uint32_t origin_copy = copy_function(ids, origin);
+        ids->into->functions.items[copy].origin = origin_copy;
+    }
+    return copy;
+}
+
+uint32_t translate_labels(struct translation *ids, uint32_t label_set)
+{
+    if (ids->label_sets[label_set] != NO_ID)
+        return ids->label_sets[label_set];
+    struct ids labels = sequences_get(&ids->from->label_sets, label_set);
+    AUTO_FREE uint32_t *copies = ids_create(labels.count);
+    for (size_t i = 0; i < labels.count; i++) {
+        struct label label = ids->from->labels.items[labels.items[i]];
+        label.key = profile_string(ids->into, label.key);
+        label.text = profile_string(ids->into, label.text);
+        label.unit = profile_string(ids->into, label.unit);
+        copies[i] = profile_add_label(ids->into, label);
+    }
+    return ids->label_sets[label_set] = profile_add_label_set(ids->into, copies, labels.count);
+}
+
+static void push_frame(struct translation *ids, uint32_t id)
+{
+    struct frame frame = ids->from->frames.items[id];
+    frame.function = translate_function(ids, frame.function);
+    frame.file = profile_string(ids->into, frame.file);
+    array_push(&ids->frames, frame);
+}
+
+/* Copies a location with the frames that were pushed. */
+static uint32_t copy_location(struct translation *ids, uint32_t id)
+{
+    const struct location *original = &ids->from->locations.items[id];
+    struct address address = original->address;
+    address.module = translate_module(ids, address.module);
+    uint32_t copy =
+        profile_add_named_location(ids->into, address, ids->frames.items, ids->frames.count);
+    struct location *location = &ids->into->locations.items[copy];
+    if (!location->runtime_address)
+        location->runtime_address = original->runtime_address;
+    if (!location->link_address)
+        location->link_address = original->link_address;
+    ids->frames.count = 0;
+    return copy;
+}
+
+uint32_t translate_frames(struct translation *ids, uint32_t location, struct ids frames)
+{
+    for (size_t i = 0; i < frames.count; i++)
+        push_frame(ids, frames.items[i]);
+    return copy_location(ids, location);
+}
+
+uint32_t translate_new_location(struct translation *ids, uint32_t location)
+{
+    const struct location *original = &ids->from->locations.items[location];
+    for (uint32_t i = 0; i < original->frame_count; i++)
+        push_frame(ids, original->first_frame + i);
+    return ids->locations[location] = copy_location(ids, location);
+}

@@ -1,0 +1,193 @@
+#include "reports/short_names.h"
+
+#include "base/escape.h"
+#include "base/files.h"
+
+enum { LONG_NAME = 48, MIN_WIDTH = 16 };
+
+static bool is_identifier(char c)
+{
+    return is_digit(c) || c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+}
+
+/* The length of "operator<<" or the like at `at`, whose brackets open nothing; else 0. */
+static size_t operator_length(const char *at)
+{
+    if (!starts_with(at, "operator") || is_identifier(at[8]))
+        return 0;
+    if (starts_with(at + 8, "()"))
+        return 10;
+    return 8 + (at[8] == ' ' ? 1 : strspn(at + 8, "<>=-+*/%&|^!~,[]"));
+}
+
+/* Just past the bracket that closes the one at `at`, or the end. */
+static const char *skip_group(const char *at)
+{
+    for (size_t depth = 0; *at;) {
+        size_t length = operator_length(at);
+        if (length || starts_with(at, "->")) {
+            at += MAX(length, 2);
+            continue;
+        }
+        depth += strchr("<({[", *at) != NULL;
+        if (strchr(">)}]", *at++) && --depth == 0)
+            break;
+    }
+    return at;
+}
+
+void shorten_name(const char *name, enum shortening shortening, struct buffer *out)
+{
+    size_t start = out->size;
+    bool in_name = false; /* past where a return type could end */
+    for (const char *at = name; *at;) {
+        size_t length = at == name || !is_identifier(at[-1]) ? operator_length(at) : 0;
+        const char *next = at + MAX(length, 1);
+        in_name |= length > 0;
+        if (!length && strchr("<({[", *at))
+            next = skip_group(at);
+        bool attached = at > name && at[-1] != ':' && (at[-1] != ' ' || in_name) && at[-1] != '.';
+        bool is_parameters = !length && *at == '(' && attached;
+        bool is_templates = !length && *at == '<' && attached;
+        in_name |= is_parameters;
+
+        if (*at == ' ' && !in_name && strchr(at, '(') && !starts_with(name, "0x") &&
+            shortening != KEEP_ALL)
+            out->size = start;
+        else if (is_parameters && next - at > 2 &&
+                 (shortening == DROP_BOTH || shortening == KEEP_TEMPLATES))
+            buffer_puts(out, "(…)");
+        else if (is_templates && shortening <= KEEP_PARAMETERS)
+            buffer_puts(out, "<…>");
+        else
+            buffer_add(out, at, (size_t)(next - at));
+        at = next;
+    }
+}
+
+struct entry {
+    uint32_t node;
+    enum shortening shortening;
+    int qualifiers; /* how many of file name, module and full path are shown */
+    uint32_t text;  /* its id among the candidates */
+};
+
+struct naming {
+    const struct view *view;
+    ARRAY(struct entry) entries;
+    struct buffer scratch;
+};
+
+static bool is_shortenable(const struct view *view, const struct node *node)
+{
+    if (node->function == NO_ID || strlen(node->name) <= LONG_NAME)
+        return false;
+    const struct function *function = &view->profile->functions.items[node->function];
+    return function->name != function->linkage_name || strstr(function->name, "::");
+}
+
+static void compose(struct naming *naming, const struct entry *entry)
+{
+    const struct node *node = &naming->view->nodes.items[entry->node];
+    struct buffer *out = &naming->scratch;
+    out->size = 0;
+    shorten_name(node->name, entry->shortening, out);
+    if (entry->qualifiers >= 1 && node->file)
+        buffer_printf(out, " (%s)", entry->qualifiers >= 3 ? node->file : path_base(node->file));
+    if (entry->qualifiers >= 2 && node->module)
+        buffer_printf(out, " [%s]", node->module);
+}
+
+/* Gives more detail to each entry whose text another also has. False once nothing changes. */
+static bool separate_equals(struct naming *naming)
+{
+    AUTO(string_pool_deinit) struct string_pool texts = {0};
+    AUTO_FREE const char **first_name = allocate_zeroed(naming->entries.count, sizeof *first_name);
+    AUTO_FREE uint8_t *clashes = allocate_zeroed(naming->entries.count, 1);
+    enum { SAME_NAME = 1, OTHER_NAME = 2 };
+    array_each (entry, &naming->entries) {
+        compose(naming, entry);
+        entry->text =
+            string_pool_id(&texts, (struct text){naming->scratch.data, naming->scratch.size});
+        const char *name = naming->view->nodes.items[entry->node].name;
+        if (first_name[entry->text])
+            clashes[entry->text] |= first_name[entry->text] == name ? SAME_NAME : OTHER_NAME;
+        else
+            first_name[entry->text] = name;
+    }
+    bool changed = false;
+    array_each (entry, &naming->entries) {
+        bool needs_more_name = clashes[entry->text] & OTHER_NAME && entry->shortening < KEEP_ALL;
+        bool needs_qualifier = !needs_more_name && clashes[entry->text] && entry->qualifiers < 3;
+        entry->shortening += needs_more_name;
+        entry->qualifiers += needs_qualifier;
+        changed |= needs_more_name || needs_qualifier;
+    }
+    return changed;
+}
+
+/* The end of a name says most, so it gets the larger part. */
+static void fit(struct buffer *out, struct text name, size_t width)
+{
+    out->size = 0;
+    if (!width || display_width(name) <= width) {
+        buffer_add(out, name.data, name.length);
+        return;
+    }
+    struct text head = display_prefix(name, width / 3);
+    struct text tail = display_suffix(name, width - width / 3 - 1);
+    buffer_printf(out, "%.*s…%.*s", TEXT_ARGS(head), TEXT_ARGS(tail));
+}
+
+static const char *finish_name(struct short_names *names, const char *name, size_t width,
+                               id_array *uses)
+{
+    AUTO(buffer_deinit) struct buffer escaped = {0};
+    AUTO(buffer_deinit) struct buffer fitted = {0};
+    escape_plain(&escaped, name);
+    fit(&fitted, (struct text){escaped.data, escaped.size}, width);
+    uint32_t id = string_pool_id(&names->strings, (struct text){fitted.data, fitted.size});
+    while (uses->count <= id)
+        array_push(uses, 0);
+    if (!uses->items[id]++)
+        return names->strings.strings.items[id].data;
+    AUTO_FREE char *number = string_format(" #%u", uses->items[id]);
+    fit(&fitted, (struct text){escaped.data, escaped.size}, width ? width - strlen(number) : 0);
+    buffer_puts(&fitted, number);
+    return string_pool_add(&names->strings, (struct text){fitted.data, fitted.size});
+}
+
+void short_names_init(struct short_names *names, const struct view *view, struct ids nodes,
+                      size_t width)
+{
+    *names =
+        (struct short_names){.of_node = allocate_zeroed(view->nodes.count, sizeof *names->of_node)};
+    struct naming naming = {.view = view};
+    for (size_t i = 0; i < nodes.count; i++) {
+        uint32_t node = nodes.items[i];
+        if (names->of_node[node])
+            continue;
+        names->of_node[node] = "";
+        bool shortenable = is_shortenable(view, &view->nodes.items[node]);
+        array_push(&naming.entries,
+                   (struct entry){.node = node, .shortening = shortenable ? DROP_BOTH : KEEP_ALL});
+    }
+    while (separate_equals(&naming))
+        continue;
+
+    AUTO_FREE id_array uses = {0};
+    array_each (entry, &naming.entries) {
+        compose(&naming, entry);
+        names->of_node[entry->node] = finish_name(names, buffer_string(&naming.scratch),
+                                                  width ? MAX(width, MIN_WIDTH) : 0, &uses);
+    }
+    free(naming.entries.items);
+    buffer_deinit(&naming.scratch);
+}
+
+void short_names_deinit(struct short_names *names)
+{
+    free(names->of_node);
+    string_pool_deinit(&names->strings);
+    *names = (struct short_names){0};
+}

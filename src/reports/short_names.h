@@ -1,0 +1,20 @@
+/* Names for people: long C++ and Rust names are shortened, but never so far that two become one. */
+#pragma once
+
+#include "analysis/view.h"
+#include "base/buffer.h"
+
+enum shortening { DROP_BOTH, KEEP_PARAMETERS, KEEP_TEMPLATES, KEEP_ALL };
+
+/* Appends `name` without its return type, and with "…" for template and parameter lists. */
+void shorten_name(const char *name, enum shortening shortening, struct buffer *out);
+
+struct short_names {
+    const char **of_node; /* escaped for a terminal; NULL for nodes that were not asked for */
+    struct string_pool strings;
+};
+
+/* Names `nodes` distinctly, in at most `width` columns unless that is 0. Nodes may repeat. */
+void short_names_init(struct short_names *names, const struct view *view, struct ids nodes,
+                      size_t width);
+void short_names_deinit(struct short_names *names);

@@ -1,0 +1,106 @@
+#include "reports/style.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "base/escape.h"
+
+void style_begin(struct buffer *out, const struct report_options *options, enum style style)
+{
+    static const char *const codes[] = {
+        [STYLE_PLAIN] = "",       [STYLE_BOLD] = "\033[1m",  [STYLE_DIM] = "\033[2m",
+        [STYLE_HOT] = "\033[31m", [STYLE_WARM] = "\033[33m", [STYLE_COOL] = "\033[36m",
+    };
+    if (options->color)
+        buffer_puts(out, codes[style]);
+}
+
+void style_end(struct buffer *out, const struct report_options *options, enum style style)
+{
+    if (options->color && style != STYLE_PLAIN)
+        buffer_puts(out, "\033[0m");
+}
+
+void style_cell(struct buffer *out, const struct report_options *options, enum style style,
+                const char *text, int width)
+{
+    ptrdiff_t used = (ptrdiff_t)display_width(text_of(text));
+    buffer_repeat(out, ' ', width - used);
+    style_begin(out, options, style);
+    buffer_puts(out, text);
+    style_end(out, options, style);
+    buffer_repeat(out, ' ', -width - used);
+}
+
+void style_bar(struct buffer *out, const struct report_options *options, double share, int width)
+{
+    static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
+    int length = isfinite(share) ? (int)ceil(MIN(fabs(share), 1) * width * 8 - 1e-9) : 0;
+    enum style style = share >= 0.5 ? STYLE_HOT : STYLE_WARM;
+    if (share < 0)
+        style = STYLE_COOL;
+    style_begin(out, options, style);
+    for (int left = length; left > 0; left -= 8)
+        buffer_puts(out, eighths[MIN(left, 8)]);
+    style_end(out, options, style);
+    buffer_repeat(out, ' ', width - (length + 7) / 8);
+}
+
+static void add_amounts(struct buffer *out, const struct report *report)
+{
+    const struct view *view = report->view;
+    const struct profile *profile = view->profile;
+    buffer_printf(out, " · %s", view->options.mean ? "mean " : "");
+    escape_plain(out, view_metric(view)->name);
+    buffer_printf(out, " · %s total", report_quantity(report, view->total).text);
+
+    uint32_t counted = profile_find_metric(profile, "samples");
+    if (counted != NO_ID && counted != view->metric)
+        buffer_printf(
+            out, " · %s samples",
+            quantity_format(round(samples_total(&profile->samples, counted)), UNIT_COUNT, NULL)
+                .text);
+    if (profile->kind == PROFILE_HEAP && profile->period > 0)
+        buffer_printf(out, " · estimated from one sample per %s",
+                      quantity_format(profile->period, UNIT_BYTES, NULL).text);
+    else if (profile->kind == PROFILE_HEAP)
+        buffer_printf(
+            out, " · %s stacks",
+            quantity_format((double)sequences_count(&profile->samples.stacks), UNIT_COUNT, NULL)
+                .text);
+    if (profile->origin_count > 1)
+        buffer_printf(out, " · %zu profiles", profile->origin_count);
+}
+
+void style_heading(struct buffer *out, const struct report *report)
+{
+    style_begin(out, report->options, STYLE_BOLD);
+    escape_plain(out, profile_title(report->view->profile));
+    style_end(out, report->options, STYLE_BOLD);
+    add_amounts(out, report);
+    if (report->view->basis == BASIS_ESTIMATED)
+        buffer_puts(out, " · totals estimated");
+    buffer_putc(out, '\n');
+}
+
+const char *granularity_name(enum granularity granularity)
+{
+    static const char *const names[] = {"function", "line", "file", "module", "address"};
+    return names[granularity];
+}
+
+struct quantity calls_format(const struct cost *cost)
+{
+    struct quantity result = {""};
+    if (!cost->has_calls)
+        return result;
+    result = quantity_format((double)cost->calls, UNIT_COUNT, NULL);
+    size_t length = strlen(result.text);
+    if (cost->recursive_calls) {
+        struct quantity recursive =
+            quantity_format((double)cost->recursive_calls, UNIT_COUNT, NULL);
+        if (snprintf(result.text + length, sizeof result.text - length, "+%s", recursive.text) < 0)
+            result.text[length] = '\0';
+    }
+    return result;
+}

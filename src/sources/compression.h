@@ -1,0 +1,10 @@
+/* gzip and zstd, recognised by content. */
+#pragma once
+
+#include "base/buffer.h"
+
+bool is_compressed(struct bytes bytes);
+/* Appends all members or frames to `out`. A result over `max_size` is an error. */
+MUST_USE struct error *decompress(struct bytes bytes, uint64_t max_size, struct buffer *out);
+/* Appends one gzip member. The same input always gives the same bytes. */
+void gzip_compress(struct bytes bytes, struct buffer *out);

@@ -1,0 +1,31 @@
+/*
+ * Where a result goes. A file is written without a name and takes the place of the old one only
+ * when it is complete, so a failure or Ctrl-C loses nothing and leaves nothing behind.
+ */
+#pragma once
+
+#include "base/buffer.h"
+
+struct output {
+    struct buffer buffer; /* append here; it drains to the file */
+    bool open;
+    int fd;
+    int failure;      /* errno of the first failed write */
+    const char *name; /* for messages */
+    char *target;     /* the path to replace; NULL when writing straight to `fd` */
+    char *temporary;  /* the name the new file has meanwhile, if any */
+};
+
+/* NULL or "-" is standard output. `output` must stay in place until output_deinit(). */
+MUST_USE struct error *output_open(struct output *output, const char *path);
+MUST_USE struct error *output_commit(struct output *output);
+/* Discards the file unless it was committed. Accepts a zeroed output. */
+void output_deinit(struct output *output);
+
+/* All three steps, for data that is already in memory. */
+MUST_USE struct error *output_write_file(const char *path, const void *data, size_t size);
+
+static inline bool is_standard_output(const char *path)
+{
+    return !path || strcmp(path, "-") == 0;
+}

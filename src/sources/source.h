@@ -1,0 +1,20 @@
+/* The bytes of one input: a file or standard input, decompressed, and as UTF-8 if it was UTF-16. */
+#pragma once
+
+#include "base/buffer.h"
+
+/* The default for --max-size, which bounds an input before and after decompression. */
+#define DEFAULT_MAX_INPUT_SIZE ((uint64_t)8 << 30)
+
+/* "-" is standard input. `contents` must be empty. Errors name the file. */
+MUST_USE struct error *source_read(const char *path, uint64_t max_size, struct buffer *contents);
+/* The same for bytes that are already in `contents`, which are replaced. */
+MUST_USE struct error *source_decode(struct buffer *contents, uint64_t max_size);
+
+/* What to call `path` in a message. */
+const char *source_name(const char *path);
+
+static inline struct bytes source_bytes(const struct buffer *contents)
+{
+    return (struct bytes){(const uint8_t *)contents->data, contents->size};
+}

@@ -1,0 +1,115 @@
+#include "symbols/binary.h"
+
+#include <libelf.h>
+#include <unistd.h>
+
+#include "base/files.h"
+
+typedef struct error *container_reader(int fd, struct binary *binary);
+
+static container_reader *reader_for(int fd)
+{
+    uint8_t start[64];
+    ssize_t size = pread(fd, start, sizeof start, 0);
+    if (size >= 4 && memcmp(start, "\177ELF", 4) == 0)
+        return elf_read;
+    /* The NUL tells a DOS header from text that happens to start with MZ. */
+    if (size == sizeof start && memcmp(start, "MZ", 2) == 0 && memchr(start, 0, sizeof start))
+        return pe_read;
+    return NULL;
+}
+
+bool binary_recognize(const char *path)
+{
+    AUTO(close_fd) int fd = -1;
+    error_destroy(open_regular_file(path, &fd));
+    return fd >= 0 && reader_for(fd);
+}
+
+struct error *binary_open(const char *path, struct binary **binary)
+{
+    AUTO(close_fd) int fd = -1;
+    *binary = NULL;
+    TRY(open_regular_file(path, &fd));
+    container_reader *read_container = reader_for(fd);
+    if (!read_container)
+        return error_create("%s: not an ELF or PE program", path);
+
+    AUTO(binary_release) struct binary *opened = allocate_zeroed(1, sizeof *opened);
+    opened->path = string_copy(path);
+    TRY(error_prefix(read_container(fd, opened), "%s", path));
+    *binary = opened;
+    opened = NULL;
+    return NULL;
+}
+
+void binary_destroy(struct binary *binary)
+{
+    while (binary) {
+        struct binary *debug = binary->debug;
+        elf_end(binary->elf);
+        arena_deinit(&binary->names);
+        free(binary->owned_data);
+        free(binary->symbols.items);
+        free(binary->sections.items);
+        free(binary->segments.items);
+        free(binary->build_id);
+        free(binary->path);
+        free(binary);
+        binary = debug;
+    }
+}
+
+void binary_release(struct binary **binary)
+{
+    binary_destroy(*binary);
+    *binary = NULL;
+}
+
+bool binary_link_address(const struct binary *binary, enum address_space space, uint64_t offset,
+                         uint64_t *address)
+{
+    if (space != ADDRESS_FILE_OFFSET) {
+        bool relative = space == ADDRESS_LOAD_RELATIVE && binary->segments.count;
+        const struct segment *first = binary->segments.items;
+        *address = relative ? first->address - first->offset + offset : offset;
+        return binary_code_section(binary, *address) != NULL;
+    }
+    /* The address's own offset picks the segment: lld starts a mapping in the segment before. */
+    array_each (segment, &binary->segments) {
+        if (segment->executable && offset - segment->offset < segment->memory_size) {
+            *address = offset - segment->offset + segment->address;
+            return true;
+        }
+    }
+    return false;
+}
+
+const struct section *binary_code_section(const struct binary *binary, uint64_t address)
+{
+    array_each (section, &binary->sections)
+        if (section->executable && address - section->address < section->size)
+            return section;
+    return NULL;
+}
+
+struct bytes binary_code(const struct binary *binary, uint64_t address)
+{
+    const struct section *section = binary_code_section(binary, address);
+    if (!section || !section->code)
+        return (struct bytes){0};
+    uint64_t offset = address - section->address;
+    return (struct bytes){section->code + offset, section->size - offset};
+}
+
+const struct binary *binary_with_symbols(const struct binary *binary)
+{
+    return binary->stripped && binary->debug && !binary->debug->stripped ? binary->debug : binary;
+}
+
+const struct binary *binary_with_dwarf(const struct binary *binary)
+{
+    if (binary->has_dwarf)
+        return binary;
+    return binary->debug && binary->debug->has_dwarf ? binary->debug : NULL;
+}

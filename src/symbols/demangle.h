@@ -1,0 +1,8 @@
+/* Linkage names to the names in the source. */
+#pragma once
+
+#include "base/buffer.h"
+
+/* Appends a C++ or Rust name in full. Any other name, or one that does not parse, stays as it is.
+ */
+void demangle(const char *linkage_name, struct buffer *out);

@@ -1,0 +1,172 @@
+/* Reads an ELF file's layout and symbol table through libelf. */
+#include <elfutils/libdwelf.h>
+#include <gelf.h>
+
+#include "base/buffer.h"
+#include "symbols/binary.h"
+
+static struct error *error_elf(const char *part)
+{
+    return error_create("cannot read its %s: %s", part, elf_errmsg(-1));
+}
+
+static struct error *read_segments(struct binary *binary, bool *has_interpreter)
+{
+    size_t count;
+    if (elf_getphdrnum(binary->elf, &count) != 0)
+        return error_elf("program headers");
+    for (size_t i = 0; i < count; i++) {
+        GElf_Phdr header;
+        if (!gelf_getphdr(binary->elf, (int)i, &header))
+            return error_elf("program headers");
+        *has_interpreter |= header.p_type == PT_INTERP;
+        if (header.p_type == PT_LOAD)
+            array_push(&binary->segments,
+                       (struct segment){header.p_vaddr, header.p_offset, header.p_filesz,
+                                        header.p_memsz, header.p_flags & PF_X,
+                                        header.p_flags & PF_W});
+    }
+    return NULL;
+}
+
+static void read_build_id(struct binary *binary)
+{
+    const void *bytes;
+    ssize_t size = dwelf_elf_gnu_build_id(binary->elf, &bytes);
+    struct buffer digits = {0};
+    for (ssize_t i = 0; i < size; i++)
+        buffer_printf(&digits, "%02x", ((const uint8_t *)bytes)[i]);
+    binary->build_id = size > 0 ? buffer_release(&digits) : NULL;
+}
+
+static void read_dynamic(struct binary *binary, Elf_Scn *table, size_t strings, bool *is_program)
+{
+    Elf_Data *data = elf_getdata(table, NULL);
+    GElf_Dyn entry;
+    for (int i = 0; data && gelf_getdyn(data, i, &entry) && entry.d_tag != DT_NULL; i++) {
+        if (entry.d_tag == DT_SONAME)
+            binary->soname = elf_strptr(binary->elf, strings, entry.d_un.d_val);
+        *is_program |= entry.d_tag == DT_FLAGS_1 && (entry.d_un.d_val & DF_1_PIE);
+    }
+}
+
+static enum symbol_type symbol_type(const GElf_Sym *symbol)
+{
+    switch (GELF_ST_TYPE(symbol->st_info)) {
+    case STT_FUNC:
+        return SYMBOL_FUNCTION;
+    case STT_NOTYPE:
+        return SYMBOL_UNTYPED;
+    case STT_GNU_IFUNC:
+        return SYMBOL_INDIRECT;
+    default:
+        return SYMBOL_DATA;
+    }
+}
+
+static enum symbol_binding symbol_binding(const GElf_Sym *symbol)
+{
+    if (GELF_ST_BIND(symbol->st_info) == STB_LOCAL)
+        return BINDING_LOCAL;
+    return GELF_ST_BIND(symbol->st_info) == STB_WEAK ? BINDING_WEAK : BINDING_GLOBAL;
+}
+
+static bool section_is_code(Elf *elf, size_t index)
+{
+    GElf_Shdr header;
+    return index < SHN_LORESERVE && gelf_getshdr(elf_getscn(elf, index), &header) &&
+           (header.sh_flags & SHF_EXECINSTR);
+}
+
+static void read_symbols(struct binary *binary, Elf_Scn *table)
+{
+    GElf_Shdr header;
+    Elf_Data *data = gelf_getshdr(table, &header) ? elf_getdata(table, NULL) : NULL;
+    const char *file = NULL;
+    GElf_Sym entry;
+    for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
+        const char *name = elf_strptr(binary->elf, header.sh_link, entry.st_name);
+        int type = GELF_ST_TYPE(entry.st_info);
+        if (type == STT_FILE)
+            file = name && *name ? name : NULL;
+        if (!name || !*name || entry.st_shndx == SHN_UNDEF || type == STT_FILE ||
+            type == STT_SECTION)
+            continue;
+        struct symbol symbol = {.name = name,
+                                .address = entry.st_value,
+                                .size = entry.st_size,
+                                .binding = symbol_binding(&entry),
+                                .type = symbol_type(&entry),
+                                .in_code = section_is_code(binary->elf, entry.st_shndx),
+                                .hidden = GELF_ST_VISIBILITY(entry.st_other) != STV_DEFAULT};
+        symbol.file = symbol.binding == BINDING_LOCAL ? file : NULL;
+        bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
+        symbol.thumb = binary->machine == EM_ARM && is_function && (symbol.address & 1);
+        symbol.address -= symbol.thumb;
+        array_push(&binary->symbols, symbol);
+    }
+}
+
+static void add_section(struct binary *binary, Elf_Scn *scn, const GElf_Shdr *header,
+                        const char *name)
+{
+    struct section section = {name, header->sh_addr, header->sh_size, NULL,
+                              header->sh_flags & SHF_EXECINSTR};
+    Elf_Data *data =
+        section.executable && header->sh_type != SHT_NOBITS ? elf_rawdata(scn, NULL) : NULL;
+    if (data && data->d_size == section.size)
+        section.code = data->d_buf;
+    array_push(&binary->sections, section);
+}
+
+static struct error *read_sections(struct binary *binary, bool *is_program)
+{
+    size_t names;
+    if (elf_getshdrstrndx(binary->elf, &names) != 0)
+        return error_elf("section headers");
+    Elf_Scn *full_table = NULL;
+    Elf_Scn *dynamic_table = NULL;
+    for (Elf_Scn *scn = NULL; (scn = elf_nextscn(binary->elf, scn));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(scn, &header))
+            return error_elf("section headers");
+        const char *name = elf_strptr(binary->elf, names, header.sh_name);
+        name = name ? name : "";
+        if (header.sh_flags & SHF_ALLOC)
+            add_section(binary, scn, &header, name);
+        if (header.sh_type == SHT_SYMTAB)
+            full_table = scn;
+        else if (header.sh_type == SHT_DYNSYM)
+            dynamic_table = scn;
+        else if (header.sh_type == SHT_DYNAMIC)
+            read_dynamic(binary, scn, header.sh_link, is_program);
+        else if (header.sh_type != SHT_NOBITS)
+            binary->has_dwarf |=
+                strcmp(name, ".debug_info") == 0 || strcmp(name, ".zdebug_info") == 0;
+    }
+    binary->stripped = !full_table;
+    read_symbols(binary, full_table ? full_table : dynamic_table);
+    return NULL;
+}
+
+struct error *elf_read(int fd, struct binary *binary)
+{
+    elf_version(EV_CURRENT);
+    binary->elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+    GElf_Ehdr header;
+    /* ELF_C_FDREAD lets go of the descriptor, so that many modules do not exhaust them. */
+    if (!binary->elf || elf_cntl(binary->elf, ELF_C_FDREAD) != 0 ||
+        !gelf_getehdr(binary->elf, &header))
+        return error_elf("ELF header");
+    binary->machine = header.e_machine;
+    binary->encoding = (struct encoding){header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4,
+                                         header.e_ident[EI_DATA] == ELFDATA2MSB};
+    binary->relocatable = header.e_type == ET_DYN;
+
+    bool is_program = false;
+    TRY(read_segments(binary, &is_program));
+    TRY(read_sections(binary, &is_program));
+    binary->is_library = binary->relocatable && (binary->soname || !is_program);
+    read_build_id(binary);
+    return NULL;
+}
