@@ -1,0 +1,21 @@
+import shutil
+
+import pytest
+
+from support import ROOT, run
+
+
+@pytest.fixture(scope="session")
+def case(tmp_path_factory):
+    """`case(name)` builds and records a folder of tests/cases once, and returns where."""
+    made = {}
+
+    def make(name):
+        if name not in made:
+            folder = tmp_path_factory.mktemp("case") / name
+            shutil.copytree(ROOT / "tests" / "cases" / name, folder)
+            run("sh", "make.sh", cwd=folder)
+            made[name] = folder
+        return made[name]
+
+    return make

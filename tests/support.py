@@ -1,0 +1,73 @@
+"""Runs hotarc as a user would, and builds the programs that tests profile."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+DATA = ROOT / "tests" / "data"
+HOTARC = os.environ.get("HOTARC", str(ROOT / "build" / "hotarc"))
+SANITIZED = bool(os.environ.get("HOTARC_SANITIZE"))
+MIB = 1 << 20
+
+# Tests must not ask a symbol server, and a sanitizer's report must not pass for exit status 1.
+os.environ.pop("DEBUGINFOD_URLS", None)
+os.environ["ASAN_OPTIONS"] = os.environ["UBSAN_OPTIONS"] = "exitcode=99"
+
+
+def run(*command, status=0, env=None, text=True, timeout=300, **options):
+    """Runs any program and checks its exit status, unless that is None. `env` adds variables."""
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    result = subprocess.run([str(word) for word in command], capture_output=True, text=text,
+                            env={**os.environ, **(env or {})}, timeout=timeout, **options)
+    assert status in (None, result.returncode), (command, result.returncode, result.stderr)
+    return result
+
+
+def hotarc(*arguments, **options):
+    return run(HOTARC, *arguments, **options)
+
+
+class Report(dict):
+    """A JSON report. `report.row("main")` is the only row of that name."""
+
+    def row(self, name):
+        (row,) = [row for row in self["rows"] if row["name"] == name]
+        return row
+
+    def column(self, field="self"):
+        """The non-zero values of a field, added up by name."""
+        values = {}
+        for row in self["rows"]:
+            if row[field]:
+                values[row["name"]] = values.get(row["name"], 0) + row[field]
+        return values
+
+    @property
+    def codes(self):
+        return sorted(warning["code"] for warning in self["warnings"])
+
+
+def report(command, *arguments, **options):
+    return Report(json.loads(hotarc(command, "--format", "json", *arguments, **options).stdout))
+
+
+def top(*arguments, **options):
+    return report("top", *arguments, **options)
+
+
+def need(program):
+    """The path of a peer tool. Without it the test is skipped, visibly."""
+    return shutil.which(program) or pytest.skip(f"{program} is not installed")
+
+
+def compile_program(directory, source, *flags, name="prog", compiler="gcc", suffix=".c"):
+    path = Path(directory, name + suffix)
+    path.write_text(source)
+    run(compiler, "-g", "-o", name, path.name, *flags, cwd=directory)
+    return Path(directory, name)
