@@ -71,7 +71,7 @@ void components_init(struct components *components, size_t node_count, const str
             search_from(&search, node);
     groups_init(&components->members, components->count, components->of_node, sizeof(uint32_t),
                 node_count);
-    free(search.arrival);
+    components->arrival = search.arrival;
     free(search.earliest_reached);
     free(search.unassigned.items);
     free(search.path.items);
@@ -80,6 +80,7 @@ void components_init(struct components *components, size_t node_count, const str
 void components_deinit(struct components *components)
 {
     free(components->of_node);
+    free(components->arrival);
     groups_deinit(&components->members);
     *components = (struct components){0};
 }

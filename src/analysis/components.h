@@ -8,6 +8,7 @@ struct components {
     /* Numbered so that a component comes after every one it reaches: callees before callers. */
     uint32_t *of_node;
     struct groups members;
+    uint32_t *arrival; /* when the search, from node 0 up and along arcs in order, met each node */
 };
 
 /* `out` groups arcs by their source; `targets` has each arc's target. */

@@ -1,0 +1,245 @@
+#include "reports/gprof_tables.h"
+
+#include <inttypes.h>
+
+enum { COUNT_WIDTH = 7, TIME_WIDTH = 7, WIDE_TIME_WIDTH = 11, NUMBER_WIDTH = 6, TIMES_START = 13 };
+
+void write_entry_number(const struct routine *routine, int width, struct buffer *out)
+{
+    for (uint32_t rest = routine->number; rest; rest /= 10)
+        width--;
+    buffer_repeat(out, ' ', width - 2);
+    buffer_putc(out, routine->shown ? '[' : '(');
+    buffer_u64(out, routine->number, 0);
+    buffer_putc(out, routine->shown ? ']' : ')');
+}
+
+void write_granularity(uint64_t bin_bytes, double ticks, double rate, const char *dimension,
+                       struct buffer *out)
+{
+    buffer_printf(out, "granularity: each sample hit covers %" PRIu64 " byte(s)", bin_bytes);
+    if (ticks > 0)
+        buffer_printf(out, " for %.2f%% of %.2f %s\n\n", 100 / ticks, ticks / rate, dimension);
+    else
+        buffer_puts(out, " no time propagated\n\n");
+}
+
+static void write_label(const struct gprof_tables *tables, uint32_t id, struct buffer *out)
+{
+    tables->write_name(tables->context, id, out);
+    uint32_t cycle = routine_cycle_number(tables->graph, id);
+    if (cycle) {
+        buffer_putc(out, tables->layout->cycle_gap);
+        buffer_puts(out, "<cycle ");
+        buffer_u64(out, cycle, 0);
+        buffer_putc(out, '>');
+    }
+    buffer_putc(out, ' ');
+    write_entry_number(&tables->graph->routines.items[id], 0, out);
+    if (tables->write_footnote)
+        tables->write_footnote(tables->context, id, out);
+}
+
+static void write_cell(double value, int width, struct buffer *out)
+{
+    buffer_putc(out, ' ');
+    buffer_fixed(out, value, width, 2);
+}
+
+void write_flat_rows(const struct gprof_tables *tables, double per_call_scale, struct buffer *out)
+{
+    const struct routine_graph *graph = tables->graph;
+    bool traditional = tables->layout->traditional;
+    AUTO_FREE id_array rows = {0};
+    routines_in_flat_order(graph, tables->unused, &rows);
+    if (tables->row_limit)
+        rows.count = MIN(rows.count, tables->row_limit);
+    double cumulative = 0;
+    array_each (id, &rows) {
+        const struct routine *routine = &graph->routines.items[*id];
+        double percent = graph->total_ticks > 0 ? 100 * routine->ticks / graph->total_ticks : 0;
+        cumulative += routine->ticks;
+        buffer_fixed(out, percent, traditional ? 5 : 6, traditional ? 1 : 2);
+        write_cell(cumulative / tables->rate, traditional ? 10 : 9, out);
+        write_cell(routine->ticks / tables->rate, 8, out);
+        if (routine->calls) {
+            double calls = (double)routine->calls;
+            double total = routine->ticks + routine->child_ticks;
+            buffer_putc(out, ' ');
+            buffer_u64(out, routine->calls, 8);
+            write_cell(per_call_scale * routine->ticks / tables->rate / calls, 8, out);
+            write_cell(per_call_scale * total / tables->rate / calls, 8, out);
+        }
+        buffer_repeat(out, ' ', 2 + (routine->calls ? 0 : tables->layout->uncalled_padding));
+        if (traditional)
+            write_label(tables, *id, out);
+        else
+            tables->write_name(tables->context, *id, out);
+        buffer_putc(out, '\n');
+    }
+}
+
+/* All that an arc's line says of the routine at its other end, small enough to stay in cache. */
+struct neighbour {
+    size_t label_start;
+    uint32_t label_length;
+    uint32_t unit;
+    uint64_t unit_calls;
+};
+
+struct graph_writer {
+    const struct gprof_tables *tables;
+    const struct routine_graph *graph;
+    struct buffer *out;
+    int child_width;
+    struct neighbour *neighbours;
+    struct buffer labels; /* each with its line end */
+    id_array rows;
+};
+
+static bool is_used(const struct routine *routine)
+{
+    return routine->calls || routine->self_calls || routine->graph_self != 0 ||
+           routine->graph_child != 0;
+}
+
+static void prepare_neighbours(struct graph_writer *writer)
+{
+    const struct routine_graph *graph = writer->graph;
+    writer->neighbours = allocate(graph->symbol_count, sizeof *writer->neighbours);
+    for (uint32_t id = 0; id < graph->symbol_count; id++) {
+        const struct routine *routine = &graph->routines.items[id];
+        size_t start = writer->labels.size;
+        if (writer->tables->unused || is_used(routine) || groups_get(&graph->callers, id).count ||
+            groups_get(&graph->callees, id).count) {
+            write_label(writer->tables, id, &writer->labels);
+            buffer_putc(&writer->labels, '\n');
+        }
+        writer->neighbours[id] =
+            (struct neighbour){start, (uint32_t)(writer->labels.size - start), routine->unit,
+                               graph->routines.items[routine->unit].calls};
+    }
+}
+
+static void end_with_label(struct graph_writer *writer, int indent, uint32_t id)
+{
+    const struct neighbour *neighbour = &writer->neighbours[id];
+    buffer_repeat(writer->out, ' ', indent);
+    buffer_add(writer->out, writer->labels.data + neighbour->label_start, neighbour->label_length);
+}
+
+static void write_times(struct graph_writer *writer, double self, double child)
+{
+    write_cell(self / writer->tables->rate, TIME_WIDTH, writer->out);
+    write_cell(child / writer->tables->rate, writer->child_width, writer->out);
+    buffer_putc(writer->out, ' ');
+}
+
+static void write_calls(const struct routine *routine, bool blank_if_none, struct buffer *out)
+{
+    if (blank_if_none && !routine->calls && !routine->self_calls)
+        buffer_repeat(out, ' ', COUNT_WIDTH);
+    else
+        buffer_u64(out, routine->calls, COUNT_WIDTH);
+    if (routine->self_calls) {
+        buffer_putc(out, '+');
+        buffer_u64(out, routine->self_calls, -COUNT_WIDTH);
+    } else {
+        buffer_repeat(out, ' ', 1 + COUNT_WIDTH);
+    }
+}
+
+static void write_arcs(struct graph_writer *writer, bool are_callers)
+{
+    struct buffer *out = writer->out;
+    array_each (id, &writer->rows) {
+        const struct routine_call *call = &writer->graph->calls.items[*id];
+        const struct neighbour *callee = &writer->neighbours[call->to];
+        if (writer->neighbours[call->from].unit == callee->unit) {
+            buffer_u64(out, call->count,
+                       TIMES_START + TIME_WIDTH + writer->child_width + 2 + COUNT_WIDTH);
+            buffer_repeat(out, ' ', 1 + COUNT_WIDTH);
+        } else {
+            buffer_repeat(out, ' ', TIMES_START - 1);
+            write_times(writer, call->self, call->child);
+            buffer_u64(out, call->count, COUNT_WIDTH);
+            buffer_putc(out, '/');
+            buffer_u64(out, callee->unit_calls, -COUNT_WIDTH);
+        }
+        end_with_label(writer, 5, are_callers ? call->from : call->to);
+    }
+}
+
+static void write_own_line(struct graph_writer *writer, const struct routine *routine)
+{
+    struct buffer *out = writer->out;
+    /* The column is cut, bracket and all; the label at the end of the line has the whole number. */
+    buffer_reserve(out, 32);
+    size_t column_end = out->size + NUMBER_WIDTH;
+    write_entry_number(routine, 0, out);
+    buffer_repeat(out, ' ', NUMBER_WIDTH);
+    out->size = column_end;
+
+    double ticks = writer->graph->graph_ticks > 0 ? writer->graph->graph_ticks : 1;
+    buffer_putc(out, ' ');
+    buffer_fixed(out, 100 * (routine->graph_self + routine->graph_child) / ticks, 5, 1);
+    write_times(writer, routine->graph_self, routine->graph_child);
+    write_calls(routine, routine->name != NULL, out);
+}
+
+static void write_function_entry(struct graph_writer *writer, uint32_t id)
+{
+    routine_callers_in_order(writer->graph, id, &writer->rows);
+    if (!writer->rows.count) {
+        buffer_repeat(writer->out, ' ', 42 + writer->child_width);
+        buffer_puts(writer->out, "<spontaneous>\n");
+    }
+    write_arcs(writer, true);
+    write_own_line(writer, &writer->graph->routines.items[id]);
+    end_with_label(writer, 1, id);
+    routine_callees_in_order(writer->graph, id, &writer->rows);
+    write_arcs(writer, false);
+}
+
+static void write_cycle_entry(struct graph_writer *writer, uint32_t id)
+{
+    const struct routine *routines = writer->graph->routines.items;
+    write_own_line(writer, &routines[id]);
+    buffer_printf(writer->out, " <cycle %u as a whole>%c[%u]\n",
+                  routine_cycle_number(writer->graph, id), writer->tables->layout->cycle_gap,
+                  routines[id].number);
+    routine_members_in_order(writer->graph, id, &writer->rows);
+    array_each (member, &writer->rows) {
+        buffer_repeat(writer->out, ' ', TIMES_START - 1);
+        write_times(writer, routines[*member].graph_self, routines[*member].graph_child);
+        write_calls(&routines[*member], false, writer->out);
+        end_with_label(writer, 5, *member);
+    }
+}
+
+void write_graph_entries(const struct gprof_tables *tables, struct buffer *out)
+{
+    const struct routine_graph *graph = tables->graph;
+    bool traditional = tables->layout->traditional;
+    struct graph_writer writer = {tables, graph, out, traditional ? WIDE_TIME_WIDTH : TIME_WIDTH};
+    prepare_neighbours(&writer);
+    size_t left = tables->row_limit ? tables->row_limit : SIZE_MAX;
+    for (size_t i = 0; i < graph->routines.count && left; i++) {
+        uint32_t id = graph->by_number[i];
+        const struct routine *routine = &graph->routines.items[id];
+        if (!routine->shown || routine->has_no_rows || routine->is_line ||
+            !(tables->unused || is_used(routine)))
+            continue;
+        if (routine->name)
+            write_function_entry(&writer, id);
+        else
+            write_cycle_entry(&writer, id);
+        buffer_repeat(out, '\n', traditional);
+        buffer_repeat(out, '-', 47);
+        buffer_repeat(out, '\n', 1 + traditional);
+        left--;
+    }
+    free(writer.neighbours);
+    free(writer.rows.items);
+    buffer_deinit(&writer.labels);
+}
