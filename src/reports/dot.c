@@ -1,0 +1,196 @@
+#include "reports/dot.h"
+
+#include <math.h>
+
+#include "analysis/sides.h"
+#include "base/escape.h"
+#include "base/sort.h"
+#include "reports/short_names.h"
+#include "reports/style.h"
+
+enum { NAME_WIDTH = 64, LINE_WIDTH = 26 };
+
+struct drawing {
+    const struct report *report;
+    struct graph graph;
+    struct outline outline;
+    struct short_names names;
+    double largest_self, largest_total;
+};
+
+/* How strongly to draw a cost, from 0 to 1. The root keeps small costs apart from none. */
+static double strength(double value, double largest)
+{
+    return largest > 0 ? sqrt(MIN(fabs(value) / largest, 1)) : 0;
+}
+
+static void write_blend(struct buffer *out, const char *attribute, uint32_t from, uint32_t to,
+                        double amount)
+{
+    buffer_printf(out, " %s=\"#", attribute);
+    for (int shift = 16; shift >= 0; shift -= 8)
+        buffer_printf(out, "%02lx",
+                      lround((from >> shift & 255) * (1 - amount) + (to >> shift & 255) * amount));
+    buffer_putc(out, '"');
+}
+
+/* Grey for nothing, then orange for a cost and blue for a saving. */
+static void write_line_color(struct buffer *out, const struct drawing *self, double value)
+{
+    write_blend(out, "color", 0xaab1bc, value < 0 ? 0x2b74c9 : 0xd9601f,
+                strength(value, self->largest_total));
+}
+
+/* Long names are broken after "::", "." or "_", so that boxes stay compact. */
+static void write_name(struct buffer *out, const char *name)
+{
+    for (struct text rest = text_of(name); rest.length;) {
+        struct text line = display_prefix(rest, LINE_WIDTH);
+        size_t end = line.length;
+        while (end > LINE_WIDTH / 3 &&
+               !(strchr(":._/ ,", rest.data[end - 1]) && rest.data[end] != ':'))
+            end--;
+        if (display_width(rest) <= LINE_WIDTH + 4)
+            line = rest;
+        else if (end > LINE_WIDTH / 3)
+            line.length = end;
+        AUTO_FREE char *piece = string_copy_n(line.data, line.length);
+        escape_dot(out, piece);
+        buffer_puts(out, "\\n");
+        rest = text_after(rest, line.length);
+    }
+}
+
+static void write_amount(struct buffer *out, const struct drawing *self, double value)
+{
+    const struct view *view = self->report->view;
+    buffer_printf(out, "%s%s", value > 0 && view_is_change(view) ? "+" : "",
+                  report_quantity(self->report, value).text);
+}
+
+static void write_costs(struct buffer *out, const struct drawing *self, const struct cost *cost)
+{
+    const struct view *view = self->report->view;
+    if (view->basis == BASIS_ESTIMATED && cost->total != cost->self)
+        buffer_putc(out, '~');
+    write_amount(out, self, cost->total);
+    if (!view->options.mean && view->scale != 0)
+        buffer_printf(out, " (%s)", percent_format(cost->total, view->scale).text);
+    if (cost->self != 0 && cost->self != cost->total) {
+        buffer_puts(out, ", self ");
+        write_amount(out, self, cost->self);
+    }
+}
+
+/* The size of the text follows self cost and the colour follows the total. */
+static void write_node(struct buffer *out, const struct drawing *self, uint32_t node)
+{
+    const struct cost *cost = &self->graph.costs[node];
+    buffer_printf(out, "  n%u [id=\"n%u\" label=\"", node, node);
+    write_name(out, self->names.of_node[node]);
+    write_costs(out, self, cost);
+    if (cost->has_calls)
+        buffer_printf(out, "\\n%s call%s", calls_format(cost).text,
+                      cost->calls == 1 && !cost->recursive_calls ? "" : "s");
+    /* Graphviz unescapes a tooltip twice, so it gets the name only if that is harmless. */
+    const char *name = self->report->view->nodes.items[node].name;
+    buffer_puts(out, "\" tooltip=\"");
+    escape_dot(out, strpbrk(name, "\\&") || strlen(name) > 2000 ? " " : name);
+    buffer_printf(out, "\" fontsize=%.0f", 12 + 8 * strength(cost->self, self->largest_self));
+    write_blend(out, "fillcolor", 0xf6f7f9, cost->total < 0 ? 0x82b7ec : 0xfbb071,
+                strength(cost->total, self->largest_total));
+    write_line_color(out, self, cost->total);
+    buffer_puts(out, "];\n");
+}
+
+static int by_cycle(const void *context, uint32_t a, uint32_t b)
+{
+    const uint32_t *cycles = context;
+    return COMPARE(cycles[a], cycles[b]);
+}
+
+static void write_nodes(struct buffer *out, struct drawing *self)
+{
+    id_array *nodes = &self->outline.nodes;
+    sort_ids(nodes->items, nodes->count, by_cycle, self->outline.cycles);
+    uint32_t open = 0;
+    array_each (node, nodes) {
+        uint32_t cycle = self->outline.cycles[*node];
+        if (cycle != open)
+            buffer_printf(out,
+                          "%s subgraph cluster_%u {\n  label=\"cycle %u\"; labeljust=l; "
+                          "fontsize=11; style=\"rounded,dashed\"; color=\"#8d96a5\";\n",
+                          open ? " }\n" : "", cycle, cycle);
+        open = cycle;
+        write_node(out, self, *node);
+    }
+    buffer_puts(out, open ? " }\n" : "");
+}
+
+static void write_link(struct buffer *out, const struct drawing *self, const struct link *link)
+{
+    const struct edge *edge = &link->edge;
+    double weight = strength(edge->cost, self->largest_total);
+    buffer_printf(out, "  n%u -> n%u [label=\" ", edge->caller, edge->callee);
+    if (edge->cost != 0)
+        write_amount(out, self, edge->cost);
+    if (edge->has_calls)
+        buffer_printf(out, "%s%s×", edge->cost != 0 ? "\\n " : "",
+                      quantity_format((double)edge->calls, UNIT_COUNT, NULL).text);
+    buffer_printf(out, "%s\" penwidth=%.1f weight=%.0f", edge->inlined ? " inlined" : "",
+                  0.8 + 3.2 * weight * weight, 1 + 20 * weight);
+    write_line_color(out, self, edge->cost);
+    buffer_puts(out, link->is_bridge ? " style=dashed tooltip=\"through functions not shown\"];\n"
+                                     : " tooltip=\" \"];\n");
+}
+
+static void write_heading(struct buffer *out, const struct drawing *self)
+{
+    const struct view *view = self->report->view;
+    buffer_puts(out, "  labelloc=t; labeljust=l; fontsize=13; label=\"");
+    AUTO_FREE char *title =
+        string_copy_n(profile_title(view->profile), MIN(strlen(profile_title(view->profile)), 200));
+    escape_dot(out, title);
+    buffer_printf(out, " · %s", view->options.mean ? "mean " : "");
+    escape_dot(out, view_metric(view)->name);
+    buffer_puts(out, " · ");
+    write_amount(out, self, view->total);
+    if (self->outline.nodes.count < self->outline.present_count)
+        buffer_printf(out, "\\l%zu of %zu nodes; dashed lines lead through the others",
+                      self->outline.nodes.count, self->outline.present_count);
+    if (view->basis == BASIS_ESTIMATED)
+        buffer_puts(out, "\\l~ Totals and the costs of calls are estimated");
+    buffer_puts(out, "\\l \\l\";\n");
+}
+
+void write_dot(struct buffer *out, const struct report *report, const struct dot_settings *settings)
+{
+    struct drawing self = {.report = report};
+    graph_init(&self.graph, report->view, GRAPH_NODES_AND_EDGES);
+    outline_init(&self.outline, &self.graph, &settings->limits);
+    short_names_init(&self.names, report->view, IDS_OF(&self.outline.nodes), NAME_WIDTH);
+    array_each (node, &self.outline.nodes) {
+        self.largest_self = MAX(self.largest_self, fabs(self.graph.costs[*node].self));
+        self.largest_total = MAX(self.largest_total, fabs(self.graph.costs[*node].total));
+    }
+
+    buffer_printf(
+        out,
+        "digraph calls {\n"
+        "  graph [fontname=\"Helvetica\" fontcolor=\"#4b5462\" bgcolor=%s pad=0.2 nodesep=0.22 "
+        "ranksep=0.2 tooltip=\" \"];\n"
+        "  node [shape=box style=\"rounded,filled\" fontname=\"Helvetica\" fontcolor=\"#1c2027\" "
+        "margin=\"0.1,0.04\" height=0.3];\n"
+        "  edge [fontname=\"Helvetica\" fontsize=11 fontcolor=\"#4b5462\" arrowsize=0.6];\n",
+        settings->bare ? "transparent" : "white");
+    if (!settings->bare)
+        write_heading(out, &self);
+    write_nodes(out, &self);
+    array_each (link, &self.outline.links)
+        write_link(out, &self, link);
+    buffer_puts(out, "}\n");
+
+    short_names_deinit(&self.names);
+    outline_deinit(&self.outline);
+    graph_deinit(&self.graph);
+}

@@ -1,0 +1,19 @@
+/* The call graph in Graphviz's DOT language. A box's id is "n" and its node in the view. */
+#pragma once
+
+#include "analysis/outline.h"
+#include "reports/report.h"
+
+struct dot_settings {
+    struct outline_limits limits;
+    bool bare; /* without heading or background, for use in a page */
+};
+
+/* About as much as can be read on a laptop's screen. */
+#define DEFAULT_OUTLINE_LIMITS                                      \
+    {                                                               \
+        .nodes = 24, .node_fraction = 0.005, .edge_fraction = 0.005 \
+    }
+
+void write_dot(struct buffer *out, const struct report *report,
+               const struct dot_settings *settings);
