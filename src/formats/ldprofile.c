@@ -72,10 +72,9 @@ static uint64_t read_slots(struct cursor *in, uint64_t count, const struct histo
         uint64_t from = cursor_word(in);
         uint64_t to = cursor_word(in);
         struct arc arc = {.from = NO_ID, .calls = cursor_u32(in)};
-        if (from || to || arc.calls)
-            used = slot + 1;
-        if (!arc.calls)
+        if (!from && !to && !arc.calls)
             continue;
+        used = slot + 1;
         if (from)
             arc.from =
                 gmon_location(profile, histogram->module, histogram->low + from, ROLE_RETURN);
