@@ -51,26 +51,13 @@ void heap_unsample(double counts[HEAP_COLUMNS], enum heap_sampling sampling, dou
     unsample_pair(&counts[ALLOC_OBJECTS], &counts[ALLOC_SPACE], sampling, period);
 }
 
-bool heap_find_header(struct lines *lines)
+uint32_t heap_size_label(struct profile *profile, const double counts[HEAP_COLUMNS])
 {
-    while (lines_next_content(lines))
-        if (lines->line.data[0] != '%')
-            return true;
-    return false;
-}
-
-bool heap_read_map(const struct input *input, struct memory_map *map, struct lines *records)
-{
-    struct text before;
-    struct lines map_lines;
-    bool found = memory_map_split(input_text(input), &before, &map_lines);
-    *records = lines_of(before);
-    memory_map_read(map, &map_lines);
-    if (map_lines.skipped_count && map_lines.first_skipped_number == map_lines.number &&
-        !map_lines.terminated)
-        input_warn_truncated(input,
-                             error_at_line(&map_lines, "the file ends inside the memory map"));
-    else
-        lines_warn_skipped(&map_lines, input->name, input->warnings);
-    return found;
+    size_t objects = counts[INUSE_OBJECTS] != 0 ? INUSE_OBJECTS : ALLOC_OBJECTS;
+    double size = counts[objects] != 0 ? counts[objects + 1] / counts[objects] : 0;
+    if (size < 1 || size >= 0x1p63)
+        return NO_LABELS;
+    const char *bytes = profile_string(profile, "bytes");
+    uint32_t label = profile_add_label(profile, (struct label){bytes, NULL, (int64_t)size, bytes});
+    return profile_add_label_set(profile, &label, 1);
 }

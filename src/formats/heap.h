@@ -1,8 +1,7 @@
 /* What the heap formats of tcmalloc, jemalloc and Go share: four numbers a record, and sampling. */
 #pragma once
 
-#include "formats/format.h"
-#include "formats/memory_map.h"
+#include "formats/stack_text.h"
 
 /* The metrics of a heap profile, in the order of the files' columns. */
 enum heap_column { INUSE_OBJECTS, INUSE_SPACE, ALLOC_OBJECTS, ALLOC_SPACE, HEAP_COLUMNS };
@@ -23,10 +22,5 @@ bool heap_take_counts(struct text *text, double counts[HEAP_COLUMNS]);
 /* Scales one record up to what it stands for. This must happen before records are added. */
 void heap_unsample(double counts[HEAP_COLUMNS], enum heap_sampling sampling, double period);
 
-/* Moves to the header, past blank lines, comments and "%" lines. False if there is none. */
-bool heap_find_header(struct lines *lines);
-/*
- * Reads the map at the end of the file and sets `records` to the lines before it. Returns whether
- * there was one; a file without is probably cut.
- */
-bool heap_read_map(const struct input *input, struct memory_map *map, struct lines *records);
+/* The label set `bytes`, with the mean size of a record's objects as they were sampled. */
+uint32_t heap_size_label(struct profile *profile, const double counts[HEAP_COLUMNS]);

@@ -116,8 +116,7 @@ static bool read_line(struct jemalloc_reader *reader, struct text text)
 
 static bool recognize_jemalloc(const struct input *input)
 {
-    struct lines lines = lines_of(input_text(input));
-    return heap_find_header(&lines) && text_starts_with(lines.line, "heap_v2/");
+    return text_starts_with(stack_text_header(input), "heap_v2/");
 }
 
 static struct error *read_jemalloc(const struct input *input, struct profile *profile)
@@ -125,8 +124,7 @@ static struct error *read_jemalloc(const struct input *input, struct profile *pr
     AUTO(reader_deinit)
     struct jemalloc_reader reader = {.input = input, .profile = profile, .map.profile = profile};
     struct lines lines;
-    bool has_map = heap_read_map(input, &reader.map, &lines);
-    heap_find_header(&lines);
+    bool has_map = stack_text_begin(input, &reader.map, &lines);
     struct text header = lines.line;
     uint64_t period;
     if (!text_take(&header, "heap_v2/") || !text_take_u64(&header, &period))

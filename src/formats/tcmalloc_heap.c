@@ -1,4 +1,4 @@
-/* tcmalloc's text heap profiles: exact, sampled, growth and fragmentation. */
+/* tcmalloc's text heap profiles (exact, sampled, growth, fragmentation), and Go's copy of them. */
 #include "formats/heap.h"
 
 enum { DEFAULT_PERIOD = 128 << 10 };
@@ -13,7 +13,6 @@ struct heap_header {
 /* heap profile: 6365: 31703936 [11365: 52183936] @ TAG[/RATE] */
 static struct error *read_header(struct lines *lines, struct heap_header *header)
 {
-    heap_find_header(lines);
     struct text text = lines->line;
     if (!text_take(&text, "heap profile:") || !heap_take_counts(&text, header->totals))
         return error_at_line(lines, "the heap profile's header is damaged or cut short");
@@ -39,19 +38,28 @@ static struct error *read_header(struct lines *lines, struct heap_header *header
     return NULL;
 }
 
+/* The Go runtime writes the tag of the first sampling scheme but uses the second. */
+static bool is_from_go(struct text records)
+{
+    return text_find(records, "\n#\t0x") || text_find(records, "\n# runtime.MemStats");
+}
+
 static bool recognize_tcmalloc(const struct input *input)
 {
-    struct lines lines = lines_of(input_text(input));
-    return heap_find_header(&lines) && text_starts_with(lines.line, "heap profile:");
+    return text_starts_with(stack_text_header(input), "heap profile:");
 }
 
 static struct error *read_tcmalloc(const struct input *input, struct profile *profile)
 {
     AUTO(memory_map_deinit) struct memory_map map = {.profile = profile};
     struct lines lines;
-    bool has_map = heap_read_map(input, &map, &lines);
+    bool has_map = stack_text_begin(input, &map, &lines);
     struct heap_header header = {0};
     TRY(read_header(&lines, &header));
+    if (header.sampling == SAMPLING_V1 && is_from_go(lines.rest)) {
+        header.sampling = SAMPLING_POISSON;
+        header.has_allocations = true;
+    }
     heap_begin(profile, header.period);
 
     AUTO_FREE id_array stack = {0};
@@ -59,8 +67,8 @@ static struct error *read_tcmalloc(const struct input *input, struct profile *pr
     while (lines_next_content(&lines)) {
         struct text text = lines.line;
         double counts[HEAP_COLUMNS];
-        if (!heap_take_counts(&text, counts) || !text_take(&text, "@") ||
-            !memory_map_read_stack(&map, text, &stack)) {
+        if (!heap_take_counts(&text, counts) ||
+            !stack_text_read_stack(&map, text, &lines, &stack)) {
             if (has_map || lines.terminated)
                 lines_skip(&lines);
             continue;
@@ -69,8 +77,9 @@ static struct error *read_tcmalloc(const struct input *input, struct profile *pr
         if (may_be_cut && recorded_bytes + counts[INUSE_SPACE] < header.totals[INUSE_SPACE])
             break;
         recorded_bytes += counts[INUSE_SPACE];
+        uint32_t labels = heap_size_label(profile, counts);
         heap_unsample(counts, header.sampling, header.period);
-        profile_add_sample(profile, IDS_OF(&stack), NO_LABELS, counts);
+        profile_add_sample(profile, IDS_OF(&stack), labels, counts);
     }
     if (!has_map && recorded_bytes < header.totals[INUSE_SPACE]) {
         struct error *error =
@@ -85,5 +94,5 @@ static struct error *read_tcmalloc(const struct input *input, struct profile *pr
     return NULL;
 }
 
-const struct format tcmalloc_heap_format = {"tcmalloc-heap", "tcmalloc heap profile",
+const struct format tcmalloc_heap_format = {"tcmalloc-heap", "tcmalloc or Go text heap profile",
                                             recognize_tcmalloc, read_tcmalloc};
