@@ -92,10 +92,7 @@ static void merge_samples(struct translation *ids, struct ids columns, double fa
     AUTO_FREE id_array stack = {0};
     double values[MAX_METRICS];
     for (size_t row = 0; row < samples->rows.count; row++) {
-        struct ids recorded = samples_stack(samples, row);
-        array_resize(&stack, recorded.count);
-        for (size_t i = 0; i < recorded.count; i++)
-            stack.items[i] = translate_location(ids, recorded.items[i]);
+        translate_stack(ids, samples_stack(samples, row), &stack);
         scale_values(values, samples_values(samples, row), columns, factor);
         profile_add_sample(ids->into, IDS_OF(&stack),
                            translate_labels(ids, samples->rows.items[row].labels), values);
@@ -108,9 +105,7 @@ static void merge_arcs(struct translation *ids, struct ids columns, double facto
     bool costed = from->evidence == EVIDENCE_COSTED_ARCS;
     double costs[MAX_METRICS];
     for (size_t i = 0; i < from->arcs.count && (costed || factor == 1); i++) {
-        struct arc arc = from->arcs.items[i];
-        arc.from = arc.from == NO_ID ? NO_ID : translate_location(ids, arc.from);
-        arc.to = translate_location(ids, arc.to);
+        struct arc arc = translate_arc(ids, from->arcs.items[i]);
         arc.calls = factor == 1 ? arc.calls : 0;
         if (costed)
             scale_values(costs, from->arc_costs.items + i * from->metrics.count, columns, factor);

@@ -24,6 +24,74 @@ void profile_copy_heading(struct profile *into, const struct profile *from)
     into->origin_count = from->origin_count;
 }
 
+/* Covers the file offsets of both, at the lower load address. */
+static void join_mappings(struct module *known, const struct module *other)
+{
+    if (!other->map_end)
+        return;
+    const struct module *ours = known->map_end ? known : other;
+    uint64_t our_bias = ours->map_start - ours->map_offset;
+    uint64_t their_bias = other->map_start - other->map_offset;
+    uint64_t end = MAX(ours->map_end - our_bias, other->map_end - their_bias);
+    known->map_offset = MIN(ours->map_offset, other->map_offset);
+    known->map_start = MIN(our_bias, their_bias) + known->map_offset;
+    known->map_end = MIN(our_bias, their_bias) + end;
+}
+
+uint32_t profile_copy_module(struct profile *into, struct module module)
+{
+    module.path = profile_string(into, module.path);
+    module.build_id = profile_string(into, module.build_id);
+    module.name = profile_string(into, module.name);
+    const char *directory = module.profile_directory;
+    module.profile_directory = NULL; /* interned only if kept: each host may have its own folder */
+    uint32_t id = profile_add_module(into, module);
+    struct module *known = &into->modules.items[id];
+    if (optional_string_order(module.path, known->path) < 0) {
+        known->path = module.path;
+        known->name = module.name;
+        known->inode = module.inode;
+        known->deleted = module.deleted;
+        known->profile_directory = NULL;
+    }
+    if (!known->profile_directory)
+        known->profile_directory = profile_string(into, directory);
+    join_mappings(known, &module);
+    return id;
+}
+
+uint32_t profile_copy_label(struct profile *into, struct label label)
+{
+    label.key = profile_string(into, label.key);
+    label.text = profile_string(into, label.text);
+    label.unit = profile_string(into, label.unit);
+    return profile_add_label(into, label);
+}
+
+void profile_join_arcs(struct profile *profile)
+{
+    size_t width = profile->evidence == EVIDENCE_COSTED_ARCS ? profile->metrics.count : 0;
+    struct arc *arcs = profile->arcs.items;
+    double *costs = profile->arc_costs.items;
+    AUTO(map_deinit) struct map rows = {0};
+    size_t kept = 0;
+    for (size_t id = 0; id < profile->arcs.count; id++) {
+        uint32_t *row = map_slot(&rows, map_pair(arcs[id].from, arcs[id].to));
+        bool is_new = *row == NO_ID;
+        if (is_new) {
+            *row = (uint32_t)kept++;
+            arcs[*row] = arcs[id];
+        } else if (__builtin_add_overflow(arcs[*row].calls, arcs[id].calls, &arcs[*row].calls)) {
+            arcs[*row].calls = UINT64_MAX;
+        }
+        for (size_t i = 0; i < width; i++)
+            costs[*row * width + i] =
+                (is_new ? 0 : costs[*row * width + i]) + costs[id * width + i];
+    }
+    profile->arcs.count = kept;
+    profile->arc_costs.count = kept * width;
+}
+
 void translation_init(struct translation *ids, struct profile *into, const struct profile *from)
 {
     *ids = (struct translation){
@@ -34,14 +102,8 @@ void translation_init(struct translation *ids, struct profile *into, const struc
         .locations = ids_create(from->locations.count),
         .label_sets = ids_create(sequences_count(&from->label_sets)),
     };
-    for (size_t id = 0; id < from->modules.count; id++) {
-        struct module module = from->modules.items[id];
-        module.path = profile_string(into, module.path);
-        module.build_id = profile_string(into, module.build_id);
-        module.name = profile_string(into, module.name);
-        module.profile_directory = profile_string(into, module.profile_directory);
-        ids->modules[id] = profile_add_module(into, module);
-    }
+    for (size_t id = 0; id < from->modules.count; id++)
+        ids->modules[id] = profile_copy_module(into, from->modules.items[id]);
 }
 
 void translation_deinit(struct translation *ids)
@@ -61,7 +123,17 @@ static uint32_t copy_function(struct translation *ids, uint32_t id)
     function.linkage_name = same_names ? NULL : profile_string(ids->into, function.linkage_name);
     function.module = profile_string(ids->into, function.module);
     function.file = profile_string(ids->into, function.file);
-    return profile_add_function(ids->into, function);
+    uint32_t copy = profile_add_function(ids->into, function);
+
+    struct function *known = &ids->into->functions.items[copy];
+    if (optional_string_order(function.name, known->name) < 0)
+        known->name = function.name;
+    int order = optional_string_order(function.file, known->file);
+    if (order < 0 || (order == 0 && function.start_line - 1 < known->start_line - 1)) {
+        known->file = function.file;
+        known->start_line = function.start_line;
+    }
+    return copy;
 }
 
 uint32_t translate_function(struct translation *ids, uint32_t function)
@@ -83,13 +155,8 @@ uint32_t translate_labels(struct translation *ids, uint32_t label_set)
         return ids->label_sets[label_set];
     struct ids labels = sequences_get(&ids->from->label_sets, label_set);
     AUTO_FREE uint32_t *copies = ids_create(labels.count);
-    for (size_t i = 0; i < labels.count; i++) {
-        struct label label = ids->from->labels.items[labels.items[i]];
-        label.key = profile_string(ids->into, label.key);
-        label.text = profile_string(ids->into, label.text);
-        label.unit = profile_string(ids->into, label.unit);
-        copies[i] = profile_add_label(ids->into, label);
-    }
+    for (size_t i = 0; i < labels.count; i++)
+        copies[i] = profile_copy_label(ids->into, ids->from->labels.items[labels.items[i]]);
     return ids->label_sets[label_set] = profile_add_label_set(ids->into, copies, labels.count);
 }
 
@@ -107,6 +174,10 @@ static uint32_t copy_location(struct translation *ids, uint32_t id)
     const struct location *original = &ids->from->locations.items[id];
     struct address address = original->address;
     address.module = translate_module(ids, address.module);
+    if (ids->adjust_addresses) {
+        address.offset = address_adjust(address, address.offset);
+        address.role = ROLE_INSTRUCTION;
+    }
     uint32_t copy =
         profile_add_named_location(ids->into, address, ids->frames.items, ids->frames.count);
     struct location *location = &ids->into->locations.items[copy];

@@ -1,4 +1,9 @@
-/* Copies rows of one profile into another on demand, and remembers their new ids. */
+/*
+ * Copies rows of one profile into another on demand, and remembers their new ids.
+ *
+ * Where both describe one module or function differently, the result does not depend on which came
+ * first: the lesser path, name or line is kept.
+ */
 #pragma once
 
 #include "model/builder.h"
@@ -7,11 +12,25 @@ struct translation {
     struct profile *into;
     const struct profile *from;
     uint32_t *modules, *functions, *locations, *label_sets;
+    bool adjust_addresses;      /* move each into the instruction meant */
     ARRAY(struct frame) frames; /* scratch */
 };
 
 /* Gives an empty profile the metrics, period, comments and other description of `from`. */
 void profile_copy_heading(struct profile *into, const struct profile *from);
+
+/* Add a row whose strings are another profile's. */
+uint32_t profile_copy_module(struct profile *into, struct module module);
+uint32_t profile_copy_label(struct profile *into, struct label label);
+
+/* Adds up the arcs that have the same two ends. The first of each keeps its place. */
+void profile_join_arcs(struct profile *profile);
+
+/* As strcmp(), with a missing string last. */
+static inline int optional_string_order(const char *a, const char *b)
+{
+    return a == b ? 0 : a && b ? strcmp(a, b) : a ? -1 : 1;
+}
 
 /* All modules are copied at once, so that they keep their order. */
 void translation_init(struct translation *ids, struct profile *into, const struct profile *from);
@@ -32,4 +51,18 @@ static inline uint32_t translate_location(struct translation *ids, uint32_t loca
 {
     uint32_t known = ids->locations[location];
     return known != NO_ID ? known : translate_new_location(ids, location);
+}
+
+static inline void translate_stack(struct translation *ids, struct ids stack, id_array *copy)
+{
+    array_resize(copy, stack.count);
+    for (size_t i = 0; i < stack.count; i++)
+        copy->items[i] = translate_location(ids, stack.items[i]);
+}
+
+static inline struct arc translate_arc(struct translation *ids, struct arc arc)
+{
+    arc.from = arc.from == NO_ID ? NO_ID : translate_location(ids, arc.from);
+    arc.to = translate_location(ids, arc.to);
+    return arc;
 }

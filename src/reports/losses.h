@@ -1,0 +1,23 @@
+/* Says once what an exported file could not hold. */
+#pragma once
+
+#include "reports/report.h"
+
+enum loss {
+    LOSS_OTHER_METRICS = 1 << 0,
+    LOSS_LABELS = 1 << 1,
+    LOSS_MODULES = 1 << 2,
+    LOSS_LINES = 1 << 3,
+    LOSS_INLINING = 1 << 4,
+    LOSS_CALL_COUNTS = 1 << 5,
+    /* The writer sets these two only if it met any. */
+    LOSS_FRACTIONS = 1 << 6,
+    LOSS_NEGATIVE_VALUES = 1 << 7,
+};
+
+/* Notes those of `losses` that the snapshot had, and whether its stacks had to be estimated. */
+void note_losses(const struct report *report, const struct profile *snapshot, const char *format,
+                 unsigned losses);
+
+/* Sets negative values to 0, and returns LOSS_NEGATIVE_VALUES if there were any. */
+unsigned drop_negative_values(double_array *values);
