@@ -1,0 +1,190 @@
+#include "analysis/counterparts.h"
+
+#include "base/buffer.h"
+#include "base/files.h"
+#include "model/builder.h"
+
+/* What two functions must share to be the same. Each rule pairs those that it leaves no choice. */
+struct rule {
+    bool linkage_name; /* else the demangled one, which has no hash of the build in it */
+    bool module;
+    int path_parts; /* of the source file, from its end */
+};
+
+enum { WHOLE_PATH = 1000, SEVERAL = NO_ID - 1 };
+
+static const struct rule rules[] = {
+    {true, true, WHOLE_PATH}, {true, true, 4},  {true, true, 3}, {true, true, 2},   {true, true, 1},
+    {true, false, 1},         {false, true, 1}, {true, true, 0}, {false, false, 0},
+};
+
+struct pairing {
+    struct profile *old;
+    const struct profile *new;
+    uint32_t *counterpart; /* by old function */
+    bool *taken;           /* by new function */
+};
+
+static const char *path_end(const char *path, int parts)
+{
+    if (!path || !parts)
+        return "";
+    const char *start = path + strlen(path);
+    while (start > path && (start[-1] != '/' || --parts))
+        start--;
+    return start;
+}
+
+/* "libz" for libz.so.1.2.13. */
+static struct text module_stem(const char *name)
+{
+    const char *version = strstr(name, ".so.");
+    return version ? text_between(name, version) : text_of(name);
+}
+
+static void rename_modules(struct profile *old, const struct profile *new)
+{
+    AUTO(string_pool_deinit) struct string_pool stems = {0};
+    AUTO_FREE string_array names = {0};
+    array_each (module, &new->modules)
+        if (string_pool_id(&stems, module_stem(module->name)) == names.count)
+            array_push(&names, module->name);
+    uint32_t main_module = profile_main_module(new);
+    AUTO(map_deinit) struct map renamed = {0};
+    for (uint32_t id = 0; id < old->modules.count; id++) {
+        struct module *module = &old->modules.items[id];
+        uint32_t stem = string_pool_id(&stems, module_stem(module->name));
+        const char *name = stem < names.count ? names.items[stem] : NULL;
+        if (!name && module->is_main && main_module != NO_ID)
+            name = new->modules.items[main_module].name;
+        if (!name)
+            continue;
+        *map_slot(&renamed, (uintptr_t)module->name) = id;
+        module->name = profile_string(old, name);
+    }
+    array_each (function, &old->functions) {
+        uint32_t module = map_get(&renamed, (uintptr_t)function->module);
+        if (module != NO_ID)
+            function->module = old->modules.items[module].name;
+    }
+}
+
+struct candidates {
+    struct string_pool keys;
+    ARRAY(struct { uint32_t of_side[2]; }) by_key;
+    struct buffer key;
+};
+
+static void add_candidate(struct candidates *candidates, const struct rule *rule,
+                          const struct function *function, int side, uint32_t id)
+{
+    struct buffer *key = &candidates->key;
+    key->size = 0;
+    buffer_puts(key, rule->linkage_name ? function->linkage_name : function->name);
+    buffer_putc(key, '\n');
+    buffer_puts(key, rule->module && function->module ? function->module : "");
+    buffer_putc(key, '\n');
+    buffer_puts(key, path_end(function->file, rule->path_parts));
+    uint32_t slot = string_pool_id(&candidates->keys, (struct text){key->data, key->size});
+    if (slot == candidates->by_key.count) {
+        array_reserve(&candidates->by_key, 1);
+        memset(&candidates->by_key.items[candidates->by_key.count++], 0xff, 2 * sizeof(uint32_t));
+    }
+    uint32_t *known = &candidates->by_key.items[slot].of_side[side];
+    *known = *known == NO_ID ? id : SEVERAL;
+}
+
+/* Statics of one name in different files are different functions, even if each side has one. */
+static bool are_distinct(const struct function *a, const struct function *b)
+{
+    return a->is_local && b->is_local && a->file && b->file &&
+           strcmp(path_base(a->file), path_base(b->file)) != 0;
+}
+
+static void apply_rule(struct pairing *pairing, const struct rule *rule)
+{
+    const struct function *old = pairing->old->functions.items;
+    const struct function *new = pairing->new->functions.items;
+    struct candidates candidates = {0};
+    for (uint32_t id = 0; id < pairing->old->functions.count; id++)
+        if (pairing->counterpart[id] == NO_ID)
+            add_candidate(&candidates, rule, &old[id], 0, id);
+    for (uint32_t id = 0; id < pairing->new->functions.count; id++)
+        if (!pairing->taken[id])
+            add_candidate(&candidates, rule, &new[id], 1, id);
+    array_each (pair, &candidates.by_key) {
+        uint32_t from = pair->of_side[0];
+        uint32_t to = pair->of_side[1];
+        if (from < SEVERAL && to < SEVERAL && !are_distinct(&old[from], &new[to])) {
+            pairing->counterpart[from] = to;
+            pairing->taken[to] = true;
+        }
+    }
+    string_pool_deinit(&candidates.keys);
+    free(candidates.by_key.items);
+    buffer_deinit(&candidates.key);
+}
+
+/* A line keeps its distance from the start of its function. */
+static void move_lines(const struct pairing *pairing)
+{
+    array_each (frame, &pairing->old->frames) {
+        uint32_t counterpart = pairing->counterpart[frame->function];
+        const struct function *was = &pairing->old->functions.items[frame->function];
+        if (counterpart == NO_ID || frame->file != was->file || !was->start_line ||
+            frame->line < was->start_line)
+            continue;
+        uint32_t start = pairing->new->functions.items[counterpart].start_line;
+        if (start)
+            frame->line += start - was->start_line;
+    }
+}
+
+static const char *new_file(const struct pairing *pairing, const struct map *files,
+                            const char *file)
+{
+    uint32_t function = map_get(files, (uintptr_t)file);
+    return function == NO_ID
+               ? file
+               : profile_string(pairing->old, pairing->new->functions.items[function].file);
+}
+
+static void rename_functions(const struct pairing *pairing)
+{
+    struct profile *old = pairing->old;
+    AUTO(map_deinit) struct map files = {0}; /* an old file to a new function that is in it */
+    for (uint32_t id = 0; id < old->functions.count; id++) {
+        const char *file = old->functions.items[id].file;
+        uint32_t counterpart = pairing->counterpart[id];
+        const char *moved =
+            counterpart == NO_ID ? NULL : pairing->new->functions.items[counterpart].file;
+        if (file && moved && strcmp(path_base(file), path_base(moved)) == 0)
+            *map_slot(&files, (uintptr_t)file) = counterpart;
+    }
+    array_each (frame, &old->frames)
+        frame->file = new_file(pairing, &files, frame->file);
+    for (uint32_t id = 0; id < old->functions.count; id++) {
+        struct function *function = &old->functions.items[id];
+        if (pairing->counterpart[id] == NO_ID) {
+            function->file = new_file(pairing, &files, function->file);
+            continue;
+        }
+        const struct function *model = &pairing->new->functions.items[pairing->counterpart[id]];
+        function->linkage_name = profile_string(old, model->linkage_name);
+        function->module = profile_string(old, model->module);
+        function->file = profile_string(old, model->file);
+        function->is_local = model->is_local;
+    }
+}
+
+void adopt_counterparts(struct profile *old, const struct profile *new)
+{
+    rename_modules(old, new);
+    AUTO_FREE uint32_t *counterpart = ids_create(old->functions.count);
+    AUTO_FREE bool *taken = allocate_zeroed(new->functions.count, sizeof *taken);
+    struct pairing pairing = {old, new, counterpart, taken};
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        apply_rule(&pairing, &rules[i]);
+    move_lines(&pairing);
+    rename_functions(&pairing);
+}

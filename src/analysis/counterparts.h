@@ -1,0 +1,13 @@
+/*
+ * Recognises the functions of one build in another: the program may have been renamed or built in
+ * another folder, a library may have a new version, and lines may have moved.
+ */
+#pragma once
+
+#include "model/profile.h"
+
+/*
+ * Gives the modules, functions, files and lines of `old` the names that they have in `new`, so that
+ * merging joins them. Afterwards `old` is good only for merging.
+ */
+void adopt_counterparts(struct profile *old, const struct profile *new);
