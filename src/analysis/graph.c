@@ -60,7 +60,7 @@ static void add_samples(struct graph_builder *builder)
 {
     struct graph *graph = builder->graph;
     const struct view *view = graph->view;
-    uint32_t sample_metric = profile_find_metric(view->profile, "samples");
+    uint32_t sample_metric = profile_sample_metric(view->profile, view->metric);
     for (struct stack_walk walk = {.view = view}; stack_walk_next(&walk);) {
         struct cost *leaf = &graph->costs[view->node_of_frame[walk.frames.items[0]]];
         leaf->self += walk.value;

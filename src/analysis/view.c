@@ -6,12 +6,18 @@
 #include "analysis/filters.h"
 #include "analysis/label_filter.h"
 #include "analysis/nodes.h"
+#include "model/units.h"
 
 static struct error *choose_metric(struct view *view)
 {
     const struct profile *profile = view->profile;
     const char *name = view->options.metric;
     view->metric = name ? profile_find_metric(profile, name) : profile->default_metric;
+    if (view->metric == NO_ID) { /* perf's users know a metric by its event's name */
+        struct text event = event_metric_name(text_of(name));
+        AUTO_FREE char *plain = string_copy_n(event.data, event.length);
+        view->metric = profile_find_metric(profile, plain);
+    }
     if (view->metric != NO_ID)
         return NULL;
     AUTO_FREE char *names = profile_metric_names(profile);
@@ -53,10 +59,10 @@ struct error *view_init(struct view *view, const struct profile *profile,
     view->filtered = view->frame_marks || view->labels_pass;
     choose_samples(view);
     assign_nodes(view);
-    for (size_t row = 0; row < profile->samples.rows.count; row++) {
-        double value = samples_values(&profile->samples, row)[view->metric];
-        view->total += value;
-        view->scale += fabs(value);
+    AUTO_FREE double *values = samples_by_stack(&profile->samples, view->metric);
+    for (size_t stack = 0; stack < sequences_count(&profile->samples.stacks); stack++) {
+        view->total += values[stack];
+        view->scale += fabs(values[stack]);
     }
     return NULL;
 }

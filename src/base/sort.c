@@ -58,6 +58,19 @@ void sort_keyed_ids(struct keyed_id *items, size_t count)
         memcpy(items, from, count * sizeof *items);
 }
 
+size_t seek_keyed_id(const struct keyed_id *items, size_t count, uint64_t key)
+{
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (items[middle].key < key)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 uint32_t *ids_in_order(size_t count)
 {
     uint32_t *ids = allocate(count, sizeof *ids);

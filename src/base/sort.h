@@ -15,5 +15,8 @@ struct keyed_id {
 /* By ascending key, in linear time. */
 void sort_keyed_ids(struct keyed_id *items, size_t count);
 
+/* The position in sorted items of the first whose key is at least `key`; `count` if none is. */
+size_t seek_keyed_id(const struct keyed_id *items, size_t count, uint64_t key);
+
 /* The ids 0 to `count` - 1 in order, for the caller to free. */
 NEVER_NULL uint32_t *ids_in_order(size_t count);

@@ -24,6 +24,7 @@
     X(folded)          \
     X(proto)           \
     X(solaris_mon)     \
+    X(solaris_gmon)    \
     X(bsd_gmon)
 
 #define DECLARE(name) extern PENDING const struct format name##_format;

@@ -11,9 +11,12 @@
 
 struct unwinder;
 
+enum system { SYSTEM_UNKNOWN, SYSTEM_WINDOWS, SYSTEM_SOLARIS };
+
 struct read_options {
     const char *format;       /* a name from the table, to skip recognition */
     struct encoding encoding; /* of the program given, for formats that do not state theirs */
+    enum system system;       /* where the program ran, for layouts that look alike */
     /* jemalloc: take each thread's own numbers, which need not add up to those of all threads. */
     bool thread_records;
     const struct unwinder *unwinder; /* for perf's stack snapshots */

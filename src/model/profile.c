@@ -52,6 +52,16 @@ uint32_t profile_find_metric(const struct profile *profile, const char *name)
     return NO_ID;
 }
 
+uint32_t profile_sample_metric(const struct profile *profile, uint32_t metric)
+{
+    const char *name = profile->metrics.items[metric].name;
+    if (text_ends_with(text_of(name), "_samples"))
+        return metric;
+    AUTO_FREE char *own_name = string_format("%s_samples", name);
+    uint32_t own = profile_find_metric(profile, own_name);
+    return own != NO_ID ? own : profile_find_metric(profile, "samples");
+}
+
 char *profile_metric_names(const struct profile *profile)
 {
     struct buffer names = {0};

@@ -168,6 +168,8 @@ void profile_release(struct profile **profile);
 
 /* NO_ID if there is no such metric. */
 uint32_t profile_find_metric(const struct profile *profile, const char *name);
+/* The metric that counts the samples behind another; NO_ID if there is none. */
+uint32_t profile_sample_metric(const struct profile *profile, uint32_t metric);
 /* "samples, cpu", for messages; the caller frees it. */
 NEVER_NULL char *profile_metric_names(const struct profile *profile);
 /* NO_ID if none is marked as the main program. */

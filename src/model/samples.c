@@ -27,10 +27,8 @@ static uint32_t find_row(struct samples *samples, struct sample sample)
     return *row;
 }
 
-uint32_t samples_add(struct samples *samples, struct ids stack, uint32_t labels,
-                     const double *values)
+uint32_t samples_add_row(struct samples *samples, struct sample sample, const double *values)
 {
-    struct sample sample = {sequences_intern(&samples->stacks, stack), labels};
     uint32_t row = find_row(samples, sample);
     if (row == samples->rows.count) {
         array_push(&samples->rows, sample);
@@ -41,6 +39,21 @@ uint32_t samples_add(struct samples *samples, struct ids stack, uint32_t labels,
     for (size_t metric = 0; metric < samples->metric_count; metric++)
         samples->values.items[row * samples->metric_count + metric] += values[metric];
     return row;
+}
+
+uint32_t samples_add(struct samples *samples, struct ids stack, uint32_t labels,
+                     const double *values)
+{
+    struct sample sample = {sequences_intern(&samples->stacks, stack), labels};
+    return samples_add_row(samples, sample, values);
+}
+
+double *samples_by_stack(const struct samples *samples, uint32_t metric)
+{
+    double *sums = allocate_zeroed(sequences_count(&samples->stacks), sizeof *sums);
+    for (size_t row = 0; row < samples->rows.count; row++)
+        sums[samples->rows.items[row].stack] += samples_values(samples, row)[metric];
+    return sums;
 }
 
 double samples_total(const struct samples *samples, uint32_t metric)

@@ -34,6 +34,9 @@ void samples_deinit(struct samples *samples);
 uint32_t samples_add(struct samples *samples, struct ids stack, uint32_t labels,
                      const double *values);
 
+/* The same for the stack of an existing row, which need not be hashed again. */
+uint32_t samples_add_row(struct samples *samples, struct sample sample, const double *values);
+
 static inline struct ids samples_stack(const struct samples *samples, size_t row)
 {
     return sequences_get(&samples->stacks, samples->rows.items[row].stack);
@@ -44,4 +47,6 @@ static inline const double *samples_values(const struct samples *samples, size_t
     return samples->values.items + row * samples->metric_count;
 }
 
+/* Each stack's sum over its label sets; the caller frees it. */
+NEVER_NULL double *samples_by_stack(const struct samples *samples, uint32_t metric);
 double samples_total(const struct samples *samples, uint32_t metric);

@@ -8,6 +8,8 @@
 #include "pipeline/read.h"
 #include "symbols/counters.h"
 #include "symbols/naming.h"
+#include "symbols/runtime_code.h"
+#include "symbols/unwind.h"
 
 /* No real cost comes near this; beyond it, sums could reach infinity. */
 #define LARGEST_TOTAL 1e100
@@ -40,6 +42,7 @@ struct error *load_finish(const struct load_options *options, struct warnings *w
     symbols.jobs = options->jobs;
     symbols.progress = options->progress;
     progress_step(options->progress, "naming addresses", 0);
+    name_runtime_code(profile, &loaded->bindings, &symbols);
     bindings_find(&loaded->bindings, profile, &symbols, warnings);
     if (options->skip_naming)
         return NULL;
@@ -58,21 +61,29 @@ struct error *load_inputs(const struct inputs *inputs, const struct load_options
                           struct warnings *warnings, struct loaded *loaded)
 {
     struct load_options reading = *options;
+    struct dwarf_unwinder unwinder = dwarf_unwinder_of(&inputs->programs, &options->symbols);
+    reading.read.unwinder = &unwinder.unwinder;
     reading.read.jobs = options->jobs;
     array_each (path, &inputs->programs)
         TRY(bindings_give(&loaded->bindings, *path));
     if (loaded->bindings.given.count)
         reading.read.encoding = loaded->bindings.given.items[0]->encoding;
+    if (loaded->bindings.given.count && !loaded->bindings.given.items[0]->elf)
+        reading.read.system = SYSTEM_WINDOWS;
 
     progress_step(options->progress, "reading", 0);
     TRY(read_profiles(&inputs->profiles, &reading, warnings, &loaded->profile));
     return load_finish(options, warnings, loaded);
 }
 
-static void zero_negative_values(struct profile *profile)
+static void zero_shrunken_stacks(struct samples *samples)
 {
-    array_each (value, &profile->samples.values)
-        *value = MAX(*value, 0);
+    for (uint32_t metric = 0; metric < samples->metric_count; metric++) {
+        AUTO_FREE double *changes = samples_by_stack(samples, metric);
+        for (size_t row = 0; row < samples->rows.count; row++)
+            if (changes[samples->rows.items[row].stack] < 0)
+                samples->values.items[row * samples->metric_count + metric] = 0;
+    }
 }
 
 /* Each side is named from its own programs, so the two may be different builds. */
@@ -97,7 +108,7 @@ static struct error *subtract_base(const struct inputs *inputs, const struct loa
     TRY(profile_merge(loaded->profile, loaded->after, 1, warnings));
     TRY(profile_merge(loaded->profile, loaded->before, -1, warnings));
     if (options->drop_negative)
-        zero_negative_values(loaded->profile);
+        zero_shrunken_stacks(&loaded->profile->samples);
     while (loaded->bindings.of_module.count < loaded->profile->modules.count)
         array_push(&loaded->bindings.of_module, (struct binding){0});
     return NULL;

@@ -54,7 +54,7 @@ static void add_amounts(struct buffer *out, const struct report *report)
     escape_plain(out, view_metric(view)->name);
     buffer_printf(out, " · %s total", report_quantity(report, view->total).text);
 
-    uint32_t counted = profile_find_metric(profile, "samples");
+    uint32_t counted = profile_sample_metric(profile, view->metric);
     if (counted != NO_ID && counted != view->metric)
         buffer_printf(
             out, " · %s samples",

@@ -1,7 +1,9 @@
 #include "reports/top.h"
 
 #include <math.h>
+#include <stdio.h>
 
+#include "analysis/sampling.h"
 #include "base/escape.h"
 #include "reports/records.h"
 #include "reports/short_names.h"
@@ -11,10 +13,31 @@ enum { TEXT_ROWS = 20, PERCENT_WIDTH = 7, BAR_WIDTH = 10, NARROW_TERMINAL = 72 }
 
 /* Column widths include the space before them; 0 leaves a column out. */
 struct layout {
-    int value, calls, bar;
+    int value, error, calls, bar;
     bool by_total; /* which value the bar shows */
     double longest_bar;
 };
+
+static bool shows_error(const struct report *report)
+{
+    const struct top_settings *settings = report->settings;
+    return settings && settings->show_error;
+}
+
+/* Half the 95% interval of a self value. NAN where the profile does not say how it was sampled. */
+static double error_of(const struct view *view, const struct cost *cost)
+{
+    return 1.96 * sqrt(sampling_variance(view, cost));
+}
+
+static struct quantity error_format(const struct report *report, const struct cost *cost)
+{
+    struct quantity result = {""};
+    double error = error_of(report->view, cost);
+    if (error > 0)
+        snprintf(result.text, sizeof result.text, "±%.30s", report_quantity(report, error).text);
+    return result;
+}
 
 static int wider(int width, struct quantity cell)
 {
@@ -33,6 +56,9 @@ static struct layout plan_layout(const struct report *report, const struct graph
         const struct cost *cost = &graph->costs[rows.items[i]];
         layout.value = wider(layout.value, report_quantity(report, cost->self));
         layout.value = wider(layout.value, report_quantity(report, cost->total));
+        if (shows_error(report))
+            layout.error =
+                wider(MAX(layout.error, (int)strlen("  error")), error_format(report, cost));
         if (cost->has_calls)
             layout.calls = wider(MAX(layout.calls, (int)strlen("  calls")), calls_format(cost));
         layout.longest_bar =
@@ -46,8 +72,8 @@ static void write_column_names(struct buffer *out, const struct report *report,
 {
     const struct report_options *options = report->options;
     style_begin(out, options, STYLE_DIM);
-    buffer_printf(out, "%*s%*s %*s%*s%*s%*s  %s", layout->value, "self", PERCENT_WIDTH, "%",
-                  layout->bar, "", layout->value,
+    buffer_printf(out, "%*s%*s%*s %*s%*s%*s%*s  %s", layout->value, "self", PERCENT_WIDTH, "%",
+                  layout->error, layout->error ? "error" : "", layout->bar, "", layout->value,
                   report->view->basis == BASIS_ESTIMATED ? "~total" : "total", PERCENT_WIDTH, "%",
                   layout->calls, layout->calls ? "calls" : "",
                   granularity_name(report->view->options.granularity));
@@ -68,6 +94,8 @@ static void write_row(struct buffer *out, const struct report *report, const str
                       const struct cost *cost, const char *name)
 {
     write_value_cells(out, report, cost->self, layout->value);
+    if (layout->error)
+        style_cell(out, report->options, STYLE_DIM, error_format(report, cost).text, layout->error);
     buffer_putc(out, ' ');
     style_bar(out, report->options,
               (layout->by_total ? cost->total : cost->self) / layout->longest_bar, layout->bar);
@@ -103,7 +131,8 @@ static void write_text(struct buffer *out, const struct report *report, const st
                        const id_array *all, struct ids rows)
 {
     struct layout layout = plan_layout(report, graph, rows);
-    size_t used = (size_t)(2 * (layout.value + PERCENT_WIDTH) + 1 + layout.bar + layout.calls + 2);
+    size_t used = (size_t)(2 * (layout.value + PERCENT_WIDTH) + layout.error + 1 + layout.bar +
+                           layout.calls + 2);
     size_t width = report->options->width;
     AUTO(short_names_deinit) struct short_names names;
     short_names_init(&names, report->view, rows, width ? MAX(width, used + 1) - used : 0);
@@ -126,16 +155,22 @@ static void write_json(struct buffer *out, const struct report *report, const st
         buffer_putc(out, '{');
         json_node(out, &report->view->nodes.items[rows.items[i]]);
         json_cost(out, report->view, &graph->costs[rows.items[i]]);
+        if (shows_error(report)) {
+            json_key(out, "error");
+            write_value(out, report->view, error_of(report->view, &graph->costs[rows.items[i]]));
+        }
         buffer_putc(out, '}');
     }
     buffer_putc(out, ']');
     json_end(out, report->warnings);
 }
 
-static void write_csv(struct buffer *out, const struct view *view, const struct graph *graph,
+static void write_csv(struct buffer *out, const struct report *report, const struct graph *graph,
                       struct ids rows)
 {
-    buffer_puts(out, "name,module,file,self,total,calls\n");
+    const struct view *view = report->view;
+    buffer_printf(out, "name,module,file,self,total,calls%s\n",
+                  shows_error(report) ? ",error" : "");
     for (size_t i = 0; i < rows.count; i++) {
         const struct cost *cost = &graph->costs[rows.items[i]];
         csv_node(out, &view->nodes.items[rows.items[i]]);
@@ -146,6 +181,10 @@ static void write_csv(struct buffer *out, const struct view *view, const struct 
         buffer_putc(out, ',');
         if (cost->has_calls)
             buffer_u64(out, cost->calls, 0);
+        if (shows_error(report))
+            buffer_putc(out, ',');
+        if (shows_error(report) && !isnan(error_of(view, cost)))
+            write_value(out, view, error_of(view, cost));
         buffer_putc(out, '\n');
     }
 }
@@ -161,7 +200,7 @@ struct error *report_top(const struct report *report, struct buffer *out)
     if (report->options->format == FORMAT_JSON)
         write_json(out, report, &graph, rows);
     else if (report->options->format == FORMAT_CSV)
-        write_csv(out, report->view, &graph, rows);
+        write_csv(out, report, &graph, rows);
     else
         write_text(out, report, &graph, &all, rows);
     return NULL;

@@ -1,6 +1,13 @@
 #include "reports/top.h"
 #include "cli/command.h"
 
+static const struct option own_options[] = {
+    {"error", 0, OPTION_FLAG, offsetof(struct top_settings, show_error),
+     .help = "show each self value's sampling error (95% interval)"},
+    {0},
+};
+static const struct option_group own_group = {"Options of top", own_options, .in_settings = true};
+
 const struct command top_command = {
     .name = "top",
     .operands = "INPUT...",
@@ -10,7 +17,7 @@ const struct command top_command = {
     .examples = "hotarc top ./prog gmon.out\n"
                 "hotarc top cpu.prof --by line --focus parse\n"
                 "hotarc top app.heap --metric alloc_space --format json\n",
-    .groups = {TABLE_GROUPS},
+    .groups = {&own_group, TABLE_GROUPS},
     .settings_size = sizeof(struct top_settings),
     .report = report_top,
 };

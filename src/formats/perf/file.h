@@ -1,0 +1,53 @@
+/* The container of a perf.data file, in file or pipe mode: its events, and its records by time. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/sort.h"
+#include "formats/format.h"
+#include "formats/perf/event.h"
+
+enum record_type {
+    RECORD_MMAP = 1,
+    RECORD_LOST = 2,
+    RECORD_COMM = 3,
+    RECORD_FORK = 7,
+    RECORD_SAMPLE = 9,
+    RECORD_MMAP2 = 10,
+    RECORD_LOST_SAMPLES = 13,
+    RECORD_DEFERRED_CHAIN = 22,
+};
+
+struct perf_record {
+    uint32_t type;
+    uint16_t misc;
+    struct cursor body;
+};
+
+struct perf_build_id {
+    struct text path;
+    struct bytes id;
+};
+
+/* Zero it to begin. It points into the input. */
+struct perf_file {
+    struct encoding encoding;
+    ARRAY(struct perf_event) events;
+    struct map event_of_id;
+    ARRAY(struct perf_build_id) build_ids;
+    struct text architecture;
+    bool has_hardware_trace;
+
+    ARRAY(struct bytes) records;  /* those of the types above, whole */
+    ARRAY(struct keyed_id) order; /* their positions, by time */
+    struct buffer inflated;
+};
+
+MUST_USE struct error *perf_file_read(const struct input *input, struct perf_file *file);
+void perf_file_deinit(struct perf_file *file);
+
+struct perf_record perf_record_of(const struct perf_file *file, struct bytes record);
+/* The position in `events` of the one that wrote a record; NO_ID for a sample of none of them. */
+uint32_t perf_record_event(const struct perf_file *file, const struct perf_record *record);
+
+/* A string padded with NULs to `size` bytes, or to the end of what is left. */
+struct text perf_take_string(struct cursor *in, uint64_t size);

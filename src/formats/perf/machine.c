@@ -1,0 +1,238 @@
+#include "formats/perf/machine.h"
+
+#include "base/files.h"
+#include "formats/perf/metrics.h"
+#include "model/runtime_modules.h"
+
+enum {
+    MISC_MODE = 7,
+    MODE_KERNEL = 1,
+    MISC_DATA = 0x2000,
+    MISC_EXEC = 0x2000,
+    MISC_BUILD_ID = 0x4000
+};
+/* Far beyond a real recording; it keeps a crafted one from copying mappings without end. */
+enum { MAX_COPIED_MAPPINGS = 50 << 20 };
+
+static struct code_layout *layout_create(struct machine *machine)
+{
+    struct code_layout *layout = allocate(1, sizeof *layout);
+    *layout = (struct code_layout){{.profile = machine->profile}, ++machine->last_version, 1};
+    return layout;
+}
+
+static void layout_leave(struct code_layout **layout)
+{
+    if (*layout && !--(*layout)->users) {
+        memory_map_deinit(&(*layout)->map);
+        free(*layout);
+    }
+    *layout = NULL;
+}
+
+static const char *build_id_string(struct profile *profile, struct bytes id)
+{
+    AUTO(buffer_deinit) struct buffer digits = {0};
+    for (size_t i = 0; i < id.size; i++)
+        buffer_printf(&digits, "%02x", id.data[i]);
+    return profile_string(profile, buffer_string(&digits));
+}
+
+static uint32_t add_module(struct machine *machine, struct module module)
+{
+    uint32_t known = map_get(&machine->build_id_of_path, (uintptr_t)module.path);
+    if (!module.build_id && known != NO_ID)
+        module.build_id = machine->profile->strings.strings.items[known].data;
+    module.profile_directory = machine->directory;
+    return profile_add_module(machine->profile, module);
+}
+
+void machine_init(struct machine *machine, struct profile *profile, const struct perf_file *file,
+                  const char *name)
+{
+    AUTO_FREE char *directory = path_directory(name);
+    *machine =
+        (struct machine){.profile = profile, .directory = profile_string(profile, directory)};
+    machine->kernel = layout_create(machine);
+    array_each (entry, &file->build_ids) {
+        const char *id = build_id_string(profile, entry->id);
+        if (id)
+            *map_slot(&machine->build_id_of_path, (uintptr_t)profile_text(profile, entry->path)) =
+                string_pool_id(&profile->strings, text_of(id));
+    }
+}
+
+void machine_deinit(struct machine *machine)
+{
+    array_each (thread, &machine->threads)
+        layout_leave(&thread->layout);
+    layout_leave(&machine->kernel);
+    free(machine->threads.items);
+    map_deinit(&machine->thread_of_tid);
+    map_deinit(&machine->build_id_of_path);
+}
+
+/* Valid until another thread is looked up. */
+static struct perf_thread *thread_of(struct machine *machine, int32_t tid)
+{
+    uint32_t *id = map_slot(&machine->thread_of_tid, (uint32_t)tid);
+    if (*id == NO_ID) {
+        *id = (uint32_t)machine->threads.count;
+        const char *name = tid == 0 ? profile_string(machine->profile, "swapper") : NULL;
+        array_push(&machine->threads, (struct perf_thread){.name = name, .labels = NO_ID});
+    }
+    return &machine->threads.items[*id];
+}
+
+struct code_layout *machine_layout(struct machine *machine, int32_t pid)
+{
+    struct perf_thread *leader = thread_of(machine, pid);
+    if (!leader->layout)
+        leader->layout = layout_create(machine);
+    return leader->layout;
+}
+
+uint32_t machine_labels(struct machine *machine, int32_t pid, int32_t tid)
+{
+    const char *process = thread_of(machine, pid)->name;
+    struct perf_thread *thread = thread_of(machine, tid);
+    if (thread->labels == NO_ID || thread->labelled_process != process ||
+        thread->labelled_pid != pid) {
+        thread->labels = perf_thread_labels(machine->profile, process, pid, thread->name, tid);
+        thread->labelled_process = process;
+        thread->labelled_pid = pid;
+    }
+    return thread->labels;
+}
+
+static void rename_thread(struct machine *machine, int32_t tid, const char *name)
+{
+    struct perf_thread *thread = thread_of(machine, tid);
+    thread->name = name;
+    thread->labels = NO_ID;
+}
+
+static void follow_fork(struct machine *machine, struct cursor *body)
+{
+    int32_t pid = (int32_t)cursor_u32(body);
+    int32_t parent_pid = (int32_t)cursor_u32(body);
+    int32_t tid = (int32_t)cursor_u32(body);
+    int32_t parent_tid = (int32_t)cursor_u32(body);
+    rename_thread(machine, tid, thread_of(machine, parent_tid)->name);
+    if (pid == parent_pid)
+        return;
+    struct code_layout *inherited = machine_layout(machine, parent_pid);
+    inherited->users++;
+    struct perf_thread *child = thread_of(machine, pid);
+    layout_leave(&child->layout);
+    child->layout = inherited;
+}
+
+static void follow_comm(struct machine *machine, struct perf_record *record)
+{
+    int32_t pid = (int32_t)cursor_u32(&record->body);
+    int32_t tid = (int32_t)cursor_u32(&record->body);
+    rename_thread(machine, tid,
+                  profile_text(machine->profile, perf_take_string(&record->body, UINT64_MAX)));
+    if (record->misc & MISC_EXEC)
+        layout_leave(&thread_of(machine, pid)->layout);
+}
+
+/* Replaces a layout by a copy in which `added` hides whatever it overlaps. */
+static void add_mapping(struct machine *machine, struct code_layout **layout, struct mapping added)
+{
+    struct code_layout *next = layout_create(machine);
+    array_each (old, &(*layout)->map.mappings) {
+        struct mapping below = *old;
+        below.end = MIN(below.end, added.start);
+        if (below.start < below.end)
+            array_push(&next->map.mappings, below);
+    }
+    array_push(&next->map.mappings, added);
+    array_each (old, &(*layout)->map.mappings) {
+        struct mapping above = *old;
+        above.start = MAX(above.start, added.end);
+        above.offset += above.start - old->start;
+        if (above.start < above.end)
+            array_push(&next->map.mappings, above);
+    }
+    if ((*layout)->users > 1)
+        machine->copied_mappings += next->map.mappings.count;
+    layout_leave(layout);
+    *layout = next;
+}
+
+static bool is_anonymous(struct text path)
+{
+    return text_starts_with(path, "//anon") || text_starts_with(path, "/memfd:") ||
+           text_starts_with(path, "/dev/zero") || text_starts_with(path, "/anon_hugepage") ||
+           text_starts_with(path, "[anon") || text_is(path, "[heap]") || !path.length;
+}
+
+static void describe_mapping(struct machine *machine, struct text path, int32_t pid,
+                             struct module *module, struct mapping *mapping)
+{
+    struct profile *profile = machine->profile;
+    if (text_starts_with(path, KERNEL_MODULE)) {
+        /* Its "file offset" is where the symbol after the brackets, _text, was at run time. */
+        module->path = profile_string(profile, KERNEL_MODULE);
+        module->map_start = mapping->offset;
+        mapping->offset = mapping->start - mapping->offset;
+        mapping->space = ADDRESS_LOAD_RELATIVE;
+    } else if (is_anonymous(path)) {
+        AUTO_FREE char *name = string_format(JIT_PATH_PREFIX "%d]", pid);
+        module->path = profile_string(profile, name);
+        module->name = profile_string(profile, JIT_MODULE);
+        mapping->offset = mapping->start;
+        mapping->space = ADDRESS_LINK_TIME;
+    } else {
+        module->deleted = text_ends_with(path, " (deleted)");
+        path.length -= module->deleted ? strlen(" (deleted)") : 0;
+        module->path = profile_text(profile, path);
+        module->is_main = !machine->has_main && pid > 0 && path.length && path.data[0] == '/' &&
+                          !text_find(path, ".so");
+        machine->has_main |= module->is_main;
+    }
+}
+
+static void follow_mmap(struct machine *machine, struct perf_record *record)
+{
+    struct cursor *body = &record->body;
+    int32_t pid = (int32_t)cursor_u32(body);
+    cursor_u32(body);
+    struct mapping mapping = {.start = cursor_u64(body), .space = ADDRESS_FILE_OFFSET};
+    uint64_t length = cursor_u64(body);
+    mapping.end = mapping.start + MIN(length, UINT64_MAX - mapping.start);
+    mapping.offset = cursor_u64(body);
+    struct module module = {
+        .map_start = mapping.start, .map_end = mapping.end, .map_offset = mapping.offset};
+    if (record->type == RECORD_MMAP2) {
+        const uint8_t *identity = cursor_take(body, 32);
+        if (identity && record->misc & MISC_BUILD_ID)
+            module.build_id = build_id_string(machine->profile,
+                                              (struct bytes){identity + 4, MIN(identity[0], 20)});
+    }
+    if (cursor_failed(body) || record->misc & MISC_DATA || !length)
+        return;
+    describe_mapping(machine, perf_take_string(body, UINT64_MAX), pid, &module, &mapping);
+    mapping.module = add_module(machine, module);
+    machine_layout(machine, pid);
+    bool in_kernel = (record->misc & MISC_MODE) == MODE_KERNEL;
+    add_mapping(machine, in_kernel ? &machine->kernel : &thread_of(machine, pid)->layout, mapping);
+}
+
+struct error *machine_update(struct machine *machine, struct perf_record record)
+{
+    if (record.type == RECORD_FORK)
+        follow_fork(machine, &record.body);
+    else if (record.type == RECORD_COMM)
+        follow_comm(machine, &record);
+    else if (record.type == RECORD_MMAP || record.type == RECORD_MMAP2)
+        follow_mmap(machine, &record);
+    if (machine->copied_mappings > MAX_COPIED_MAPPINGS)
+        return error_create("its processes inherit more than the limit of %d mappings",
+                            MAX_COPIED_MAPPINGS);
+    return cursor_failed(&record.body)
+               ? error_create("a record of type %u is shorter than its fields", record.type)
+               : NULL;
+}

@@ -1,0 +1,70 @@
+#include "formats/perf/metrics.h"
+
+#include <inttypes.h>
+
+#include "model/units.h"
+
+struct perf_columns perf_add_event(struct profile *profile, struct text name, bool has_periods)
+{
+    bool is_first = !profile->metrics.count;
+    struct text plain = event_metric_name(name);
+    bool is_time = text_is(plain, "cpu");
+    char *metric = string_copy_n(plain.data, plain.length);
+    AUTO_FREE char *counted = string_format("%s_samples", metric);
+    if (profile_find_metric(profile, metric) != NO_ID ||
+        profile_find_metric(profile, counted) != NO_ID) {
+        free(metric); /* the same event with other modifiers */
+        free(counted);
+        metric = string_copy_n(name.data, name.length);
+        counted = string_format("%s_samples", metric);
+    }
+
+    struct perf_columns columns = {
+        profile_add_metric(profile, is_first ? "samples" : counted, UNIT_COUNT), NO_ID};
+    if (has_periods)
+        columns.sum = profile_add_metric(profile, metric, is_time ? UNIT_NANOSECONDS : UNIT_COUNT);
+    if (is_first) {
+        profile->default_metric = has_periods ? columns.sum : columns.count;
+        profile->kind = is_time || text_find(plain, "cycles") ? PROFILE_CPU : PROFILE_OTHER;
+    }
+    free(metric);
+    return columns;
+}
+
+void perf_add_sample(struct profile *profile, struct perf_columns columns, struct ids stack,
+                     uint32_t labels, uint64_t period)
+{
+    double values[MAX_METRICS];
+    memset(values, 0, profile->metrics.count * sizeof *values);
+    values[columns.count] = 1;
+    if (columns.sum != NO_ID)
+        values[columns.sum] = (double)period;
+    if (columns.sum == profile->default_metric &&
+        profile->metrics.items[columns.sum].unit == UNIT_NANOSECONDS) {
+        profile->period = MAX(profile->period, (double)period);
+        profile->period_unit = UNIT_NANOSECONDS;
+    }
+    profile_add_sample(profile, stack, labels, values);
+}
+
+static void add_label(struct profile *profile, id_array *labels, const char *key, const char *text)
+{
+    if (!text)
+        return;
+    struct label label = {.key = profile_string(profile, key),
+                          .text = profile_string(profile, text)};
+    array_push(labels, profile_add_label(profile, label));
+}
+
+uint32_t perf_thread_labels(struct profile *profile, const char *process, int64_t pid,
+                            const char *thread, int64_t tid)
+{
+    AUTO_FREE id_array labels = {0};
+    AUTO_FREE char *pid_text = pid >= 0 ? string_format("%" PRId64, pid) : NULL;
+    AUTO_FREE char *tid_text = tid >= 0 ? string_format("%" PRId64, tid) : NULL;
+    add_label(profile, &labels, "process", process);
+    add_label(profile, &labels, "pid", pid_text);
+    add_label(profile, &labels, "thread", thread);
+    add_label(profile, &labels, "tid", tid_text);
+    return profile_add_label_set(profile, labels.items, labels.count);
+}

@@ -1,0 +1,20 @@
+/* What perf.data and perf script share: events as metrics, and threads as labels. */
+#pragma once
+
+#include "model/builder.h"
+
+enum { MAX_PERF_EVENTS = MAX_METRICS / 2 };
+
+struct perf_columns {
+    uint32_t count; /* of samples */
+    uint32_t sum;   /* of their periods; NO_ID if those are not known */
+};
+
+/* Adds an event's metrics. The first event is the default. At most MAX_PERF_EVENTS may be added. */
+struct perf_columns perf_add_event(struct profile *profile, struct text name, bool has_periods);
+void perf_add_sample(struct profile *profile, struct perf_columns columns, struct ids stack,
+                     uint32_t labels, uint64_t period);
+
+/* Names may be NULL and ids negative where they are unknown. */
+uint32_t perf_thread_labels(struct profile *profile, const char *process, int64_t pid,
+                            const char *thread, int64_t tid);

@@ -1,0 +1,231 @@
+"""perf.data and perf script, against perf's own reports."""
+
+import collections
+import re
+import shutil
+import struct
+
+import pytest
+from pytest import approx
+
+from support import DATA, compile_program, hotarc, need, report, run, top
+
+SAMPLES = DATA / "interchange"
+SHOP = [DATA / "gperftools" / name for name in ("shop", "shop-nopie", "shop-lld", "libmix.so")]
+OURS = {path.name for path in SHOP}
+
+
+def plain(name):
+    """perf prints no parameters."""
+    return re.sub(r"(?<!operator)(?<!^)\((?!anonymous).*\)( const)?$", "",
+                  name.replace("operator()", "operator@")).replace("operator@", "operator()")
+
+
+def perf_counts(text, modules):
+    """(module, function) -> samples, of the first event in `perf report -n`."""
+    counts = collections.Counter()
+    first_event = text.split("# Samples:")[1]
+    for count, module, name in re.findall(r"% +(\d+) .*? (\S+) +\[[.k]\] (.*\S)", first_event):
+        if module in modules:
+            counts[module, name] += int(count)
+    return counts
+
+
+def our_counts(modules, *arguments):
+    counts = collections.Counter()
+    for row in top(*arguments, "--metric", "samples", "--no-inlines", "--keep-clones")["rows"]:
+        if row["module"] in modules and row["self"]:
+            counts[row["module"], plain(row["name"])] += row["self"]
+    return counts
+
+
+@pytest.mark.parametrize("name, expected", [
+    ("perf.data", "perf"), ("perf-flat.data", "perf-flat"), ("perf-two.data", "perf-two"),
+    ("perf-zstd.data", "perf-zstd"), ("perf.script", "perf"), ("perf-flat.script", "perf-flat"),
+    ("perf-pidtid.script", "perf"), ("perf-srcline.script", "perf"),
+])
+def test_stored_samples_agree_with_perf_report(name, expected):
+    theirs = perf_counts((SAMPLES / "expected" / f"{expected}.report.txt").read_text(), OURS)
+    assert len(theirs) > 5
+    assert our_counts(OURS, SAMPLES / name, *SHOP) == theirs
+
+
+@pytest.mark.parametrize("data, script", [
+    ("perf-pipe.data", "expected/perf-pipe.script"), ("perf-two.data", "perf-two.script"),
+    ("perf.data", "perf.script"),
+])
+def test_data_and_script_agree(data, script):
+    metrics = ["cpu-clock:u"] + ["page-faults"] * ("two" in data)
+    for metric in metrics:
+        ours, theirs = (top(SAMPLES / name, *SHOP, "--metric", metric) for name in (data, script))
+        assert ours["total"] == theirs["total"] > 0
+    assert our_counts(OURS, SAMPLES / data, *SHOP) == our_counts(OURS, SAMPLES / script)
+
+
+def test_the_period_sum_is_that_of_stackcollapse():
+    assert top(SAMPLES / "perf.data")["total"] == approx(0.929648125)
+
+
+@pytest.mark.parametrize("name", ["perf.data", "perf.script", "perf-pidtid.script"])
+def test_threads_are_labels(name):
+    text = (SAMPLES / "expected" / "perf.report.txt").read_text()
+    expected = sum(map(int, re.findall(r"% +(\d+)  shop clerk 1", text)))
+    ours = top(SAMPLES / name, *SHOP, "--metric", "samples", "--label", "thread=^shop clerk 1$")
+    assert sum(ours.column().values()) == expected > 0
+
+
+def test_stored_snapshots_unwind_as_perf_does():
+    ours = top(SAMPLES / "perf-dwarf.data", *SHOP, "--metric", "samples")
+    samples = (SAMPLES / "perf-dwarf.script").read_text().split("\n\n")
+    for name, shown in [("run_cpu()", "run_cpu"), ("porter(void*)", "porter"), ("main", "main")]:
+        assert ours.row(name)["total"] == sum(f" {shown}+" in sample for sample in samples) > 0
+
+
+@pytest.mark.parametrize("text, leaf, value", [
+    ("a b 1 12 [003] 1.5: 7 cycles:ppp:\n\t10 f(int)+0x1 (/x y (deleted))\n\t20 main (/x)",
+     "f(int)", 7),
+    ("dd 12 1.5: sched:sched_switch: prev=dd\n\tffffffff81 schedule ([kernel.kallsyms])\n\n",
+     "schedule", 1),
+    ("prog 123 cycles:\n    10 f (/x)\n    20 main (/x)\n", "f", 1),
+    ("prog -1/-1 1.5: 3 cycles:\n\t1f [unknown] (/lib/x.so)\n", "x.so+0x1f", 3),
+    ("   dd 12 1.5: 3 cycles: 4010a0 f+0x1 (/x)\n   dd 12 1.6: 4 cycles: 4010a0 f+0x1 (/x)\n",
+     "f", 7),
+    ("\n\t     10 f\n\t     20 main\n\n\t     10 f\n\t     20 main\n", "f", 2),
+    ("p 12 1.5: 3 cycles:\n\t10 inner+0x1 (inlined)\n\t10 f+0x1 (/x)\n", "inner", 3),
+])
+def test_script_dialects(text, leaf, value):
+    ours = top("-", input=text)
+    assert ours.column() == {leaf: value}
+    assert "skipped-lines" not in ours.codes
+
+
+def test_stray_lines_are_counted():
+    text = "Warning: check IO overload!\n" + (SAMPLES / "perf.script").read_text()
+    ours = top("-", input=text.replace("\n", "\r\n"))
+    assert ours["total"] == approx(0.929648125) and ours.codes == ["skipped-lines"]
+
+
+class Stream:
+    """A pipe-mode perf.data with one cpu-clock event: ip, tid, time, period and call chain."""
+
+    def __init__(self, order="<"):
+        self.order = order
+        self.data = struct.pack(order + "QQ", 0x32454C4946524550, 16)
+        flags = 1 << (18 if order == "<" else 63 - 18)
+        self.add(64, 0, self.pack("IIQQQQQ16x", 1, 64, 0, 1000, 0x127, 0, flags))
+
+    def pack(self, layout, *values):
+        return struct.pack(self.order + layout, *values)
+
+    def add(self, kind, misc, body):
+        self.data += self.pack("IHH", kind, misc, 8 + len(body)) + body
+
+    def mmap(self, time, pid, start, length, offset, path, misc=2):
+        self.add(1, misc, self.pack("iiQQQ32siiQ", pid, pid, start, length, offset, path,
+                                    pid, pid, time))
+
+    def sample(self, time, pid, *chain):
+        self.add(9, 2, self.pack(f"QiiQQQ{len(chain)}q", 0, pid, pid, time, 1000, len(chain),
+                                 *chain))
+
+
+USER, KERNEL = -512, -128
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_remaps_forks_and_losses_in_time_order(order):
+    stream = Stream(order)
+    stream.sample(40, 7, USER, 0x2010)
+    stream.sample(40, 7, USER, 0x3010)
+    stream.sample(40, 8, USER, 0x2020)
+    stream.add(200, 0, bytes(24))
+    stream.mmap(30, 7, 0x2000, 0x1000, 0, b"/none/new.so")
+    stream.add(7, 0, stream.pack("iiiiQiiQ", 8, 7, 8, 7, 20, 8, 8, 20))
+    stream.mmap(10, 7, 0x1000, 0x3000, 0, b"/none/old.so")
+    stream.add(2, 0, stream.pack("QQiiQ", 0, 5, 7, 7, 50))
+    result = hotarc("-", "--format", "csv", "--metric", "samples", input=stream.data, text=False)
+    assert set(re.findall(rb"^(\w+\.so\+0x\w+),", result.stdout, re.M)) == {
+        b"new.so+0x10", b"old.so+0x2010", b"old.so+0x1020"}
+    assert b"lost 5 samples" in result.stderr and b"[lost-samples]" in result.stderr
+
+
+def test_jit_and_kernel_names(tmp_path):
+    stream = Stream()
+    stream.mmap(1, -1, 0x9000, 0x1000, 0x9000, b"[kernel.kallsyms]_text", misc=1)
+    stream.mmap(1, 7, 0x1000, 0x1000, 0, b"//anon")
+    stream.sample(2, 7, KERNEL, 0x9110, USER, 0x1010, 0x1040)
+    (tmp_path / "perf.data").write_bytes(stream.data)
+    (tmp_path / "perf-7.map").write_text("1000 20 old\n1000 20 JS:*hot a.js:1\n1020 20 caller\n")
+    (tmp_path / "kallsyms").write_text("5000 T _text\n5100 t do_read\n5200 T next\n")
+    traces = report("callgraph", tmp_path / "perf.data", "--debug-dir", tmp_path)
+    assert [edge["name"] for edge in traces.row("do_read")["callers"]] == ["JS:*hot a.js:1"]
+    assert [edge["name"] for edge in traces.row("JS:*hot a.js:1")["callers"]] == ["caller"]
+
+
+def test_a_killed_recording_keeps_its_samples(tmp_path):
+    data = bytearray((SAMPLES / "perf.data").read_bytes())
+    offset, size = struct.unpack_from("<QQ", data, 40)
+    struct.pack_into("<Q", data, 48, 0)
+    (tmp_path / "perf.data").write_bytes(data[:offset + size])
+    ours = top(tmp_path / "perf.data", *SHOP)
+    assert ours["total"] == approx(0.929648125) and "truncated" in ours.codes
+
+
+WORK = r"""
+#include <fcntl.h>
+#include <unistd.h>
+#include <sys/wait.h>
+#define NI __attribute__((noipa))
+volatile long sink;
+NI void spin(long n) { while (n--) sink += n; }
+NI void left(void) { spin(40000000); sink++; }
+NI void right(void) { spin(20000000); sink++; }
+NI void reader(void) {
+    static char space[1 << 20];
+    int fd = open("/dev/zero", O_RDONLY);
+    for (int i = 0; i < 1500; i++) sink += read(fd, space, sizeof space);
+}
+int main(void) { if (!fork()) { right(); _exit(0); } left(); reader(); wait(0); return 0; }
+"""
+
+
+def record(folder, *options, flags=()):
+    perf = need("perf")
+    program = compile_program(folder, WORK, "-O1", *flags)
+    data = folder / "perf.data"
+    result = run(perf, "record", "-N", "--no-bpf-event", "-F", "997", "-o", data, *options, "--",
+                 program, status=None)
+    if result.returncode:
+        pytest.skip("perf cannot record here: " + " ".join(result.stderr.split()[:12]))
+    return data
+
+
+def perf_report(data):
+    return run(shutil.which("perf"), "report", "-i", data, "--stdio", "--no-children", "-g",
+               "none", "-n", "--no-inline", "--sort", "comm,dso,sym").stdout
+
+
+@pytest.mark.parametrize("options", [[], ["-g"], ["-g", "-z"], ["--call-graph", "dwarf"]])
+def test_fresh_recordings_agree_with_perf_report(tmp_path, options):
+    data = record(tmp_path, "-e", "cpu-clock:u", *options)
+    assert our_counts({"prog"}, data) == perf_counts(perf_report(data), {"prog"}) != {}
+
+
+def test_dwarf_unwinding_without_frame_pointers(tmp_path):
+    data = record(tmp_path, "-e", "cpu-clock:u", "--call-graph", "dwarf",
+                  flags=["-fomit-frame-pointer"])
+    graph = report("callgraph", data, "--metric", "samples")
+    callers = {edge["name"]: edge["total"] for edge in graph.row("spin")["callers"]}
+    assert set(callers) == {"left", "right"} and sum(callers.values()) == graph.row("spin")["self"]
+    assert graph.row("main")["total"] >= graph.row("spin")["self"]
+
+
+def test_kernel_frames_agree_with_perf_report(tmp_path):
+    data = record(tmp_path, "-e", "cpu-clock", "-g")
+    kernel = {"[kernel.kallsyms]"}
+    theirs = perf_counts(perf_report(data), kernel)
+    if not theirs or any(name.startswith("0x") for _, name in theirs):
+        pytest.skip("the kernel's samples or symbols cannot be had here")
+    hottest, count = theirs.most_common(1)[0]
+    ours = our_counts(kernel, data)
+    assert (ours[hottest], sum(ours.values())) == (count, sum(theirs.values()))
