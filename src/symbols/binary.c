@@ -43,19 +43,27 @@ struct error *binary_open(const char *path, struct binary **binary)
     return NULL;
 }
 
+static void destroy_one_file(struct binary *binary)
+{
+    elf_end(binary->elf);
+    arena_deinit(&binary->names);
+    free(binary->owned_data);
+    free(binary->symbols.items);
+    free(binary->imports.items);
+    free(binary->sections.items);
+    free(binary->segments.items);
+    free(binary->build_id);
+    free(binary->path);
+    free(binary);
+}
+
 void binary_destroy(struct binary *binary)
 {
     while (binary) {
         struct binary *debug = binary->debug;
-        elf_end(binary->elf);
-        arena_deinit(&binary->names);
-        free(binary->owned_data);
-        free(binary->symbols.items);
-        free(binary->sections.items);
-        free(binary->segments.items);
-        free(binary->build_id);
-        free(binary->path);
-        free(binary);
+        if (binary->alternate)
+            destroy_one_file(binary->alternate);
+        destroy_one_file(binary);
         binary = debug;
     }
 }
@@ -112,4 +120,39 @@ const struct binary *binary_with_dwarf(const struct binary *binary)
     if (binary->has_dwarf)
         return binary;
     return binary->debug && binary->debug->has_dwarf ? binary->debug : NULL;
+}
+
+static bool is_version_of(const char *symbol, const char *name)
+{
+    size_t length = strlen(name);
+    return strncmp(symbol, name, length) == 0 && (!symbol[length] || symbol[length] == '@');
+}
+
+bool binary_mentions(const struct binary *binary, const char *name)
+{
+    array_each (import, &binary->imports)
+        if (is_version_of(*import, name))
+            return true;
+    array_each (symbol, &binary_with_symbols(binary)->symbols)
+        if (is_version_of(symbol->name, name))
+            return true;
+    return false;
+}
+
+bool binary_has_build_id(const struct binary *binary, const char *build_id)
+{
+    if (!build_id || !binary->build_id || !starts_with(build_id, binary->build_id))
+        return false;
+    const char *padding = build_id + strlen(binary->build_id);
+    return !padding[strspn(padding, "0")];
+}
+
+char *build_id_format(struct bytes bytes)
+{
+    struct buffer digits = {0};
+    for (size_t i = 0; i < bytes.size; i++) {
+        buffer_putc(&digits, "0123456789abcdef"[bytes.data[i] >> 4]);
+        buffer_putc(&digits, "0123456789abcdef"[bytes.data[i] & 15]);
+    }
+    return bytes.size ? buffer_release(&digits) : NULL;
 }

@@ -50,10 +50,14 @@ struct binary {
 
     /* In table order. From .dynsym if the file has no .symtab, which `stripped` then says. */
     symbol_array symbols;
+    string_array imports; /* the names of its undefined symbols */
     bool stripped;
     bool has_dwarf;
     /* The separate file with its symbols and DWARF, once debug_files.h has found one. Owned. */
     struct binary *debug;
+    struct binary *alternate; /* the dwz file that its DWARF refers to. Owned. */
+    bool is_debug_only;       /* it describes code but holds none */
+    bool is_embedded;         /* MiniDebugInfo: only the symbols that .dynsym lacks */
 
     struct Elf *elf;    /* NULL for other containers */
     void *owned_data;   /* freed with the binary */
@@ -80,6 +84,15 @@ struct bytes binary_code(const struct binary *binary, uint64_t address);
 const struct binary *binary_with_symbols(const struct binary *binary);
 const struct binary *binary_with_dwarf(const struct binary *binary);
 
+/* Whether the program defines or imports a symbol, of any version. */
+bool binary_mentions(const struct binary *binary, const char *name);
+/* Whether a recorded build ID, which perf pads with zeros, is the binary's. False for NULL. */
+bool binary_has_build_id(const struct binary *binary, const char *build_id);
+/* Lower-case hexadecimal, for the caller to free; NULL if there are no bytes. */
+char *build_id_format(struct bytes bytes);
+
 /* For the containers: each fills a zeroed binary from an open file. */
 MUST_USE struct error *elf_read(int fd, struct binary *binary);
+/* The same from an image, which must outlive the binary. */
+MUST_USE struct error *elf_read_memory(void *image, size_t size, struct binary *binary);
 PENDING MUST_USE struct error *pe_read(int fd, struct binary *binary);

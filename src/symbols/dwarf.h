@@ -12,7 +12,9 @@ struct source_frame {
     const char *declaration_file;
     uint32_t declaration_line;
     bool is_local;
-    const char *file; /* where execution is, at this level */
+    bool is_spelled_out; /* C++ without a linkage name: `name` is put together from DWARF */
+    uint64_t entry;      /* of such an inlined function's own copy in the same unit; or 0 */
+    const char *file;    /* where execution is, at this level */
     uint32_t line;
 };
 
@@ -22,10 +24,20 @@ struct source_frames {
     struct source_range {
         uint32_t first, count; /* innermost first; none if DWARF does not cover the address */
     } * of_address;
-    struct string_pool strings;
+    ARRAY(struct string_pool) pools; /* one per thread that took part */
 };
 
 /* `addresses` are link-time and ascending. */
 void dwarf_resolve(const struct binary *binary, const uint64_t *addresses, size_t count,
                    struct source_frames *result);
 void source_frames_deinit(struct source_frames *result);
+
+struct dwarf_query {
+    const struct binary *binary;
+    const uint64_t *addresses;
+    size_t count;
+    struct source_frames result;
+};
+
+/* The same for several binaries, on up to `jobs` threads. The results do not depend on how many. */
+void dwarf_resolve_all(struct dwarf_query *queries, size_t count, size_t jobs);

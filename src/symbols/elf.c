@@ -2,7 +2,7 @@
 #include <elfutils/libdwelf.h>
 #include <gelf.h>
 
-#include "base/buffer.h"
+#include "base/text.h"
 #include "symbols/binary.h"
 
 static struct error *error_elf(const char *part)
@@ -33,10 +33,7 @@ static void read_build_id(struct binary *binary)
 {
     const void *bytes;
     ssize_t size = dwelf_elf_gnu_build_id(binary->elf, &bytes);
-    struct buffer digits = {0};
-    for (ssize_t i = 0; i < size; i++)
-        buffer_printf(&digits, "%02x", ((const uint8_t *)bytes)[i]);
-    binary->build_id = size > 0 ? buffer_release(&digits) : NULL;
+    binary->build_id = size > 0 ? build_id_format((struct bytes){bytes, (size_t)size}) : NULL;
 }
 
 static void read_dynamic(struct binary *binary, Elf_Scn *table, size_t strings, bool *is_program)
@@ -89,6 +86,8 @@ static void read_symbols(struct binary *binary, Elf_Scn *table)
         int type = GELF_ST_TYPE(entry.st_info);
         if (type == STT_FILE)
             file = name && *name ? name : NULL;
+        if (name && *name && entry.st_shndx == SHN_UNDEF)
+            array_push(&binary->imports, name);
         if (!name || !*name || entry.st_shndx == SHN_UNDEF || type == STT_FILE ||
             type == STT_SECTION)
             continue;
@@ -149,14 +148,51 @@ static struct error *read_sections(struct binary *binary, bool *is_program)
     return NULL;
 }
 
-struct error *elf_read(int fd, struct binary *binary)
+/*
+ * A debug file keeps the segments' addresses but not their offsets in the program. Linkers put each
+ * at the first offset that agrees with its address within a page.
+ */
+static void restore_offsets(struct binary *binary)
 {
-    elf_version(EV_CURRENT);
-    binary->elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+    GElf_Phdr header;
+    uint64_t end = 0;
+    struct segment *segment = binary->segments.items;
+    for (int i = 0; gelf_getphdr(binary->elf, i, &header); i++) {
+        if (header.p_type != PT_LOAD)
+            continue;
+        segment->offset = end + (header.p_vaddr - end) % MAX(header.p_align, 1);
+        end = segment->offset + segment->memory_size;
+        segment++;
+    }
+}
+
+/* A file can run without section headers; its executable segments then stand in for them. */
+static void add_segments_as_sections(struct binary *binary)
+{
+    size_t size = 0;
+    const uint8_t *image = (const uint8_t *)elf_rawfile(binary->elf, &size);
+    array_each (segment, &binary->segments)
+        if (segment->executable && segment->offset < size &&
+            segment->file_size <= size - segment->offset)
+            array_push(&binary->sections, (struct section){"", segment->address, segment->file_size,
+                                                           image + segment->offset, true});
+}
+
+static bool describes_absent_code(const struct binary *binary)
+{
+    bool any = false;
+    array_each (section, &binary->sections) {
+        if (section->code)
+            return false;
+        any |= section->executable;
+    }
+    return any;
+}
+
+static struct error *read_contents(struct binary *binary)
+{
     GElf_Ehdr header;
-    /* ELF_C_FDREAD lets go of the descriptor, so that many modules do not exhaust them. */
-    if (!binary->elf || elf_cntl(binary->elf, ELF_C_FDREAD) != 0 ||
-        !gelf_getehdr(binary->elf, &header))
+    if (!gelf_getehdr(binary->elf, &header))
         return error_elf("ELF header");
     binary->machine = header.e_machine;
     binary->encoding = (struct encoding){header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4,
@@ -166,7 +202,29 @@ struct error *elf_read(int fd, struct binary *binary)
     bool is_program = false;
     TRY(read_segments(binary, &is_program));
     TRY(read_sections(binary, &is_program));
+    if (!binary->sections.count)
+        add_segments_as_sections(binary);
     binary->is_library = binary->relocatable && (binary->soname || !is_program);
+    binary->is_debug_only = describes_absent_code(binary);
+    if (binary->is_debug_only && binary->segments.count)
+        restore_offsets(binary);
     read_build_id(binary);
     return NULL;
+}
+
+struct error *elf_read(int fd, struct binary *binary)
+{
+    elf_version(EV_CURRENT);
+    binary->elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+    /* ELF_C_FDREAD lets go of the descriptor, so that many modules do not exhaust them. */
+    if (!binary->elf || elf_cntl(binary->elf, ELF_C_FDREAD) != 0)
+        return error_elf("ELF header");
+    return read_contents(binary);
+}
+
+struct error *elf_read_memory(void *image, size_t size, struct binary *binary)
+{
+    elf_version(EV_CURRENT);
+    binary->elf = elf_memory(image, size);
+    return read_contents(binary);
 }

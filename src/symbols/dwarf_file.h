@@ -1,0 +1,53 @@
+/*
+ * Opens a binary's DWARF, wherever it is kept: in the file, in its debug file, or partly in a dwz
+ * file. Only the sections that describe functions and lines are read. Compressed ones are inflated
+ * once and shared by any number of libdw handles, each of which belongs to one thread.
+ */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "symbols/binary.h"
+
+enum dwarf_section {
+    DEBUG_INFO,
+    DEBUG_LINE,
+    DEBUG_ABBREV,
+    DEBUG_STR,
+    DEBUG_LINE_STR,
+    DEBUG_STR_OFFSETS,
+    DEBUG_ADDR,
+    DEBUG_RANGES,
+    DEBUG_RNGLISTS,
+    DEBUG_SECTION_COUNT,
+};
+
+struct dwarf_sections {
+    const struct binary *file;                  /* NULL if there is none */
+    struct bytes contents[DEBUG_SECTION_COUNT]; /* empty if missing or damaged */
+    void *inflated[DEBUG_SECTION_COUNT];
+};
+
+/* Set `binary` and zero the rest to begin. */
+struct dwarf_file {
+    const struct binary *binary;
+    struct dwarf_sections own, alternate;
+    bool code_at_zero; /* else address 0 marks code that the linker discarded */
+};
+
+/* Loads several at once, on up to `jobs` threads. */
+void dwarf_files_load(struct dwarf_file *files, size_t count, size_t jobs);
+void dwarf_file_deinit(struct dwarf_file *file);
+
+/* Whether a range or line sequence that starts here describes code that is in the program. */
+bool dwarf_is_live(const struct dwarf_file *file, uint64_t start);
+
+struct dwarf_handle {
+    Dwarf *dwarf; /* NULL if there is no readable DWARF */
+    Dwarf *alternate;
+    Elf *elf, *alternate_elf;
+};
+
+/* `file` must outlive the handle. A zeroed handle may be closed. */
+void dwarf_handle_open(struct dwarf_handle *handle, const struct dwarf_file *file);
+void dwarf_handle_close(struct dwarf_handle *handle);

@@ -1,0 +1,30 @@
+/*
+ * Spells out a C++ function's name from DWARF, in the demangler's style. GCC records no linkage
+ * name for a function with internal linkage, and its bare name would not tell overloads apart.
+ */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "base/array.h"
+#include "base/buffer.h"
+#include "base/map.h"
+
+struct child_list {
+    uint32_t first, count;
+};
+
+/* DWARF has no links to parents, so children are listed for searching. A zeroed one is empty. */
+struct die_tree {
+    struct map list_of_parent;
+    ARRAY(struct child_list) lists;
+    ARRAY(Dwarf_Die) children;
+};
+
+void die_tree_deinit(struct die_tree *tree);
+
+/* The DIE that an attribute of `die` refers to. `target` may be `die`. */
+bool die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);
+
+/* Appends "scope::name(parameters)". False, with nothing added, unless it is a C++ function. */
+bool spell_function(struct die_tree *tree, Dwarf_Die *function, struct buffer *out);
