@@ -43,18 +43,34 @@ static void add_body(struct code_costs *code, struct map *known, uint32_t locati
                                                extent->start, extent->end});
 }
 
+struct sorting {
+    const struct code_costs *code;
+    enum sort_order order;
+};
+
 static int by_heat(const void *context, uint32_t a, uint32_t b)
 {
-    const struct code_costs *code = context;
-    const struct code_body *left = &code->list.items[a];
-    const struct code_body *right = &code->list.items[b];
-    const struct function *functions = code->view->profile->functions.items;
-    int order = COMPARE(fabs(right->cost.self), fabs(left->cost.self));
+    const struct sorting *sorting = context;
+    const struct code_body *left = &sorting->code->list.items[a];
+    const struct code_body *right = &sorting->code->list.items[b];
+    const struct function *functions = sorting->code->view->profile->functions.items;
+    int by_name = strcmp(functions[left->function].name, functions[right->function].name);
+    int by_total = COMPARE(fabs(right->cost.total), fabs(left->cost.total));
+    int order = sorting->order == SORT_NAME ? by_name : 0;
+    if (sorting->order == SORT_TOTAL)
+        order = by_total;
+    if (sorting->order == SORT_CALLS)
+        order = COMPARE(right->calls, left->calls);
     if (!order)
-        order = COMPARE(fabs(right->cost.total), fabs(left->cost.total));
+        order = COMPARE(fabs(right->cost.self), fabs(left->cost.self));
     if (!order)
-        order = strcmp(functions[left->function].name, functions[right->function].name);
+        order = by_total ? by_total : by_name;
     return order ? order : COMPARE(left->start, right->start);
+}
+
+void code_costs_sort(struct code_costs *code, enum sort_order order)
+{
+    sort_ids(code->order.items, code->order.count, by_heat, &(struct sorting){code, order});
 }
 
 static void add_costs(struct code_costs *code)
@@ -66,17 +82,16 @@ static void add_costs(struct code_costs *code)
         of_frame[frame] = code->of_location[profile->frames.items[frame].location];
     AUTO_FREE struct site_cost *costs = site_costs(view, of_frame, code->list.count);
     /* A function that was called but never sampled is still worth reading. */
-    AUTO_FREE bool *called = allocate_zeroed(code->list.count, sizeof *called);
     array_each (arc, &profile->arcs)
         if (code->of_location[arc->to] != NO_ID)
-            called[code->of_location[arc->to]] = true;
+            code->list.items[code->of_location[arc->to]].calls += arc->calls;
     for (uint32_t id = 0; id < code->list.count; id++) {
         code->list.items[id].cost = costs[id];
         if (costs[id].self != 0 || costs[id].total != 0 ||
-            (!view->filtered && (called[id] || costs[id].calls)))
+            (!view->filtered && (code->list.items[id].calls || costs[id].calls)))
             array_push(&code->order, id);
     }
-    sort_ids(code->order.items, code->order.count, by_heat, code);
+    code_costs_sort(code, SORT_DEFAULT);
 }
 
 void code_costs_init(struct code_costs *code, const struct view *view, struct bindings *bindings,

@@ -25,6 +25,7 @@ struct code_body {
     uint32_t function; /* the one that holds the code, which may be a clone */
     uint64_t start, end;
     struct site_cost cost;
+    uint64_t calls;                                /* to it; 0 unless the profile counts calls */
     ARRAY(struct costed_instruction) instructions; /* after code_costs_disassemble() */
 };
 
@@ -46,8 +47,10 @@ struct code_costs {
  * view_function(); NULL wants all.
  */
 void code_costs_init(struct code_costs *code, const struct view *view, struct bindings *bindings,
-                   const struct symbol_options *options, const bool *wanted);
+                     const struct symbol_options *options, const bool *wanted);
 void code_costs_deinit(struct code_costs *code);
 
+/* Rearranges `order`. */
+void code_costs_sort(struct code_costs *code, enum sort_order order);
 /* Fills in the instructions of the `chosen` items of the list. Call it once, for all of them. */
 MUST_USE struct error *code_costs_disassemble(struct code_costs *code, struct ids chosen);

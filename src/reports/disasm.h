@@ -1,0 +1,7 @@
+/* Annotated instructions: the code of each function that matches the pattern, among its source. */
+#pragma once
+
+#include "reports/report.h"
+
+/* For a function that was inlined, it shows the code that holds it. */
+MUST_USE struct error *report_disasm(const struct report *report, struct buffer *out);

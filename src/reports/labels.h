@@ -1,0 +1,9 @@
+/* For each label key, such as a thread or a tenant, what each of its values cost. */
+#pragma once
+
+#include "reports/report.h"
+
+MUST_USE struct error *report_labels(const struct report *report, struct buffer *out);
+
+/* The fields key, value and, for a number that has one, unit. They come first in an object. */
+void json_label(struct buffer *out, const struct label *label);
