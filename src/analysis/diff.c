@@ -307,7 +307,9 @@ static double runs_needed(const struct diff *diff, double spread, double limit)
 
 struct gate diff_judge(const struct diff *diff, double allowed)
 {
-    struct gate gate = {.limit = allowed * fabs(diff->total.old), .ruled_out = diff->total.at_most};
+    struct gate gate = {.allowed = allowed,
+                        .limit = allowed * fabs(diff->total.old),
+                        .ruled_out = diff->total.at_most};
     double spread = diff->total.spread;
     array_each (row, &diff->rows) {
         if (change_exceeds(row, gate.limit) &&
@@ -321,7 +323,7 @@ struct gate diff_judge(const struct diff *diff, double allowed)
 
     /* A collector that caught nothing must not open the gate. */
     if (measures_time(&diff->table) && (diff->total.old == 0 || diff->total.new == 0)) {
-        gate = (struct gate){VERDICT_INCONCLUSIVE, gate.limit, .ruled_out = INFINITY};
+        gate = (struct gate){VERDICT_INCONCLUSIVE, allowed, gate.limit, .ruled_out = INFINITY};
     } else if (gate.culprit) {
         gate.verdict = VERDICT_REGRESSION;
     } else if (gate.ruled_out > gate.limit * (1 + ROUNDING)) {

@@ -53,7 +53,7 @@ enum verdict { VERDICT_PASS, VERDICT_REGRESSION, VERDICT_INCONCLUSIVE };
 
 struct gate {
     enum verdict verdict;
-    double limit;                 /* the growth allowed, as a value */
+    double allowed, limit;        /* growth, as a fraction of the old total and as a value */
     const struct change *culprit; /* of a regression: the worst row, or else the total */
     double ruled_out;             /* nothing grew by more than this */
     double runs_needed;           /* a side, when inconclusive; 0 if no number would do */
