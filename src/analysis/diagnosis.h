@@ -5,3 +5,7 @@
 
 void diagnose(const struct profile *profile, const struct bindings *bindings,
               struct warnings *warnings);
+
+/* The part of that about whether the code has the right names. */
+void diagnose_modules(const struct profile *profile, const struct bindings *bindings,
+                      struct warnings *warnings);

@@ -50,12 +50,14 @@ struct binary {
 
     /* In table order. From .dynsym if the file has no .symtab, which `stripped` then says. */
     symbol_array symbols;
-    string_array imports; /* the names of its undefined symbols */
+    size_t symbol_entries; /* in the tables read, with those that `symbols` leaves out */
+    string_array imports;  /* the names of its undefined symbols */
     bool stripped;
     bool has_dwarf;
     /* The separate file with its symbols and DWARF, once debug_files.h has found one. Owned. */
     struct binary *debug;
     struct binary *alternate; /* the dwz file that its DWARF refers to. Owned. */
+    bool lacks_alternate;     /* it refers to one that was not found */
     bool is_debug_only;       /* it describes code but holds none */
     bool is_embedded;         /* MiniDebugInfo: only the symbols that .dynsym lacks */
 

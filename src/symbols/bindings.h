@@ -10,6 +10,7 @@ struct symbol_options {
     string_array debug_directories;
     string_array library_prefixes; /* pprof's --lib_prefix */
     bool skip_dwarf;               /* the report needs neither lines nor inlined calls */
+    bool bind_only; /* the caller has its own rules: no checks, rebasing or function tables */
     size_t jobs;
     struct progress *progress;
 };
@@ -17,8 +18,14 @@ struct symbol_options {
 struct binding {
     struct binary *binary; /* NULL if none was found, or none was needed */
     struct function_table functions;
-    bool given;         /* the user named it */
-    string_array tried; /* the places where it was not, each with the reason */
+    bool given;               /* the user named it */
+    string_array tried;       /* the places where it was not, each with the reason */
+    string_array debug_tried; /* the same for its debug files */
+    bool needed;              /* the profile left some of its addresses to be named */
+    bool searched, has_functions;
+    /* Why the file given, or else `wrong_path`, which is not used, is another build. Or NULL. */
+    char *mismatch, *wrong_path;
+    uint64_t bias; /* was subtracted from the profile's addresses to make them fit */
 };
 
 /* A zeroed one is empty. */

@@ -5,6 +5,9 @@
 #include "base/text.h"
 #include "symbols/binary.h"
 
+/* Solaris keeps the local functions of a stripped file here. */
+enum { SECTION_SUNW_LDYNSYM = 0x6ffffff3 };
+
 static struct error *error_elf(const char *part)
 {
     return error_create("cannot read its %s: %s", part, elf_errmsg(-1));
@@ -78,12 +81,18 @@ static bool section_is_code(Elf *elf, size_t index)
 static void read_symbols(struct binary *binary, Elf_Scn *table)
 {
     GElf_Shdr header;
-    Elf_Data *data = gelf_getshdr(table, &header) ? elf_getdata(table, NULL) : NULL;
+    if (!gelf_getshdr(table, &header))
+        return;
+    Elf_Data *data = header.sh_type == SECTION_SUNW_LDYNSYM
+                         ? elf_getdata_rawchunk(binary->elf, (int64_t)header.sh_offset,
+                                                header.sh_size, ELF_T_SYM)
+                         : elf_getdata(table, NULL);
     const char *file = NULL;
     GElf_Sym entry;
     for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
         const char *name = elf_strptr(binary->elf, header.sh_link, entry.st_name);
         int type = GELF_ST_TYPE(entry.st_info);
+        binary->symbol_entries++;
         if (type == STT_FILE)
             file = name && *name ? name : NULL;
         if (name && *name && entry.st_shndx == SHN_UNDEF)
@@ -125,6 +134,7 @@ static struct error *read_sections(struct binary *binary, bool *is_program)
         return error_elf("section headers");
     Elf_Scn *full_table = NULL;
     Elf_Scn *dynamic_table = NULL;
+    Elf_Scn *local_table = NULL;
     for (Elf_Scn *scn = NULL; (scn = elf_nextscn(binary->elf, scn));) {
         GElf_Shdr header;
         if (!gelf_getshdr(scn, &header))
@@ -137,6 +147,8 @@ static struct error *read_sections(struct binary *binary, bool *is_program)
             full_table = scn;
         else if (header.sh_type == SHT_DYNSYM)
             dynamic_table = scn;
+        else if (header.sh_type == SECTION_SUNW_LDYNSYM)
+            local_table = scn;
         else if (header.sh_type == SHT_DYNAMIC)
             read_dynamic(binary, scn, header.sh_link, is_program);
         else if (header.sh_type != SHT_NOBITS)
@@ -144,6 +156,8 @@ static struct error *read_sections(struct binary *binary, bool *is_program)
                 strcmp(name, ".debug_info") == 0 || strcmp(name, ".zdebug_info") == 0;
     }
     binary->stripped = !full_table;
+    if (!full_table)
+        read_symbols(binary, local_table);
     read_symbols(binary, full_table ? full_table : dynamic_table);
     return NULL;
 }

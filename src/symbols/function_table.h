@@ -9,8 +9,12 @@ struct extent {
         *symbol; /* the best of its aliases; NULL for code known only by its range */
 };
 
+typedef ARRAY(struct extent) extent_array;
+
 struct function_table {
-    ARRAY(struct extent) extents;
+    extent_array extents;
+    symbol_array symbols; /* those that name code, without versions, and the PLT's stubs */
+    struct arena names;
 };
 
 /* The table points into the binary, which must outlive it. */

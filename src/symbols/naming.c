@@ -1,150 +1,117 @@
 #include "symbols/naming.h"
 
-#include <inttypes.h>
-
 #include "base/groups.h"
 #include "base/sort.h"
 #include "model/builder.h"
-#include "symbols/demangle.h"
-#include "symbols/dwarf.h"
+#include "symbols/call_sites.h"
+#include "symbols/clones.h"
+#include "symbols/namer.h"
+#include "symbols/unnamed.h"
 
-/* The naming of one module. */
-struct namer {
-    struct profile *profile;
-    const struct binding *binding;
-    const char *module_name;
-    uint32_t *function_of_extent;
-    struct map demangled; /* linkage name to the demangled name's string id */
-    ARRAY(struct frame) frames;
+/* The locations of one module that its file can name, by ascending address. */
+struct batch {
+    uint32_t module;
+    id_array locations;
+    u64_array addresses;
 };
 
-static const char *demangled(struct namer *namer, const char *linkage_name)
+static bool find_link_address(const struct binary *binary, struct address address, uint64_t *found)
 {
-    struct string_pool *strings = &namer->profile->strings;
-    uint32_t *id = map_slot(&namer->demangled, (uintptr_t)linkage_name);
-    if (*id == NO_ID) {
-        AUTO(buffer_deinit) struct buffer name = {0};
-        demangle(linkage_name, &name);
-        *id = string_pool_id(strings, (struct text){name.data, name.size});
-    }
-    return strings->strings.items[*id].data;
+    if (!binary_link_address(binary, address.space, address_adjust(address, address.offset), found))
+        return false;
+    *found += address.role == ROLE_RETURN && is_signal_return(binary, *found + 1);
+    return true;
 }
 
-static uint32_t add_function(struct namer *namer, const struct source_frame *source)
+static void fill_batch(struct batch *batch, struct profile *profile, const struct binary *binary,
+                       struct ids locations)
 {
-    struct profile *profile = namer->profile;
-    struct function function = {.linkage_name = profile_string(profile, source->name),
-                                .module = namer->module_name,
-                                .file = profile_string(profile, source->declaration_file),
-                                .start_line = source->declaration_line,
-                                .is_local = source->is_local};
-    function.name = function.linkage_name ? demangled(namer, function.linkage_name) : NULL;
-    return profile_add_function(profile, function);
-}
-
-static uint32_t add_unknown_function(struct profile *profile, const char *module, uint64_t offset)
-{
-    AUTO_FREE char *name = string_format("%s+0x%" PRIx64, module, offset);
-    struct function function = {
-        .name = profile_string(profile, name), .module = module, .is_unknown = true};
-    return profile_add_function(profile, function);
-}
-
-static void name_unknown(struct profile *profile, uint32_t location)
-{
-    struct address address = profile->locations.items[location].address;
-    const char *module = address.module == NO_ID ? profile_string(profile, "[unmapped]")
-                                                 : profile->modules.items[address.module].name;
-    struct frame frame = {
-        .function = add_unknown_function(profile, module, address_adjust(address, address.offset))};
-    profile_name_location(profile, location, &frame, 1);
-}
-
-/* The symbol table names the function that holds the code; DWARF adds where it was written. */
-static uint32_t host_function(struct namer *namer, uint64_t address, struct source_frame source)
-{
-    const struct function_table *table = &namer->binding->functions;
-    const struct extent *extent = function_table_find(table, address);
-    if (!extent || !extent->symbol)
-        return source.name ? add_function(namer, &source)
-                           : add_unknown_function(namer->profile, namer->module_name,
-                                                  extent ? extent->start : address);
-    uint32_t *function = &namer->function_of_extent[extent - table->extents.items];
-    if (*function == NO_ID) {
-        if (!source.name) {
-            source.is_local = extent->symbol->file != NULL;
-            source.declaration_file = source.file ? source.file : extent->symbol->file;
-        }
-        source.name = extent->symbol->name;
-        *function = add_function(namer, &source);
-    }
-    return *function;
-}
-
-static void name_location(struct namer *namer, uint32_t location,
-                          const struct source_frame *sources, size_t count)
-{
-    uint64_t address = namer->profile->locations.items[location].link_address;
-    namer->frames.count = 0;
-    for (size_t level = 0; level < MAX(count, 1); level++) {
-        struct source_frame source = count ? sources[level] : (struct source_frame){0};
-        struct frame frame = {.line = source.line,
-                              .file = profile_string(namer->profile, source.file)};
-        frame.function = level + 1 < count ? add_function(namer, &source)
-                                           : host_function(namer, address, source);
-        array_push(&namer->frames, frame);
-    }
-    profile_name_location(namer->profile, location, namer->frames.items, namer->frames.count);
-}
-
-static void name_module(struct namer *namer, struct ids locations, bool use_dwarf)
-{
-    const struct binary *binary = namer->binding->binary;
     AUTO_FREE ARRAY(struct keyed_id) wanted = {0};
     for (size_t i = 0; i < locations.count; i++) {
-        struct location *location = &namer->profile->locations.items[locations.items[i]];
-        uint64_t offset = address_adjust(location->address, location->address.offset);
+        struct location *location = &profile->locations.items[locations.items[i]];
         uint64_t address;
-        if (location->frame_count ||
-            !binary_link_address(binary, location->address.space, offset, &address))
+        if (location->frame_count || !find_link_address(binary, location->address, &address))
             continue;
         location->link_address = address;
         array_push(&wanted, (struct keyed_id){address, locations.items[i]});
     }
     sort_keyed_ids(wanted.items, wanted.count);
-    AUTO_FREE u64_array addresses = {0};
-    array_each (entry, &wanted)
-        array_push(&addresses, entry->key);
+    array_each (entry, &wanted) {
+        array_push(&batch->addresses, entry->key);
+        array_push(&batch->locations, entry->id);
+    }
+}
 
-    AUTO(source_frames_deinit) struct source_frames sources = {0};
-    if (use_dwarf)
-        dwarf_resolve(binary, addresses.items, addresses.count, &sources);
-    for (size_t i = 0; i < wanted.count; i++) {
-        struct source_range range = use_dwarf ? sources.of_address[i] : (struct source_range){0};
-        name_location(namer, wanted.items[i].id,
-                      range.count ? sources.frames.items + range.first : NULL, range.count);
+static void name_batch(struct namer *namer, const struct batch *batch,
+                       const struct source_frames *sources)
+{
+    static const struct source_frame nothing = {0};
+    size_t count = batch->locations.count;
+    AUTO_FREE struct frame *hosts = allocate(count, sizeof *hosts);
+    for (size_t i = 0; i < count; i++) {
+        struct source_range range = sources->of_address[i];
+        const struct source_frame *source =
+            range.count ? &sources->frames.items[range.first + range.count - 1] : &nothing;
+        hosts[i] =
+            (struct frame){namer_host(namer, batch->addresses.items[i], source), source->line};
+        hosts[i].file = namer_path(namer, source->file);
+    }
+    AUTO_FREE ARRAY(struct frame) frames = {0};
+    for (size_t i = 0; i < count; i++) {
+        struct source_range range = sources->of_address[i];
+        frames.count = 0;
+        for (size_t level = 0; level + 1 < range.count; level++) {
+            const struct source_frame *source = &sources->frames.items[range.first + level];
+            if (!source->name) /* its name is in a dwz file that was not found */
+                continue;
+            struct frame frame = {namer_inlined(namer, source), source->line};
+            frame.file = namer_path(namer, source->file);
+            array_push(&frames, frame);
+        }
+        array_push(&frames, hosts[i]);
+        profile_name_location(namer->profile, batch->locations.items[i], frames.items,
+                              frames.count);
+    }
+}
+
+static void name_modules(struct profile *profile, const struct bindings *bindings,
+                         const struct symbol_options *options)
+{
+    AUTO(groups_deinit) struct groups by_module;
+    groups_init_by(&by_module, profile->modules.count, &profile->locations, address.module);
+    AUTO_FREE ARRAY(struct batch) batches = {0};
+    AUTO_FREE ARRAY(struct dwarf_query) queries = {0};
+    for (uint32_t module = 0; module < bindings->of_module.count; module++) {
+        const struct binary *binary = bindings->of_module.items[module].binary;
+        struct batch batch = {module};
+        if (binary)
+            fill_batch(&batch, profile, binary, groups_get(&by_module, module));
+        if (!batch.locations.count)
+            continue;
+        array_push(&batches, batch);
+        array_push(&queries,
+                   (struct dwarf_query){binary, batch.addresses.items, batch.addresses.count});
+    }
+    if (!options->skip_dwarf)
+        dwarf_resolve_all(queries.items, queries.count, options->jobs);
+    for (size_t i = 0; i < batches.count; i++) {
+        struct batch *batch = &batches.items[i];
+        AUTO(source_frames_deinit) struct source_frames sources = queries.items[i].result;
+        if (!sources.of_address)
+            sources.of_address =
+                allocate_zeroed(batch->locations.count, sizeof *sources.of_address);
+        AUTO(namer_deinit) struct namer namer;
+        namer_init(&namer, profile, batch->module, &bindings->of_module.items[batch->module]);
+        name_batch(&namer, batch, &sources);
+        free(batch->locations.items);
+        free(batch->addresses.items);
     }
 }
 
 void name_locations(struct profile *profile, const struct bindings *bindings,
                     const struct symbol_options *options)
 {
-    AUTO(groups_deinit) struct groups by_module;
-    groups_init_by(&by_module, profile->modules.count, &profile->locations, address.module);
-    for (uint32_t module = 0; module < bindings->of_module.count; module++) {
-        const struct binding *binding = &bindings->of_module.items[module];
-        if (!binding->binary)
-            continue;
-        struct namer namer = {.profile = profile,
-                              .binding = binding,
-                              .module_name = profile->modules.items[module].name,
-                              .function_of_extent = ids_create(binding->functions.extents.count)};
-        name_module(&namer, groups_get(&by_module, module), !options->skip_dwarf);
-        free(namer.function_of_extent);
-        free(namer.frames.items);
-        map_deinit(&namer.demangled);
-    }
-    for (uint32_t location = 0; location < profile->locations.count; location++)
-        if (!profile->locations.items[location].frame_count)
-            name_unknown(profile, location);
+    tidy_recorded_names(profile);
+    name_modules(profile, bindings, options);
+    name_the_rest(profile);
 }

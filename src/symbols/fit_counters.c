@@ -1,0 +1,240 @@
+/* How well histograms and arcs fit a binary, and the load offset that makes them fit. */
+#include <elf.h>
+#include <inttypes.h>
+
+#include "symbols/call_sites.h"
+#include "symbols/fit.h"
+
+enum {
+    NEAR_ENTRY = 32,         /* where a collector's own hook may report a callee */
+    LONGEST_PROLOGUE = 1024, /* before the call to mcount */
+    PAGE = 4096,
+};
+
+struct span {
+    uint64_t start, end, ticks;
+};
+
+/* Addresses are link-time if the binary is the right one and the bias is 0. */
+struct trial {
+    const struct binary *binary;
+    struct function_table functions;
+    bool is_from_loader; /* which knows the exact entry of each callee */
+    u64_array callees, callers;
+    ARRAY(struct span) bins, ranges;
+    const struct histogram *whole; /* one that has the shape of glibc's, over the whole program */
+};
+
+static void gather_histogram(struct trial *trial, const struct histogram *histogram)
+{
+    array_push(&trial->ranges, (struct span){histogram->low, histogram->high});
+    array_each (bin, &histogram->bins) {
+        uint64_t start = histogram_bin_start(histogram, bin->index);
+        uint64_t end = histogram_bin_start(histogram, bin->index + 1);
+        array_push(&trial->bins, (struct span){start, MAX(end, start + 1), bin->ticks});
+    }
+    uint64_t words = (histogram->high - histogram->low) / 4;
+    if (histogram->bin_count >= words && histogram->bin_count - words < 4)
+        trial->whole = histogram;
+}
+
+static void gather(struct trial *trial, const struct module_evidence *evidence)
+{
+    const struct profile *profile = evidence->profile;
+    trial->is_from_loader =
+        profile->origins.count && strcmp(profile->origins.items[0].format, "ldprofile") == 0;
+    for (size_t i = 0; i < evidence->locations.count; i++) {
+        struct address address = profile->locations.items[evidence->locations.items[i]].address;
+        uint64_t place = address.offset;
+        binary_link_address(trial->binary, address.space, address.offset, &place);
+        place -= trial->binary->machine == EM_ARM ? place & 1 : 0;
+        if (address.role == ROLE_CALLEE)
+            array_push(&trial->callees, place);
+        else if (address.role != ROLE_INSTRUCTION)
+            array_push(&trial->callers, place);
+    }
+    array_each (histogram, &profile->histograms)
+        if (histogram->module == evidence->module)
+            gather_histogram(trial, histogram);
+}
+
+enum entry_kind { ENTRY_UNKNOWN, ENTRY_EXACT, ENTRY_MCOUNT, ENTRY_NEAR, ENTRY_FAR, ENTRY_KINDS };
+
+static enum entry_kind classify_entry(const struct trial *trial, uint64_t address)
+{
+    const struct binary *binary = trial->binary;
+    const struct extent *function = function_table_find(&trial->functions, address);
+    if (!function)
+        return binary_with_symbols(binary)->stripped && binary_code_section(binary, address)
+                   ? ENTRY_UNKNOWN
+                   : ENTRY_FAR;
+    uint64_t offset = address - function->start;
+    if (!offset)
+        return ENTRY_EXACT;
+    if (offset < LONGEST_PROLOGUE && follows_call(binary, address))
+        return ENTRY_MCOUNT;
+    if (offset <= NEAR_ENTRY)
+        return ENTRY_NEAR;
+    return can_recognize_calls(binary) || offset >= LONGEST_PROLOGUE ? ENTRY_FAR : ENTRY_UNKNOWN;
+}
+
+static bool touches_code(const struct trial *trial, struct span span)
+{
+    array_each (section, &trial->binary->sections)
+        if (section->executable && span.start < section->address + section->size &&
+            section->address < span.end)
+            return true;
+    return false;
+}
+
+static uint64_t image_start(const struct binary *binary)
+{
+    return binary->segments.count ? binary->segments.items[0].address : 0;
+}
+
+/* glibc's histogram runs to `etext`, rounded up to 4 bytes. */
+static bool ends_code(const struct binary *binary, uint64_t high)
+{
+    array_each (section, &binary->sections)
+        if (section->executable && high - (section->address + section->size) < 4)
+            return true;
+    array_each (segment, &binary->segments)
+        if (segment->executable && high - (segment->address + segment->memory_size) < 4)
+            return true;
+    array_each (symbol, &binary->symbols)
+        if (high - symbol->address < 4 && strstr(symbol->name, "etext"))
+            return true;
+    return false;
+}
+
+static struct fit judge_entries(const struct trial *trial)
+{
+    size_t counts[ENTRY_KINDS] = {0};
+    array_each (callee, &trial->callees)
+        counts[classify_entry(trial, *callee)]++;
+    size_t known = trial->callees.count - counts[ENTRY_UNKNOWN];
+    /* Where callees are reported at exact places, merely near is as wrong as far. */
+    bool is_exact = counts[ENTRY_MCOUNT] * 2 > known || trial->is_from_loader;
+    size_t bad = counts[ENTRY_FAR] + (is_exact ? counts[ENTRY_NEAR] : 0);
+    if (bad * 10 > known)
+        return fit_wrong("%zu of %zu calls do not enter at the start of a function", bad, known);
+    return (struct fit){known ? FIT_LIKELY : FIT_UNKNOWN};
+}
+
+static struct fit judge(const struct trial *trial)
+{
+    struct fit fit = judge_entries(trial);
+    if (fit.verdict == FIT_WRONG)
+        return fit;
+    double inside = 0;
+    double outside = 0;
+    array_each (bin, &trial->bins)
+        *(touches_code(trial, *bin) ? &inside : &outside) += (double)bin->ticks;
+    if (outside > inside && fit.verdict == FIT_UNKNOWN)
+        return fit_wrong("%.0f of %.0f samples are outside its code", outside, inside + outside);
+    if (inside > 0)
+        fit.verdict = FIT_LIKELY;
+
+    const struct histogram *whole = trial->whole;
+    if (!whole || !trial->binary->elf || trial->binary->is_library)
+        return fit;
+    if (ends_code(trial->binary, whole->high))
+        return (struct fit){FIT_CERTAIN};
+    /* A round end was chosen by whoever set the profiler up, and says nothing. */
+    if (whole->low == image_start(trial->binary) && whole->high % 256)
+        return fit_wrong("the profiled code ended at 0x%" PRIx64 " and its code does not",
+                         whole->high);
+    return fit;
+}
+
+/* Every record must fit: with so many offsets to choose from, most would not be enough. */
+static bool fits_with_bias(const struct trial *trial, uint64_t bias)
+{
+    array_each (callee, &trial->callees)
+        if (classify_entry(trial, *callee - bias) == ENTRY_FAR)
+            return false;
+    array_each (bin, &trial->bins) {
+        size_t next = function_table_seek(&trial->functions, bin->start - bias);
+        if (next == trial->functions.extents.count ||
+            trial->functions.extents.items[next].start >= bin->end - bias)
+            return false;
+    }
+    array_each (caller, &trial->callers)
+        if (!touches_code(trial, (struct span){*caller - bias - 1, *caller - bias + 16}))
+            return false;
+    return true;
+}
+
+/* Counts the multiples of `step` that fit, up to two, and leaves the first in `bias`. */
+static size_t search_biases(const struct trial *trial, uint64_t step, uint64_t *bias)
+{
+    enum { MAX_TRIED_BIASES = 1 << 20 };
+    uint64_t anchor = trial->callees.count ? trial->callees.items[0] : trial->bins.items[0].start;
+    size_t found = 0;
+    size_t tried = 0;
+    array_each (section, &trial->binary->sections) {
+        for (uint64_t offset = (anchor - section->address) % step;
+             section->executable && offset < section->size && found < 2; offset += step) {
+            if (++tried > MAX_TRIED_BIASES)
+                return 0;
+            uint64_t candidate = anchor - (section->address + offset);
+            if (candidate && fits_with_bias(trial, candidate) && !found++)
+                *bias = candidate;
+        }
+    }
+    return found;
+}
+
+/* A histogram over all of the code gives the offset away. Otherwise exactly one must fit. */
+static uint64_t find_bias(const struct trial *trial)
+{
+    const struct binary *binary = trial->binary;
+    array_each (section, &binary->sections) {
+        if (!section->executable || trial->ranges.count != 1)
+            continue;
+        struct span range = trial->ranges.items[0];
+        uint64_t biases[] = {range.start - image_start(binary), range.start - section->address};
+        for (size_t i = 0; i < COUNT_OF(biases); i++)
+            if (ends_code(binary, range.end - biases[i]) && fits_with_bias(trial, biases[i]))
+                return biases[i];
+    }
+    /* Such a histogram from another program can be made to fit somewhere by chance. */
+    if (trial->whole && trial->whole->scale)
+        return 0;
+    uint64_t bias = 0;
+    for (uint64_t step = PAGE; step >= 16 && (trial->callees.count || trial->bins.count);
+         step /= 16) {
+        size_t found = search_biases(trial, step, &bias);
+        if (found)
+            return found == 1 ? bias : 0;
+    }
+    return 0;
+}
+
+/* Addresses that are mostly inside the code already belong to another build, not another base. */
+static bool is_displaced(const struct trial *trial)
+{
+    size_t inside = 0;
+    array_each (callee, &trial->callees)
+        inside += binary_code_section(trial->binary, *callee) != NULL;
+    array_each (bin, &trial->bins)
+        inside += touches_code(trial, *bin);
+    return inside * 2 < trial->callees.count + trial->bins.count;
+}
+
+struct fit assess_counters(const struct module_evidence *evidence, const struct binary *binary)
+{
+    struct trial trial = {.binary = binary};
+    function_table_init(&trial.functions, binary);
+    gather(&trial, evidence);
+    struct fit fit = judge(&trial);
+    uint64_t bias = fit.verdict == FIT_WRONG && is_displaced(&trial) ? find_bias(&trial) : 0;
+    if (bias)
+        fit = (struct fit){FIT_LIKELY, bias};
+    function_table_deinit(&trial.functions);
+    free(trial.callees.items);
+    free(trial.callers.items);
+    free(trial.bins.items);
+    free(trial.ranges.items);
+    return fit;
+}

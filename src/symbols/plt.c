@@ -1,0 +1,175 @@
+#include "symbols/plt.h"
+
+#include "base/map.h"
+#include "symbols/dwarf_cursor.h"
+#include "symbols/elf_sections.h"
+
+struct plt_reader {
+    const struct binary *binary;
+    string_array targets;      /* NULL where a relocation names no function */
+    struct map target_of_slot; /* by the address of the slot that the loader fills */
+    size_t first_lazy, lazy_count;
+    uint64_t table_address; /* what i386's position-independent stubs count from */
+    symbol_array *stubs;
+    struct arena *names;
+};
+
+static bool get_relocation(Elf_Data *data, bool has_addend, int index, GElf_Rela *entry)
+{
+    if (has_addend)
+        return gelf_getrela(data, index, entry) != NULL;
+    GElf_Rel plain;
+    if (!gelf_getrel(data, index, &plain))
+        return false;
+    *entry = (GElf_Rela){plain.r_offset, plain.r_info, 0};
+    return true;
+}
+
+/* A relocation without a symbol can select an indirect function by its resolver's address. */
+static void index_resolvers(const symbol_array *symbols, struct map *resolvers)
+{
+    for (uint32_t id = 0; id < symbols->count; id++) {
+        const struct symbol *symbol = &symbols->items[id];
+        if (symbol->type != SYMBOL_INDIRECT)
+            continue;
+        uint32_t *known = map_slot(resolvers, symbol->address);
+        if (*known == NO_ID || strlen(symbol->name) < strlen(symbols->items[*known].name))
+            *known = id;
+    }
+}
+
+static void read_relocations(struct plt_reader *reader, const struct section_walk *walk,
+                             const struct map *resolvers)
+{
+    Elf_Scn *table = elf_getscn(walk->elf, walk->header.sh_link);
+    GElf_Shdr table_header;
+    Elf_Data *symbols = gelf_getshdr(table, &table_header) ? elf_getdata(table, NULL) : NULL;
+    Elf_Data *data = elf_getdata(walk->section, NULL);
+    bool is_lazy = strstr(walk->name, ".plt") != NULL;
+    size_t first = reader->targets.count;
+    GElf_Rela entry;
+    for (int i = 0; get_relocation(data, walk->header.sh_type == SHT_RELA, i, &entry); i++) {
+        GElf_Sym symbol;
+        const char *name = NULL;
+        int index = (int)GELF_R_SYM(entry.r_info);
+        uint32_t resolver = index ? NO_ID : map_get(resolvers, (uint64_t)entry.r_addend);
+        if (resolver != NO_ID)
+            name = binary_with_symbols(reader->binary)->symbols.items[resolver].name;
+        else if (index && gelf_getsym(symbols, index, &symbol))
+            name = elf_strptr(walk->elf, table_header.sh_link, symbol.st_name);
+        if (!name && !is_lazy)
+            continue;
+        *map_slot(&reader->target_of_slot, entry.r_offset) = (uint32_t)reader->targets.count;
+        array_push(&reader->targets, name);
+    }
+    if (is_lazy) {
+        reader->first_lazy = first;
+        reader->lazy_count = reader->targets.count - first;
+    }
+}
+
+static void add_stub(struct plt_reader *reader, uint64_t address, uint64_t size, uint32_t target)
+{
+    const char *name = target == NO_ID ? NULL : reader->targets.items[target];
+    if (!name || !*name)
+        return;
+    AUTO_FREE char *stub = string_format("%.*s@plt", (int)strcspn(name, "@"), name);
+    array_push(reader->stubs, (struct symbol){.name = arena_copy(reader->names, stub, strlen(stub)),
+                                              .address = address,
+                                              .size = size,
+                                              .in_code = true});
+}
+
+static bool skip_bytes(struct cursor *in, const char *bytes)
+{
+    size_t size = strlen(bytes);
+    return cursor_left(in) >= size && memcmp(in->bytes.data + in->offset, bytes, size) == 0 &&
+           cursor_take(in, size);
+}
+
+/* Every linker's stub is an indirect jump through its slot, after at most three other things. */
+static void read_x86_stubs(struct plt_reader *reader, const struct section *section)
+{
+    bool is_64 = reader->binary->machine == EM_X86_64;
+    for (uint64_t offset = 0; offset < section->size; offset += 8) {
+        struct cursor in =
+            cursor_of((struct bytes){section->code, section->size}, (struct encoding){0});
+        cursor_seek(&in, offset);
+        skip_bytes(&in, is_64 ? "\xf3\x0f\x1e\xfa" : "\xf3\x0f\x1e\xfb"); /* endbr */
+        if (skip_bytes(&in, is_64 ? "\x41\xbb" : "\xb9"))                 /* mold's index */
+            cursor_u32(&in);
+        skip_bytes(&in, "\xf2"); /* bnd */
+        uint64_t base = reader->table_address;
+        if (skip_bytes(&in, "\xff\x25"))
+            base = is_64 ? section->address + in.offset + 4 : 0;
+        else if (is_64 || !skip_bytes(&in, "\xff\xa3"))
+            continue;
+        uint64_t slot = base + sign_extend(cursor_u32(&in), 32);
+        bool is_short = in.offset - offset <= 7 && !skip_bytes(&in, "\x68"); /* no push follows */
+        add_stub(reader, section->address + offset, is_short ? 8 : 16,
+                 map_get(&reader->target_of_slot, is_64 ? slot : (uint32_t)slot));
+        offset += is_short ? 0 : 8;
+    }
+}
+
+/* adrp x16, page; ldr x17, [x16, offset]; add; br */
+static void read_aarch64_stubs(struct plt_reader *reader, const struct section *section)
+{
+    struct cursor in =
+        cursor_of((struct bytes){section->code, section->size}, (struct encoding){0});
+    for (uint32_t page = 0; cursor_left(&in) >= 4;) {
+        uint32_t load = cursor_u32(&in);
+        if ((page & 0x9f00001f) == 0x90000010 && (load & 0xffc003ff) == 0xf9400211) {
+            uint64_t address = section->address + in.offset - 8;
+            uint64_t pages = sign_extend((page >> 5 & 0x7ffff) << 2 | (page >> 29 & 3), 21);
+            uint64_t slot = ((address >> 12) + pages) << 12 | (uint64_t)(load >> 10 & 0x1ff) << 3;
+            add_stub(reader, address, 16, map_get(&reader->target_of_slot, slot));
+        }
+        page = load;
+    }
+}
+
+/* Elsewhere stubs follow a header in the order of their relocations, if the sizes add up. */
+static void read_ordered_stubs(struct plt_reader *reader, const struct section *section)
+{
+    static const struct {
+        uint16_t machine, header_size, stub_size;
+    } layouts[] = {{EM_ARM, 20, 12}, {EM_ARM, 32, 16}, {EM_S390, 32, 32}, {EM_RISCV, 32, 16}};
+    for (size_t i = 0; i < COUNT_OF(layouts); i++) {
+        uint64_t size = layouts[i].stub_size;
+        if (layouts[i].machine != reader->binary->machine ||
+            section->size != layouts[i].header_size + reader->lazy_count * size)
+            continue;
+        for (size_t stub = 0; stub < reader->lazy_count; stub++)
+            add_stub(reader, section->address + layouts[i].header_size + stub * size, size,
+                     (uint32_t)(reader->first_lazy + stub));
+    }
+}
+
+void read_plt_stubs(const struct binary *binary, symbol_array *stubs, struct arena *names)
+{
+    struct plt_reader reader = {.binary = binary, .stubs = stubs, .names = names};
+    AUTO(map_deinit) struct map resolvers = {0};
+    index_resolvers(&binary_with_symbols(binary)->symbols, &resolvers);
+    for (struct section_walk walk = {.elf = binary->elf}; section_walk_next(&walk);) {
+        bool relocates = walk.header.sh_type == SHT_RELA || walk.header.sh_type == SHT_REL;
+        if (relocates && walk.header.sh_flags & SHF_ALLOC)
+            read_relocations(&reader, &walk, &resolvers);
+    }
+    if (!elf_section_named(binary, ".got.plt", &reader.table_address).size)
+        elf_section_named(binary, ".got", &reader.table_address);
+
+    array_each (section, &binary->sections) {
+        if (!section->code ||
+            !(starts_with(section->name, ".plt") || starts_with(section->name, ".iplt")))
+            continue;
+        if (binary->machine == EM_X86_64 || binary->machine == EM_386)
+            read_x86_stubs(&reader, section);
+        else if (binary->machine == EM_AARCH64)
+            read_aarch64_stubs(&reader, section);
+        else
+            read_ordered_stubs(&reader, section);
+    }
+    free(reader.targets.items);
+    map_deinit(&reader.target_of_slot);
+}
