@@ -3,6 +3,7 @@ project(hotarc VERSION 0.1.0 LANGUAGES C)
 
 option(HOTARC_TESTS "Build the unit tests" OFF)
 option(HOTARC_WERROR "Treat warnings as errors" OFF)
+option(HOTARC_LIBFUZZER "Build the fuzz targets with libFuzzer; needs clang" OFF)
 set(HOTARC_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE)

@@ -4,6 +4,7 @@
 
 #include "analysis/collector_frames.h"
 #include "analysis/diagnosis.h"
+#include "analysis/dump_names.h"
 #include "model/merge.h"
 #include "pipeline/read.h"
 #include "symbols/counters.h"
@@ -73,6 +74,7 @@ struct error *load_inputs(const struct inputs *inputs, const struct load_options
 
     progress_step(options->progress, "reading", 0);
     TRY(read_profiles(&inputs->profiles, &reading, warnings, &loaded->profile));
+    note_added_dumps(loaded->profile, warnings);
     return load_finish(options, warnings, loaded);
 }
 

@@ -31,6 +31,21 @@ struct perf_columns perf_add_event(struct profile *profile, struct text name, bo
     return columns;
 }
 
+void perf_prefer_cpu_event(struct profile *profile)
+{
+    uint32_t cpu = profile_find_metric(profile, "cpu");
+    if (cpu == NO_ID)
+        cpu = profile_find_metric(profile, "cycles");
+    if (cpu == NO_ID || profile->kind == PROFILE_CPU)
+        return;
+    struct metric *metrics = profile->metrics.items;
+    AUTO_FREE char *demoted = string_format("%s_samples", metrics[profile->default_metric].name);
+    metrics[0].name = profile_string(profile, demoted);
+    metrics[cpu - 1].name = profile_string(profile, "samples");
+    profile->default_metric = cpu;
+    profile->kind = PROFILE_CPU;
+}
+
 void perf_add_sample(struct profile *profile, struct perf_columns columns, struct ids stack,
                      uint32_t labels, uint64_t period)
 {

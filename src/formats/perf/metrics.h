@@ -12,6 +12,8 @@ struct perf_columns {
 
 /* Adds an event's metrics. The first event is the default. At most MAX_PERF_EVENTS may be added. */
 struct perf_columns perf_add_event(struct profile *profile, struct text name, bool has_periods);
+/* Makes processor time the default, for text, in which events come in order of chance. */
+void perf_prefer_cpu_event(struct profile *profile);
 void perf_add_sample(struct profile *profile, struct perf_columns columns, struct ids stack,
                      uint32_t labels, uint64_t period);
 

@@ -18,11 +18,15 @@ struct script_reader {
     struct string_pool threads;
     id_array labels_of_thread;
     uint64_t lost;
+    struct lines lines;
+    bool is_timed; /* then a line without a time is not a heading */
 
     /* The sample being read. */
     bool in_sample;
     bool expects_chain;
     struct script_heading heading;
+    struct text heading_line;
+    size_t heading_number;
     ARRAY(struct pending_frame) pending;
     ARRAY(struct frame) frames;
     id_array stack;
@@ -97,6 +101,15 @@ static struct error *finish_sample(struct script_reader *reader)
         return NULL;
     reader->in_sample = reader->expects_chain = false;
     const struct script_heading *heading = &reader->heading;
+    if (!heading->has_time && !reader->pending.count) { /* it only looked like a heading */
+        struct lines current = reader->lines;
+        reader->lines.line = reader->heading_line;
+        reader->lines.number = reader->heading_number;
+        lines_skip(&reader->lines);
+        reader->lines.line = current.line;
+        reader->lines.number = current.number;
+        return NULL;
+    }
     uint32_t event = string_pool_id(&reader->event_names, heading->event);
     if (event == MAX_PERF_EVENTS)
         return error_create("it has more than the limit of %d events", MAX_PERF_EVENTS);
@@ -132,6 +145,9 @@ static void begin_sample(struct script_reader *reader, const struct script_headi
         return;
     }
     reader->heading = *heading;
+    reader->heading_line = reader->lines.line;
+    reader->heading_number = reader->lines.number;
+    reader->is_timed |= heading->has_time;
     reader->in_sample = reader->expects_chain = true;
     struct pending_frame only = {0};
     if (heading->rest.length && parse_script_frame(heading->rest, &only.parsed) &&
@@ -169,9 +185,9 @@ static bool is_chain_frame(struct text line, const struct script_heading *as_hea
            (line.data[0] == '\t' || !as_heading->event.length) && parse_script_frame(line, frame);
 }
 
-static struct error *read_line(struct script_reader *reader, struct lines *lines)
+static struct error *read_line(struct script_reader *reader)
 {
-    struct text line = lines->line;
+    struct text line = reader->lines.line;
     struct text content = text_trim(line);
     if (!content.length) {
         reader->expects_chain &= !reader->pending.count;
@@ -192,12 +208,12 @@ static struct error *read_line(struct script_reader *reader, struct lines *lines
                              .command = text_of(""), .event = text_of(""), .pid = -1, .tid = -1});
         }
         array_push(&reader->pending, frame);
-    } else if (is_heading && (heading.has_time ||
-                              (!reader->heading.has_time && !read_source_line(reader, line)))) {
+    } else if (is_heading &&
+               (heading.has_time || (!reader->is_timed && !read_source_line(reader, line)))) {
         TRY(finish_sample(reader));
         begin_sample(reader, &heading);
     } else if (!read_source_line(reader, line)) {
-        lines_skip(lines);
+        lines_skip(&reader->lines);
     }
     return NULL;
 }
@@ -231,14 +247,15 @@ static bool recognize_perf_script(const struct input *input)
 
 static struct error *read_perf_script(const struct input *input, struct profile *profile)
 {
-    AUTO(reader_deinit) struct script_reader reader = {.profile = profile};
-    struct lines lines = lines_of(input_text(input));
-    while (lines_next(&lines))
-        TRY(read_line(&reader, &lines));
+    AUTO(reader_deinit)
+    struct script_reader reader = {.profile = profile, .lines = lines_of(input_text(input))};
+    while (lines_next(&reader.lines))
+        TRY(read_line(&reader));
     TRY(finish_sample(&reader));
     if (!profile->metrics.count)
-        return error_at_line(&lines, "the text ends without any sample");
-    lines_warn_skipped(&lines, input->name, input->warnings);
+        return error_at_line(&reader.lines, "the text ends without any sample");
+    perf_prefer_cpu_event(profile);
+    lines_warn_skipped(&reader.lines, input->name, input->warnings);
     if (reader.lost)
         warnings_add(
             input->warnings, "lost-samples",

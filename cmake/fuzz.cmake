@@ -1,0 +1,10 @@
+# One program holds every fuzz target. Without libFuzzer it replays inputs, which the tests do.
+if(HOTARC_TESTS OR HOTARC_LIBFUZZER)
+  add_executable(fuzz tests/fuzz/main.c tests/fuzz/targets.c)
+  target_link_libraries(fuzz PRIVATE hotarc_core)
+endif()
+if(HOTARC_LIBFUZZER)
+  target_compile_options(hotarc_core PUBLIC -fsanitize=fuzzer-no-link)
+  target_compile_definitions(fuzz PRIVATE HOTARC_LIBFUZZER)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+endif()

@@ -1,0 +1,137 @@
+#include "targets.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "cli/command.h"
+#include "formats/memory_map.h"
+#include "sources/source.h"
+
+enum { MAX_SIZE = 16 << 20 };
+
+/* What the program on the command line would have told the reader; the input's size picks one. */
+static struct read_options options_for(const char *format, struct bytes bytes)
+{
+    static const struct encoding encodings[] = {{0}, {8, false}, {4, false}, {8, true}, {4, true}};
+    return (struct read_options){.format = format,
+                                 .encoding = encodings[bytes.size % COUNT_OF(encodings)],
+                                 .thread_records = bytes.size % 2,
+                                 .jobs = 1,
+                                 .max_size = MAX_SIZE};
+}
+
+/* Keeps a profile's paths among the samples, whatever they have been mutated into. */
+static void confine_paths(struct profile *profile)
+{
+    array_each (module, &profile->modules) {
+        if (module->path && module->path[0] != '[')
+            module->path = profile_string(profile, path_base(module->path));
+        module->profile_directory = profile_string(profile, "gperftools");
+    }
+}
+
+static void run_command(const struct command *command, struct loaded *loaded, size_t variant)
+{
+    AUTO(request_deinit) struct request request;
+    AUTO(warnings_deinit) struct warnings warnings = {0};
+    request_init(&request);
+    command_begin(command, &request);
+    request.output = "/dev/null";
+    request.load.jobs = 1;
+    request.report.pattern = command->takes_pattern ? "a" : NULL;
+    request.view.granularity = variant % 7 <= BY_ADDRESS ? variant % 7 : BY_FUNCTION;
+    request.view.hide = variant % 5 == 0 ? "e" : NULL;
+    for (const struct option_group *const *group = command->groups; *group; group++)
+        if (*group == &table_options)
+            request.report.format = variant % 3;
+    error_destroy(command_use_profile(command, &request, loaded, &warnings));
+}
+
+/* `format` is NULL to recognise it. With `report`, the profile is named and shown by one command.
+ */
+static void read_and_report(const char *format, struct bytes bytes, bool report)
+{
+    static const char *const commands[] = {"top",    "callgraph", "tree",   "traces",
+                                           "labels", "list",      "disasm", "flame",
+                                           "graph",  "peek",      "top"};
+    AUTO(warnings_deinit) struct warnings warnings = {0};
+    AUTO(loaded_deinit) struct loaded loaded = {.profile = profile_create()};
+    struct input input = {"input", bytes, options_for(format, bytes), &warnings};
+    struct error *error = format_read(&input, loaded.profile);
+    if (!error && report) {
+        confine_paths(loaded.profile);
+        if (loaded.profile->evidence == EVIDENCE_COUNTED_ARCS)
+            error_destroy(bindings_give(&loaded.bindings, "gmon/x86_64-nopie/calls"));
+        error = load_finish(&(struct load_options){.jobs = 1}, &warnings, &loaded);
+    }
+    const struct command *command = command_named(commands[bytes.size % COUNT_OF(commands)]);
+    if (!error && report && command)
+        run_command(command, &loaded, bytes.size / COUNT_OF(commands));
+    error_destroy(error);
+}
+
+static void fuzz_whole(struct bytes bytes)
+{
+    AUTO(buffer_deinit) struct buffer contents = {0};
+    buffer_add(&contents, bytes.data, bytes.size);
+    struct error *error = source_decode(&contents, MAX_SIZE);
+    if (!error)
+        read_and_report(NULL, source_bytes(&contents), true);
+    error_destroy(error);
+}
+
+static void fuzz_memory_map(struct bytes bytes)
+{
+    AUTO(profile_release) struct profile *profile = profile_create();
+    AUTO(memory_map_deinit) struct memory_map map = {.profile = profile};
+    struct lines lines = lines_of((struct text){(const char *)bytes.data, bytes.size});
+    memory_map_read(&map, &lines);
+    for (size_t i = 0; i < map.mappings.count; i++)
+        memory_map_locate_return(&map, map.mappings.items[i].end);
+}
+
+/* Programs are opened by name, so the input is put in a file that lives in memory. */
+static void fuzz_program(struct bytes bytes)
+{
+    AUTO(close_fd) int fd = memfd_create("program", MFD_CLOEXEC);
+    if (write(fd, bytes.data, bytes.size) != (ssize_t)bytes.size)
+        abort();
+    AUTO_FREE char *path = string_format("/proc/self/fd/%d", fd);
+    AUTO(binary_release) struct binary *binary = NULL;
+    error_destroy(binary_open(path, &binary));
+    AUTO(function_table_deinit) struct function_table table = {0};
+    if (binary)
+        function_table_init(&table, binary);
+}
+
+static const struct {
+    const char *name;
+    void (*run)(struct bytes bytes);
+} others[] = {
+    {"whole", fuzz_whole},
+    {"memory-map", fuzz_memory_map},
+    {"program", fuzz_program},
+};
+
+const char *fuzz_target_at(size_t position)
+{
+    if (position < COUNT_OF(others))
+        return others[position].name;
+    const struct format *format = format_at(position - COUNT_OF(others));
+    return format ? format->name : NULL;
+}
+
+bool fuzz_run(const char *target, struct bytes bytes)
+{
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        if (strcmp(others[i].name, target) == 0) {
+            others[i].run(bytes);
+            return true;
+        }
+    }
+    /* Reports are slow beside parsing, so only some inputs go that far. */
+    if (format_named(target))
+        read_and_report(target, bytes, bytes.size % 8 == 0);
+    return format_named(target) != NULL;
+}
