@@ -44,9 +44,9 @@ target_link_libraries(hotarc_core PUBLIC PkgConfig::LINKED ${DEFLATE_LIBRARY} ${
 add_executable(hotarc src/cli/main.c)
 target_link_libraries(hotarc PRIVATE hotarc_core)
 
-include(cmake/web.cmake OPTIONAL)
-include(cmake/install.cmake OPTIONAL)
-include(cmake/fuzz.cmake OPTIONAL)
+include(cmake/web.cmake)
+include(cmake/install.cmake)
+include(cmake/fuzz.cmake)
 if(HOTARC_TESTS)
   include(cmake/tests.cmake)
 endif()

@@ -89,7 +89,9 @@ static struct node describe_node(struct view *view, struct node_key key, uint32_
         if (node.file && node.line)
             node.name = keep_name(
                 view, string_format("%s %s:%u", node.name, path_base(node.file), node.line));
-        if (key.address && !function->is_unknown)
+        AUTO_FREE char *own_offset =
+            function->is_unknown ? string_format("+0x%" PRIx64, key.address) : NULL;
+        if (key.address && !(own_offset && text_ends_with(text_of(node.name), own_offset)))
             node.name = keep_name(view, string_format("0x%" PRIx64 " %s", key.address, node.name));
     }
     return node;

@@ -3,6 +3,7 @@
 
 #include "base/files.h"
 #include "cli/help.h"
+#include "cli/reference.h"
 #include "cli/suggest.h"
 #include "cli/terminal.h"
 #include "sources/output.h"
@@ -33,6 +34,14 @@ static struct error *print_help(const struct command *command)
         write_command_help(&output.buffer, command);
     else
         write_overview(&output.buffer);
+    return output_commit(&output);
+}
+
+static struct error *print_reference(const char *form)
+{
+    AUTO(output_deinit) struct output output = {0};
+    TRY(output_open(&output, NULL));
+    TRY(write_reference(&output.buffer, form));
     return output_commit(&output);
 }
 
@@ -91,6 +100,8 @@ static struct error *dispatch(int count, char **arguments, struct outcome *outco
     }
     if (command)
         return parse_and_run(command, count - 1, arguments + 1, outcome);
+    if (strcmp(first, "--generate") == 0)
+        return print_reference(count > 1 ? arguments[1] : "");
     if (strcmp(first, "--version") == 0)
         return output_write_file(NULL, version, strlen(version));
     if (strcmp(first, "help") == 0 || is_help(first) || (!count && !default_profile())) {

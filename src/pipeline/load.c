@@ -41,6 +41,7 @@ struct error *load_finish(const struct load_options *options, struct warnings *w
     struct profile *profile = loaded->profile;
     struct symbol_options symbols = options->symbols;
     symbols.jobs = options->jobs;
+    symbols.bind_only = options->skip_naming;
     symbols.progress = options->progress;
     progress_step(options->progress, "naming addresses", 0);
     name_runtime_code(profile, &loaded->bindings, &symbols);

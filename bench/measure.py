@@ -1,0 +1,38 @@
+"""Wall time and peak memory of one command."""
+
+import os
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+Command = list[str]
+BUDGET_SECONDS = 3
+MOST_RUNS = 300
+
+
+@dataclass
+class Measurement:
+    seconds: float
+    megabytes: float
+
+
+def run_once(command: Command, folder: Path, stdin: str) -> float:
+    with open(folder / stdin) as source:
+        start = time.perf_counter()
+        subprocess.run(command, cwd=folder, stdin=source, stdout=subprocess.DEVNULL,
+                       stderr=subprocess.DEVNULL, check=True)
+        return time.perf_counter() - start
+
+
+def measure(command: Command, folder: Path, stdin: str = os.devnull) -> Measurement:
+    """The median of the runs that fit the budget. A slow command runs only once."""
+    with tempfile.NamedTemporaryFile("r") as peak:
+        times = [run_once(["/usr/bin/time", "-f", "%M", "-o", peak.name, *command], folder, stdin)]
+        megabytes = int(peak.read()) / 1024
+    if times[0] < BUDGET_SECONDS:
+        times = []
+        while len(times) < 3 or (sum(times) < BUDGET_SECONDS and len(times) < MOST_RUNS):
+            times.append(run_once(command, folder, stdin))
+    return Measurement(sorted(times)[len(times) // 2], megabytes)

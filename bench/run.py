@@ -1,0 +1,148 @@
+"""Checks hotarc's answer on each workload, then times it beside the peer and the floor."""
+
+import argparse
+import json
+import math
+import os
+import shutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Optional
+
+from measure import Command, Measurement, measure
+from workloads import BENCH, output_of, prepare
+
+HOTARC = os.environ.get("HOTARC", str(BENCH.parent / "build" / "hotarc"))
+FLAMEGRAPH = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
+
+
+@dataclass
+class Row:
+    workload: str
+    ours: str
+    inputs: str
+    peer: str = ""
+    speedup: float = 0  # the target, as a multiple of the peer's speed
+    memory_share: float = math.inf  # the target, as a share of the peer's peak
+    memory_limit: float = math.inf  # the target, in megabytes
+    floor: str = "cat"
+    peer_stdin: str = os.devnull
+
+
+GMON = "program gmon.out"
+GUNZIP = "libdeflate-gunzip -c"
+SYMBOLIZER = "llvm-symbolizer --obj=program"
+ROWS = {
+    "gmon": Row("gmon", "gprof -b", GMON, f"gprof -b {GMON}", 5, 1),
+    "gmon-x10": Row("gmon-x10", "gprof -b", GMON, f"gprof -b {GMON}", 20, 1),
+    "gmon-stripped": Row("gmon-stripped", "gprof -b -p", GMON, f"gprof -b -p {GMON}", 100, 1),
+    "sqlite": Row("sqlite", "gprof -b -l -p", GMON, f"gprof -b -l -p {GMON}", 100),
+    "tiny": Row("tiny", "gprof -b", GMON, f"gprof -b {GMON}", 1 / 1.5),
+    "cpu": Row("cpu", "top", "cpu.prof", SYMBOLIZER, 1, memory_limit=170,
+               peer_stdin="addresses.txt"),
+    "cpu-pprof": Row("cpu", "top", "cpu.prof", "google-pprof --text program cpu.prof", 25),
+    "heap": Row("heap", "top", "jemalloc.heap", "jeprof --text program jemalloc.heap", 70, 0.6),
+    "proto": Row("proto", "top", "cpu.pb.gz", "go tool pprof -top cpu.pb.gz", 35, 0.5,
+                 floor=GUNZIP),
+    "folded": Row("folded", "flame", "stacks.folded", f"perl {FLAMEGRAPH} stacks.folded", 30, 0.5),
+    "fleet": Row("fleet", "merge -o merged.gz", "host*.pb.gz",
+                 "go tool pprof -proto -output=theirs.gz host*.pb.gz", 6, 0.5, floor=GUNZIP),
+    "perf": Row("perf", "callgraph", "perf.data", "perf report --stdio", 10, 0.1),
+    "perf-dwarf": Row("perf-dwarf", "top", "perf.data", "perf report --stdio", 5, 1),
+    "ldprofile": Row("ldprofile", "sprof", "./libwork.so libwork.so.profile"),
+}
+SCALED = ["gmon", "cpu", "heap", "proto", "folded", "fleet"]
+
+
+def words(command: str, folder: Path) -> Command:
+    return [name for word in command.split()
+            for name in (sorted(p.name for p in folder.glob(word)) if "*" in word else [word])]
+
+
+def heap_bytes(path: Path) -> float:
+    """The facts give sampled numbers; this applies jemalloc's documented formula to each."""
+    lines = path.read_text().splitlines()
+    period = int(lines[0].split("/")[1])
+    pairs = [(int(line.split()[1][:-1]), int(line.split()[2]))
+             for line in lines[2:] if line.startswith("  t*")]
+    return sum(size / -math.expm1(-size / objects / period) for objects, size in pairs)
+
+
+def check_answer(row: Row, folder: Path) -> None:
+    facts = json.loads((folder / "facts.json").read_text())
+    is_heap = "sampled_bytes" in facts
+    expected = heap_bytes(folder / row.inputs) if is_heap else facts["samples"]
+    inputs = words(row.inputs, folder)
+    if row.ours.startswith("merge"):
+        output_of(HOTARC, *row.ours.split(), *inputs, cwd=folder)
+        inputs = ["merged.gz"]
+    report = json.loads(output_of(HOTARC, "top", "--format", "json", "--metric",
+                                  "inuse_space" if is_heap else "samples", *inputs, cwd=folder))
+    for found in report["total"], sum(line["self"] for line in report["rows"]):
+        if not math.isclose(found, expected, rel_tol=1e-9):
+            sys.exit(f"{folder.name}: hotarc says {found}, but the total is {expected}")
+
+
+def measure_ours(row: Row, folder: Path) -> Measurement:
+    check_answer(row, folder)
+    return measure([HOTARC, *words(f"{row.ours} {row.inputs}", folder)], folder)
+
+
+def cell(result: Optional[Measurement]) -> str:
+    if not result:
+        return "not run"
+    time = f"{result.seconds:.3g} s" if result.seconds >= 1 else f"{result.seconds * 1000:.3g} ms"
+    return f"{time}, {result.megabytes:.0f} MB"
+
+
+def compare(name: str, row: Row, folder: Path) -> str:
+    ours = measure_ours(row, folder)
+    floor = measure(words(f"{row.floor} {row.inputs}", folder), folder)
+    peer = None
+    if row.peer and shutil.which(row.peer.split()[0]):
+        if row.peer.startswith("go "):  # it compiles the tool on first use
+            output_of("go", "tool", "-n", "pprof", cwd=folder)
+        peer = measure(words(row.peer, folder), folder, row.peer_stdin)
+    ratio = target = ""
+    if peer:
+        speedup = peer.seconds / ours.seconds
+        allowed = min(row.memory_limit, row.memory_share * peer.megabytes)
+        misses = ["speed"] * (speedup < row.speedup) + ["memory"] * (ours.megabytes > allowed)
+        ratio = f"{speedup:.3g}x"
+        target = f"{row.speedup:.3g}x" + (f", {allowed:.0f} MB" if allowed < math.inf else "")
+        target += f": **missed {' and '.join(misses)}**" if misses else ": met"
+    return (f"| {name} | `{row.ours}` | {cell(ours)} | {cell(peer)} | {ratio} | {target} "
+            f"| {ours.seconds / floor.seconds:.3g}x |")
+
+
+def scaling(name: str, root: Path) -> str:
+    small, large = (measure_ours(ROWS[name], prepare(root, workload))
+                    for workload in (f"{name}-x0.1", name))
+    return (f"| {name} | {cell(small)} | {cell(large)} | {large.seconds / small.seconds:.1f}x "
+            f"| {large.megabytes / small.megabytes:.1f}x |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", help=f"any of {', '.join(ROWS)}, scaling")
+    parser.add_argument("--folder", type=Path, default=BENCH.parent / "build" / "bench")
+    parser.add_argument("--no-peers", action="store_true", help="time only hotarc and the floor")
+    options = parser.parse_args()
+    root = options.folder.resolve()
+    chosen = options.rows or [*ROWS, "scaling"]
+    print("| Workload | Command | hotarc | Peer | Speed-up | Target | Time over floor |")
+    print("|---|---|---|---|---|---|---|")
+    for name in chosen:
+        if name != "scaling":
+            row = ROWS[name]
+            row.peer = "" if options.no_peers else row.peer
+            print(compare(name, row, prepare(root, row.workload)), flush=True)
+    if "scaling" in chosen:
+        print("\n| Workload | A tenth | Whole | Time | Memory |\n|---|---|---|---|---|")
+        for name in SCALED:
+            print(scaling(name, root), flush=True)
+
+
+if __name__ == "__main__":
+    main()
