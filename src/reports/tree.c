@@ -103,17 +103,13 @@ static void write_branch(struct drawing *drawing, uint32_t id)
 static void write_footer(const struct drawing *drawing)
 {
     const struct report *report = drawing->report;
-    double left_out = 0;
-    bool pruned = false;
-    array_each (branch, &drawing->tree->branches) {
-        left_out += branch->pruned;
-        pruned |= branch->pruned_count != 0;
-    }
+    size_t pruned = 0;
+    array_each (branch, &drawing->tree->branches)
+        pruned += branch->pruned_count;
     style_begin(drawing->out, report->options, STYLE_DIM);
     if (pruned)
-        buffer_printf(drawing->out, "  … thinner branches hold %s (%s); -n 0 shows all\n",
-                      report_quantity(report, left_out).text,
-                      percent_format(left_out, report->view->scale).text);
+        buffer_printf(drawing->out, "  … %zu thinner %s left out; -n 0 shows all\n", pruned,
+                      pruned == 1 ? "branch is" : "branches are");
     if (report->view->basis == BASIS_ESTIMATED)
         buffer_puts(drawing->out, "  ~ Estimated: each call happened, but a whole path need not "
                                   "have.\n");

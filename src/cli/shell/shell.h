@@ -26,8 +26,9 @@ struct shell_dialect {
 
 /*
  * Reads commands from standard input until `quit` or its end. `dialect` may be NULL; with one, the
- * prompt is shown even if the input is not a terminal. Print the warnings of loading first.
+ * prompt is shown even if the input is not a terminal. `of_loading` are the warnings so far, which
+ * the caller has printed and JSON reports repeat.
  * Returns the exit status: a failure if the input was not a terminal and a command failed.
  */
 int shell_run(const struct shell_dialect *dialect, const struct request *request,
-              struct loaded *loaded);
+              struct loaded *loaded, const struct warnings *of_loading);

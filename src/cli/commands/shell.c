@@ -1,0 +1,55 @@
+#include "cli/shell/shell.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli/terminal.h"
+#include "reports/style.h"
+
+/* Also checks the options, which would otherwise fail every command. */
+static struct error *greet(const struct request *request, struct loaded *loaded,
+                           struct warnings *warnings)
+{
+    AUTO(prepared_deinit) struct prepared prepared = {0};
+    AUTO(buffer_deinit) struct buffer text = {0};
+    TRY(prepare(request, loaded, warnings, &prepared));
+    progress_hide(request->load.progress);
+    print_warnings("hotarc", warnings);
+    style_heading(&text, &prepared.report);
+    buffer_puts(&text, "Try top, tree or list NAME; `help` shows every command.\n");
+    if (isatty(STDIN_FILENO))
+        fputs(buffer_string(&text), stderr);
+    return NULL;
+}
+
+static struct error *run_shell(struct request *request, struct outcome *outcome)
+{
+    if (request->output)
+        return error_usage("the shell has no -o; end a command with >FILE instead");
+    array_each (input, &request->inputs)
+        if (strcmp(*input, "-") == 0)
+            return error_usage("the shell reads commands from standard input, so the profile "
+                               "must be a file");
+    AUTO(loaded_deinit) struct loaded loaded = {0};
+    TRY(load(&request->inputs, &request->load, &outcome->warnings, &loaded));
+    TRY(greet(request, &loaded, &outcome->warnings));
+    /* They have been shown, and must not come again at the end. */
+    AUTO(warnings_deinit) struct warnings of_loading = outcome->warnings;
+    outcome->warnings = (struct warnings){0};
+    outcome->status = shell_run(NULL, request, &loaded, &of_loading);
+    if (request->strict && warnings_contain(&of_loading, NULL))
+        outcome->status = EXIT_FAILED;
+    return NULL;
+}
+
+const struct command shell_command = {
+    .name = "shell",
+    .operands = "INPUT...",
+    .summary = "load a profile once and explore it command by command",
+    .description = "Reads commands such as top, list and flame, with history and completion.\n"
+                   "Options given here last until they are changed. `help` explains the rest.\n",
+    .examples = "hotarc shell ./prog cpu.prof\n"
+                "printf 'by=line\\ntop 5\\nflame >cpu.svg\\n' | hotarc shell perf.data\n",
+    .groups = {TABLE_GROUPS},
+    .run = run_shell,
+};
