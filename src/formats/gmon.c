@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-enum { HEADER_SIZE = 20, TAG_HISTOGRAM = 0, TAG_ARC = 1, TAG_BLOCKS = 2 };
+enum { HEADER_SIZE = 20 };
 
 uint32_t gmon_begin(struct profile *profile, struct encoding encoding)
 {
@@ -35,7 +35,7 @@ void gmon_finish(const struct input *input, struct profile *profile)
 }
 
 /* glibc rounds its buffer up to whole words and then bins through a truncated fixed-point scale. */
-static uint32_t glibc_scale(const struct histogram *histogram, size_t word_size)
+uint32_t glibc_scale(const struct histogram *histogram, size_t word_size)
 {
     uint64_t range = histogram->high - histogram->low;
     uint64_t buffer_size = 2 * (uint64_t)histogram->bin_count;
@@ -106,21 +106,24 @@ static struct error *read_blocks(struct cursor *in, struct profile *profile)
     return cursor_failed(in) ? error_truncated(in, "the basic-block counts") : NULL;
 }
 
+static struct error *read_record(struct cursor *in, struct profile *profile)
+{
+    uint8_t tag = cursor_u8(in);
+    if (tag == GMON_TAG_HISTOGRAM)
+        return read_histogram(in, profile);
+    if (tag == GMON_TAG_ARC)
+        return read_arc(in, profile);
+    if (tag == GMON_TAG_BLOCKS)
+        return read_blocks(in, profile);
+    return error_at_byte(in->offset - 1, "unknown record tag %u", tag);
+}
+
 /* Leaves in `whole_end` the offset after the last whole record. */
 static struct error *read_records(struct cursor *in, struct profile *profile, size_t *whole_end)
 {
     cursor_seek(in, HEADER_SIZE);
-    for (*whole_end = in->offset; cursor_left(in); *whole_end = in->offset) {
-        uint8_t tag = cursor_u8(in);
-        if (tag == TAG_HISTOGRAM)
-            TRY(read_histogram(in, profile));
-        else if (tag == TAG_ARC)
-            TRY(read_arc(in, profile));
-        else if (tag == TAG_BLOCKS)
-            TRY(read_blocks(in, profile));
-        else
-            return error_at_byte(in->offset - 1, "unknown record tag %u", tag);
-    }
+    for (*whole_end = in->offset; cursor_left(in); *whole_end = in->offset)
+        TRY(read_record(in, profile));
     return NULL;
 }
 
@@ -201,3 +204,18 @@ static struct error *read_gmon(const struct input *input, struct profile *profil
 }
 
 const struct format gmon_format = {"gmon", "GNU gmon.out", recognize_gmon, read_gmon};
+
+struct gmon_census gmon_count_records(const struct input *input, const struct profile *profile)
+{
+    if (strcmp(profile->origins.items[0].format, gmon_format.name) != 0)
+        return (struct gmon_census){.records = {profile->histograms.count, profile->arcs.count}};
+    struct cursor in = cursor_of(input->bytes, profile->encoding);
+    cursor_seek(&in, 4);
+    struct gmon_census census = {.version = cursor_u32(&in)};
+    for (cursor_seek(&in, HEADER_SIZE); cursor_left(&in);) {
+        uint8_t tag = in.bytes.data[in.offset];
+        error_destroy(read_record(&in, NULL));
+        census.records[tag] += !cursor_failed(&in);
+    }
+    return census;
+}

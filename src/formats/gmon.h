@@ -2,6 +2,26 @@
 #pragma once
 
 #include "formats/format.h"
+#include "formats/gmon_writer.h"
+
+enum { GMON_TAG_HISTOGRAM, GMON_TAG_ARC, GMON_TAG_BLOCKS };
+enum { BSD44_VERSION = 0x51879, BSD_IMPLIED_RATE = 100 };
+
+static inline size_t bsd_header_size(enum gmon_layout layout, size_t word_size)
+{
+    return 2 * word_size + (layout == GMON_BSD44 ? 24 : layout == GMON_OLD_SOLARIS ? word_size : 4);
+}
+
+/* The histogram's `scale` if it has the size that glibc would give it; else 0. */
+uint32_t glibc_scale(const struct histogram *histogram, size_t word_size);
+
+struct gmon_census {
+    uint32_t version;
+    size_t records[GMON_TAG_BLOCKS + 1]; /* by tag */
+};
+
+/* Counts the records of a file that has been read into `profile` without error. */
+struct gmon_census gmon_count_records(const struct input *input, const struct profile *profile);
 
 /* Marks the profile as holding call counts, and returns the module of its unnamed program. */
 uint32_t gmon_begin(struct profile *profile, struct encoding encoding);
