@@ -103,19 +103,21 @@ void routines_add_histogram(struct routine_graph *graph, struct routine_range ra
                             const struct histogram *histogram)
 {
     double width = bin_halfwords(histogram);
+    double weight = graph->rate ? (double)graph->rate / histogram->rate : 1;
     uint32_t first = range.count ? seek(graph, range, histogram->low) : range.first;
     uint32_t end = range.first + range.count;
     array_each (bin, &histogram->bins) {
         uint64_t low = histogram->low / 2 + (uint64_t)(width * bin->index);
         uint64_t high = histogram->low / 2 + (uint64_t)(width * (bin->index + 1.0));
-        graph->total_ticks += (double)bin->ticks;
+        double ticks = (double)bin->ticks * weight;
+        graph->total_ticks += ticks;
         while (first < end && graph->routines.items[first].end / 2 <= low)
             first++;
         for (uint32_t id = first; id < end && graph->starts.items[id] / 2 < high; id++) {
             struct routine *routine = &graph->routines.items[id];
             uint64_t overlap = MIN(high, routine->end / 2) - MAX(low, routine->start / 2);
             /* Dividing by the average width, not this bin's, is how shares come to pass 100%. */
-            double credit = overlap ? (double)overlap * (double)bin->ticks / width : 0;
+            double credit = overlap ? (double)overlap * ticks / width : 0;
             if (routine_passes(graph, routine, SELECT_FLAT))
                 routine->ticks += credit;
             else

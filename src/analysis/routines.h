@@ -68,6 +68,7 @@ struct routine_graph {
     u64_array starts;               /* of the symbols, packed for searching */
     ARRAY(struct routine_call) calls;
     unsigned lists_in_use;
+    uint32_t rate;      /* if not 0, histograms of another rate are converted to this one */
     double total_ticks; /* for the flat profile */
 
     /* The results of routines_analyze(). */

@@ -1,0 +1,91 @@
+#include "symbols/line_table.h"
+
+#include <dwarf.h>
+
+#include "base/files.h"
+#include "base/sort.h"
+#include "symbols/line_program.h"
+
+/* In version 5, which has a file 0, GNU's tools join a relative unit folder to itself: ././a.c. */
+static uint32_t intern_path(struct line_table *table, const struct line_program *program,
+                            uint32_t file)
+{
+    AUTO_FREE char *path = line_program_path(program, file);
+    if (!path)
+        return NO_ID;
+    bool repeats_folder = path[0] != '/' && program->unit_directory &&
+                          program->files.items[0].name[0] && !program->files.items[file].directory;
+    AUTO_FREE char *repeated = repeats_folder ? path_join(program->unit_directory, path) : NULL;
+    return string_pool_id(&table->files, text_of(repeated ? repeated : path));
+}
+
+static void read_unit(struct line_table *table, const struct dwarf_file *dwarf, Dwarf_Die *unit)
+{
+    AUTO(line_program_deinit) struct line_program program;
+    line_program_init(&program, dwarf, &dwarf->own, unit);
+    AUTO_FREE uint32_t *ids = ids_create(program.files.count);
+    for (struct line_row row; line_program_next(&program, &row);) {
+        if (row.address == row.end || !row.line || row.file >= program.files.count)
+            continue;
+        if (ids[row.file] == NO_ID)
+            ids[row.file] = intern_path(table, &program, row.file);
+        if (ids[row.file] != NO_ID)
+            array_push(&table->ranges,
+                       (struct line_range){row.address, row.end, ids[row.file], row.line});
+    }
+}
+
+static void sort_ranges(struct line_table *table)
+{
+    size_t count = table->ranges.count;
+    AUTO_FREE struct line_range *recorded = table->ranges.items;
+    AUTO_FREE struct keyed_id *order = allocate(count, sizeof *order);
+    for (uint32_t i = 0; i < count; i++)
+        order[i] = (struct keyed_id){recorded[i].start, i};
+    sort_keyed_ids(order, count);
+    table->ranges.items = allocate(count, sizeof *recorded);
+    table->ranges.capacity = count;
+    for (size_t i = 0; i < count; i++)
+        table->ranges.items[i] = recorded[order[i].id];
+}
+
+void line_table_read(struct line_table *table, const struct binary *binary)
+{
+    if (!binary_with_dwarf(binary))
+        return;
+    AUTO(dwarf_file_deinit) struct dwarf_file dwarf = {.binary = binary};
+    dwarf_files_load(&dwarf, 1, 0);
+    AUTO(dwarf_handle_close) struct dwarf_handle handle = {0};
+    dwarf_handle_open(&handle, &dwarf);
+
+    AUTO(map_deinit) struct map programs_read = {0};
+    Dwarf_CU *unit = NULL;
+    Dwarf_Die die;
+    uint8_t type;
+    while (handle.dwarf && dwarf_get_units(handle.dwarf, unit, &unit, NULL, &type, &die, NULL) == 0) {
+        Dwarf_Attribute space;
+        Dwarf_Word offset;
+        if ((type != DW_UT_compile && type != DW_UT_skeleton) ||
+            dwarf_formudata(dwarf_attr(&die, DW_AT_stmt_list, &space), &offset) != 0 ||
+            map_get(&programs_read, offset) != NO_ID)
+            continue;
+        *map_slot(&programs_read, offset) = 0;
+        read_unit(table, &dwarf, &die);
+    }
+    sort_ranges(table);
+}
+
+void line_table_deinit(struct line_table *table)
+{
+    free(table->ranges.items);
+    string_pool_deinit(&table->files);
+    *table = (struct line_table){0};
+}
+
+const struct line_range *line_table_find(const struct line_table *table, uint64_t address)
+{
+    const struct line_range *range = table->ranges.items;
+    for (size_t left = table->ranges.count; left > 1; left -= left / 2)
+        range += range[left / 2].start <= address ? left / 2 : 0;
+    return table->ranges.count && range->start <= address && address < range->end ? range : NULL;
+}
