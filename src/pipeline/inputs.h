@@ -7,9 +7,11 @@
 struct inputs {
     string_array programs;
     string_array profiles; /* paths, or "-" */
+    /* Set beforehand if a program from elsewhere will name these profiles, so no server need. */
+    const char *program_given;
 };
 
-/* Adds `operands` and the files listed in `options->files_from`. */
+/* Adds `operands` and those listed in `options->files_from`. URLs are fetched and saved. */
 MUST_USE struct error *inputs_collect(struct inputs *inputs, const string_array *operands,
                                       const struct load_options *options,
                                       struct warnings *warnings);
