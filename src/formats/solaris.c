@@ -167,7 +167,8 @@ static struct error *read_call_graph(struct reader *reader, struct object *objec
         for (uint64_t callee = fields[TO];;) {
             if (fields[CALLS]) {
                 /* In a gmon.sum the caller is a function's entry, so it is no exact return. */
-                uint32_t from = fields[FROM] ? locate(reader, fields[FROM], ROLE_ROUNDED_RETURN) : NO_ID;
+                uint32_t from =
+                    fields[FROM] ? locate(reader, fields[FROM], ROLE_ROUNDED_RETURN) : NO_ID;
                 struct arc arc = {from, locate(reader, callee, ROLE_CALLEE), fields[CALLS]};
                 profile_add_arc(reader->profile, arc, NULL);
             }

@@ -23,8 +23,8 @@ static void add_path_list(string_array *folders, const char *list)
 
 static void add_matches(string_array *files, struct text pattern)
 {
-    AUTO_FREE char *full = string_format("%s%.*s", text_starts_with(pattern, "/") ? "" : "/etc/",
-                                         TEXT_ARGS(pattern));
+    AUTO_FREE char *full =
+        string_format("%s%.*s", text_starts_with(pattern, "/") ? "" : "/etc/", TEXT_ARGS(pattern));
     glob_t matches = {0};
     if (glob(full, 0, NULL, &matches) == 0)
         for (size_t i = 0; i < matches.gl_pathc; i++)
