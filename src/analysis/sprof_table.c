@@ -68,30 +68,76 @@ static uint32_t *functions_of_locations(const struct sprof_table *table,
     return functions;
 }
 
+/* A caller outside the library, until rows are joined. */
+#define OUTSIDE (NO_ID - 1)
+
 /* Arcs with an end in no symbol keep a row each. Outside callers join the latest such row. */
+static void join_rows(struct sprof_partners *partners, uint32_t function, uint32_t *row_of)
+{
+    struct sprof_partner *rows = partners->rows;
+    uint32_t start = partners->starts[function];
+    uint32_t end = start;
+    uint32_t unknown_row = NO_ID;
+    for (uint32_t i = start; i < partners->ends[function]; i++) {
+        struct sprof_partner partner = rows[i];
+        uint32_t *row = partner.function < OUTSIDE ? &row_of[partner.function] : &unknown_row;
+        if (*row >= start && *row < end && partner.function != NO_ID) {
+            rows[*row].calls += partner.calls;
+            continue;
+        }
+        *row = end;
+        rows[end++] = (struct sprof_partner){partner.function == OUTSIDE ? NO_ID : partner.function,
+                                             partner.calls};
+    }
+    partners->ends[function] = end;
+}
+
+/* A counting sort of the arcs by `owners`, so that the reports can read them straight through. */
+static void partners_init(struct sprof_partners *partners, size_t function_count,
+                          const struct profile *profile, const uint32_t *owners,
+                          const uint32_t *others)
+{
+    size_t arc_count = profile->arcs.count;
+    partners->rows = allocate(arc_count, sizeof *partners->rows);
+    partners->starts = allocate_zeroed(function_count + 1, sizeof *partners->starts);
+    partners->ends = allocate(function_count, sizeof *partners->ends);
+    for (size_t i = 0; i < arc_count; i++)
+        if (owners[i] < OUTSIDE)
+            partners->starts[owners[i] + 1]++;
+    for (size_t id = 0; id < function_count; id++) {
+        partners->ends[id] = partners->starts[id];
+        partners->starts[id + 1] += partners->starts[id];
+    }
+    for (size_t i = 0; i < arc_count; i++)
+        if (owners[i] < OUTSIDE)
+            partners->rows[partners->ends[owners[i]]++] =
+                (struct sprof_partner){others[i], profile->arcs.items[i].calls};
+    AUTO_FREE uint32_t *row_of = ids_create(function_count);
+    for (uint32_t id = 0; id < function_count; id++)
+        join_rows(partners, id, row_of);
+}
+
+static void partners_deinit(struct sprof_partners *partners)
+{
+    free(partners->rows);
+    free(partners->starts);
+    free(partners->ends);
+}
+
 static void add_calls(struct sprof_table *table, const struct profile *profile)
 {
     AUTO_FREE uint32_t *function_of = functions_of_locations(table, profile);
-    AUTO_FREE uint32_t *unknown_caller = ids_create(table->functions.count);
-    AUTO(map_deinit) struct map pairs = {0};
-    array_each (arc, &profile->arcs) {
-        struct sprof_call call = {arc->from == NO_ID ? NO_ID : function_of[arc->from],
-                                  function_of[arc->to], arc->calls};
-        if (call.to == NO_ID) {
-            table->stray_calls += call.count;
-            array_push(&table->calls, call);
-            continue;
-        }
-        table->functions.items[call.to].calls += call.count;
-        uint32_t *row = call.from == NO_ID ? &unknown_caller[call.to]
-                                           : map_slot(&pairs, map_pair(call.from, call.to));
-        if (*row == NO_ID || (call.from == NO_ID && arc->from != NO_ID)) {
-            *row = (uint32_t)table->calls.count;
-            array_push(&table->calls, call);
-        } else {
-            table->calls.items[*row].count += call.count;
-        }
+    AUTO_FREE uint32_t *from = allocate(profile->arcs.count, sizeof *from);
+    AUTO_FREE uint32_t *to = allocate(profile->arcs.count, sizeof *to);
+    for (size_t i = 0; i < profile->arcs.count; i++) {
+        const struct arc *arc = &profile->arcs.items[i];
+        from[i] = arc->from == NO_ID ? OUTSIDE : function_of[arc->from];
+        to[i] = function_of[arc->to];
+        *(to[i] == NO_ID ? &table->stray_calls : &table->functions.items[to[i]].calls) +=
+            arc->calls;
     }
+    partners_init(&table->callers, table->functions.count, profile, to, from);
+    partners_init(&table->callees, table->functions.count, profile, from, to);
 }
 
 void sprof_table_init(struct sprof_table *table, const struct profile *profile,
@@ -102,14 +148,11 @@ void sprof_table_init(struct sprof_table *table, const struct profile *profile,
     array_each (histogram, &profile->histograms)
         add_ticks(table, histogram);
     add_calls(table, profile);
-    groups_init_by(&table->callers, table->functions.count, &table->calls, to);
-    groups_init_by(&table->callees, table->functions.count, &table->calls, from);
 }
 
 void sprof_table_deinit(struct sprof_table *table)
 {
     free(table->functions.items);
-    free(table->calls.items);
-    groups_deinit(&table->callers);
-    groups_deinit(&table->callees);
+    partners_deinit(&table->callers);
+    partners_deinit(&table->callees);
 }

@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "base/groups.h"
 #include "symbols/binary.h"
 
 struct sprof_function {
@@ -12,18 +11,23 @@ struct sprof_function {
     uint64_t ticks, calls;
 };
 
-/* Either end is NO_ID if it is in no symbol. */
-struct sprof_call {
-    uint32_t from, to;
-    uint64_t count;
+/* A caller or callee of some function. */
+struct sprof_partner {
+    uint32_t function; /* NO_ID if it is in no symbol */
+    uint64_t calls;
+};
+
+/* Each function's partners lie together, in order of first appearance. */
+struct sprof_partners {
+    struct sprof_partner *rows;
+    uint32_t *starts, *ends; /* by function */
 };
 
 struct sprof_table {
     ARRAY(struct sprof_function) functions; /* by address */
-    ARRAY(struct sprof_call) calls;         /* in order of first appearance */
-    struct groups callers, callees;         /* ids of `calls`, by function */
-    uint64_t ticks, stray_ticks;            /* inside the functions, and outside */
-    uint64_t stray_calls;                   /* to no function */
+    struct sprof_partners callers, callees;
+    uint64_t ticks, stray_ticks; /* inside the functions, and outside */
+    uint64_t stray_calls;        /* to no function */
 };
 
 /* The table points into the library, which must outlive it. */

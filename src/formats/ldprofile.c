@@ -67,6 +67,10 @@ static uint64_t arc_limit(const struct histogram *histogram)
 static uint64_t read_slots(struct cursor *in, uint64_t count, const struct histogram *histogram,
                            struct profile *profile)
 {
+    /* Nearly every arc has a call site of its own. */
+    index_reserve(&profile->location_index, count);
+    array_reserve(&profile->locations, 2 * count);
+    array_reserve(&profile->arcs, count);
     uint64_t used = 0;
     for (uint64_t slot = 0; slot < count; slot++) {
         uint64_t from = cursor_word(in);

@@ -7,9 +7,9 @@ enum { COUNT_WIDTH = 9, TIME_WIDTH = 8, PAIR_NAME_WIDTH = 34 };
 
 static const char unknown[] = "<UNKNOWN>";
 
-/* What the rows about a function repeat, formatted once: "NAME [i]\n", then its two times. */
+/* What the rows about a function repeat, formatted once: "NAME [i]\n", its times, "/CALLS". */
 struct pieces {
-    size_t name, number, times, end;
+    size_t name, number, times, calls, end;
 };
 
 struct writer {
@@ -41,6 +41,10 @@ static void prepare_pieces(struct writer *writer)
         pieces->times = texts->size;
         buffer_fixed(texts, function ? (double)function->ticks * writer->tick : 0, TIME_WIDTH, 2);
         buffer_puts(texts, "    0.00");
+        pieces->calls = texts->size;
+        buffer_putc(texts, '/');
+        buffer_u64(texts, function ? function->calls : 0, -COUNT_WIDTH);
+        buffer_puts(texts, "   ");
         pieces->end = texts->size;
     }
 }
@@ -108,21 +112,17 @@ static void write_flat(struct writer *writer)
     }
 }
 
-/* A caller's or callee's row; `other` is the end of the call that the row names. */
-static void write_arc(struct writer *writer, const struct sprof_call *call, uint32_t other)
+static void write_arc(struct writer *writer, const struct sprof_partner *partner, uint32_t callee)
 {
-    const struct pieces *pieces = pieces_of(writer, other);
-    struct buffer *out = writer->out;
-    buffer_puts(out, "            ");
-    write_piece(writer, pieces->times, pieces->end);
-    buffer_u64(out, call->count, COUNT_WIDTH);
-    if (call->to == NO_ID) {
-        buffer_printf(out, "/???         %s\n\n", unknown);
+    const struct pieces *pieces = pieces_of(writer, partner->function);
+    buffer_puts(writer->out, "            ");
+    write_piece(writer, pieces->times, pieces->calls);
+    buffer_u64(writer->out, partner->calls, COUNT_WIDTH);
+    if (callee == NO_ID) {
+        buffer_printf(writer->out, "/???         %s\n\n", unknown);
         return;
     }
-    buffer_putc(out, '/');
-    buffer_u64(out, writer->table->functions.items[call->to].calls, -COUNT_WIDTH);
-    buffer_puts(out, "   ");
+    write_piece(writer, writer->pieces[callee].calls, writer->pieces[callee].end);
     write_piece(writer, pieces->name, pieces->times);
 }
 
@@ -137,7 +137,7 @@ static void write_own_row(struct writer *writer, uint32_t id)
     write_piece(writer, number_start, number_end);
     buffer_repeat(out, ' ', NUMBER_WIDTH - (ptrdiff_t)(number_end - number_start));
     buffer_fixed(out, percent(writer->table, function), 5, 1);
-    write_piece(writer, pieces->times, pieces->end);
+    write_piece(writer, pieces->times, pieces->calls);
     buffer_u64(out, function->calls, COUNT_WIDTH);
     buffer_repeat(out, ' ', 9);
     write_piece(writer, pieces->name, pieces->times);
@@ -145,45 +145,41 @@ static void write_own_row(struct writer *writer, uint32_t id)
 
 static void write_graph(struct writer *writer)
 {
-    const struct sprof_table *table = writer->table;
-    const struct sprof_call *calls = table->calls.items;
+    const struct sprof_partners *callers = &writer->table->callers;
+    const struct sprof_partners *callees = &writer->table->callees;
     buffer_puts(writer->out, "\nindex % time    self  children    called     name\n\n");
-    for (uint32_t id = 0; id < table->functions.count; id++) {
-        struct ids callers = groups_get(&table->callers, id);
-        struct ids callees = groups_get(&table->callees, id);
-        if (!callers.count && !callees.count)
+    for (uint32_t id = 0; id < writer->table->functions.count; id++) {
+        if (callers->starts[id] == callers->ends[id] && callees->starts[id] == callees->ends[id])
             continue;
-        for (size_t i = callers.count; i--;)
-            write_arc(writer, &calls[callers.items[i]], calls[callers.items[i]].from);
+        for (uint32_t i = callers->ends[id]; i-- > callers->starts[id];)
+            write_arc(writer, &callers->rows[i], id);
         write_own_row(writer, id);
-        for (size_t i = callees.count; i--;)
-            write_arc(writer, &calls[callees.items[i]], calls[callees.items[i]].to);
+        for (uint32_t i = callees->ends[id]; i-- > callees->starts[id];)
+            write_arc(writer, &callees->rows[i], callees->rows[i].function);
         buffer_puts(writer->out, "-----------------------------------------------\n");
     }
 }
 
-static void write_pair(struct writer *writer, const struct sprof_call *call)
+static void write_pair(struct writer *writer, uint32_t caller, uint32_t callee, uint64_t calls)
 {
-    write_name(writer, call->from, PAIR_NAME_WIDTH);
+    write_name(writer, caller, PAIR_NAME_WIDTH);
     buffer_putc(writer->out, ' ');
-    write_name(writer, call->to, PAIR_NAME_WIDTH);
+    write_name(writer, callee, PAIR_NAME_WIDTH);
     buffer_putc(writer->out, ' ');
-    buffer_u64(writer->out, call->count, COUNT_WIDTH);
+    buffer_u64(writer->out, calls, COUNT_WIDTH);
     buffer_putc(writer->out, '\n');
 }
 
 static void write_pairs(struct writer *writer)
 {
-    const struct sprof_table *table = writer->table;
-    const struct sprof_call *calls = table->calls.items;
-    for (uint32_t id = 0; id < table->functions.count; id++) {
-        struct ids callers = groups_get(&table->callers, id);
-        struct ids callees = groups_get(&table->callees, id);
-        for (size_t i = callers.count; i--;)
-            if (calls[callers.items[i]].from == NO_ID)
-                write_pair(writer, &calls[callers.items[i]]);
-        for (size_t i = callees.count; i--;)
-            write_pair(writer, &calls[callees.items[i]]);
+    const struct sprof_partners *callers = &writer->table->callers;
+    const struct sprof_partners *callees = &writer->table->callees;
+    for (uint32_t id = 0; id < writer->table->functions.count; id++) {
+        for (uint32_t i = callers->ends[id]; i-- > callers->starts[id];)
+            if (callers->rows[i].function == NO_ID)
+                write_pair(writer, NO_ID, id, callers->rows[i].calls);
+        for (uint32_t i = callees->ends[id]; i-- > callees->starts[id];)
+            write_pair(writer, id, callees->rows[i].function, callees->rows[i].calls);
     }
 }
 

@@ -82,8 +82,8 @@ static struct error *check_profile(const struct profile *profile, const struct b
     return NULL;
 }
 
-static void warn_of_gaps(const struct sprof_table *table, const struct binary *library,
-                         struct warnings *warnings)
+static void warn_of_gaps(const struct sprof_table *table, const struct profile *profile,
+                         const struct binary *library, struct warnings *warnings)
 {
     if (binary_with_symbols(library)->stripped)
         warnings_add(warnings, "no-symbols",
@@ -95,7 +95,7 @@ static void warn_of_gaps(const struct sprof_table *table, const struct binary *l
                       "%" PRIu64 " samples and %" PRIu64 " calls are in no function and are left "
                       "out of the totals; `hotarc top` shows them",
                       table->stray_ticks, table->stray_calls);
-    else if (!table->ticks && !table->calls.count)
+    else if (!table->ticks && !profile->arcs.count)
         warnings_add(warnings, "no-samples",
                      "the profile holds no samples and no calls; was %s used?", library->path);
 }
@@ -124,7 +124,7 @@ static struct error *run(const struct sprof_options *options, struct warnings *w
 
     AUTO(sprof_table_deinit) struct sprof_table table = {0};
     sprof_table_init(&table, profile, library);
-    warn_of_gaps(&table, library, warnings);
+    warn_of_gaps(&table, profile, library, warnings);
     AUTO(output_deinit) struct output output = {0};
     TRY(output_open(&output, NULL));
     if (options->prints_ranges)
