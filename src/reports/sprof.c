@@ -71,13 +71,34 @@ static double percent(const struct sprof_table *table, const struct sprof_functi
     return table->ticks ? 100.0 * (double)function->ticks / (double)table->ticks : 0;
 }
 
-static int busiest_first(const void *context, uint32_t a, uint32_t b)
+static int by_name(const void *context, uint32_t a, uint32_t b)
 {
     const struct sprof_function *functions = context;
-    int order = COMPARE(functions[b].ticks, functions[a].ticks);
-    if (!order)
-        order = COMPARE(functions[b].calls, functions[a].calls);
-    return order ? order : strcmp(functions[a].symbol->name, functions[b].symbol->name);
+    return strcmp(functions[a].symbol->name, functions[b].symbol->name);
+}
+
+/* By ticks, then calls, then name. Only the rows that tie on both counts need comparing. */
+static void list_busiest_first(const struct sprof_table *table, id_array *rows)
+{
+    const struct sprof_function *functions = table->functions.items;
+    AUTO_FREE ARRAY(struct keyed_id) order = {0};
+    for (uint32_t id = 0; id < table->functions.count; id++)
+        if (functions[id].ticks || functions[id].calls)
+            array_push(&order, (struct keyed_id){~functions[id].calls, id});
+    sort_keyed_ids(order.items, order.count);
+    array_each (row, &order)
+        row->key = ~functions[row->id].ticks;
+    sort_keyed_ids(order.items, order.count);
+
+    for (size_t first = 0, i = 0; i < order.count; i++) {
+        const struct keyed_id *row = &order.items[i];
+        array_push(rows, row->id);
+        if (i + 1 == order.count || row[1].key != row->key ||
+            functions[row[1].id].calls != functions[row->id].calls) {
+            sort_ids(rows->items + first, i + 1 - first, by_name, functions);
+            first = i + 1;
+        }
+    }
 }
 
 static void write_flat(struct writer *writer)
@@ -85,10 +106,7 @@ static void write_flat(struct writer *writer)
     const struct sprof_table *table = writer->table;
     struct buffer *out = writer->out;
     AUTO_FREE id_array rows = {0};
-    for (uint32_t id = 0; id < table->functions.count; id++)
-        if (table->functions.items[id].ticks || table->functions.items[id].calls)
-            array_push(&rows, id);
-    sort_ids(rows.items, rows.count, busiest_first, table->functions.items);
+    list_busiest_first(table, &rows);
 
     buffer_printf(out,
                   "Flat profile:\n\nEach sample counts as %g seconds.\n"
