@@ -14,20 +14,20 @@ const boxes = [...part("boxes").children].map((group) => {
   const name = tooltip.slice(0, tooltip.lastIndexOf(" ("));
   const [depth, start, share] = ["depth", "start", "share"].map((key) =>
     Number(group.getAttribute(`data-${key}`)));
-  const label = group.getAttribute("data-label") ?? name;
-  return { group, rect, text, tooltip, name, label, depth, start, share };
+  const forms = [0, 1, 2].map((form) => group.getAttribute(`data-label${form}`) ?? (form ? "" : name)).filter(Boolean);
+  return { group, rect, text, tooltip, name, forms, depth, start, share };
 });
 const picture = document.documentElement;
 const fillsWindow = window.self === window.top;
 let zoomed = 0;
 let query = "";
 
-/** @param {typeof boxes[0]} box @param {number} x @param {number} width */
+/** @param {{rect: Element, text: Element, forms: string[]}} box @param {number} x @param {number} width */
 function place(box, x, width) {
   box.rect.setAttribute("x", String(x));
   box.rect.setAttribute("width", String(width > 3 ? width - 1 : width));
   box.text.setAttribute("x", String(x + LABEL_INSET));
-  box.text.textContent = fitName(box.label, (width - 2 * LABEL_INSET) / CHARACTER_WIDTH);
+  box.text.textContent = fitName(box.forms, (width - 2 * LABEL_INSET) / CHARACTER_WIDTH);
 }
 
 /** @param {number} index of the box that is to fill the width */

@@ -1,16 +1,13 @@
 // What the flame graph and the report both do with names.
 
 /**
- * Shortens a name in the middle, since both of its ends say something.
- * @param {string} name
+ * The longest form of a name that fits, or else the start of the shortest.
+ * @param {string[]} forms longest first
  * @param {number} room in characters
  */
-export function fitName(name, room) {
+export function fitName(forms, room) {
   if (room < 3) return "";
-  if (name.length <= room) return name;
-  const kept = Math.floor(room) - 1;
-  const head = kept >> 1;
-  return `${name.slice(0, head)}…${name.slice(head - kept)}`;
+  return forms.find((form) => form.length <= room) ?? `${forms[forms.length - 1].slice(0, room - 1)}…`;
 }
 
 /**

@@ -70,6 +70,7 @@ static struct bud collect_paths(struct grower *self)
     struct bud root = {.branch = {.node = NO_ID, .parent = NO_ID}};
     AUTO_FREE id_array frames = {0};
     array_reserve(&self->steps, view->samples->stacks.items.count);
+    array_reserve(&self->paths, view->samples->rows.count);
     for (uint32_t row = 0; row < view->samples->rows.count; row++) {
         struct path path = {.next = self->steps.count, .row = row};
         path.value = samples_values(view->samples, row)[view->metric];
@@ -159,6 +160,8 @@ static void gather_paths(struct grower *self, const struct bud *bud)
         child->first = end += child->count;
         self->child_of_node[child->branch.node] = NO_ID;
     }
+    if (!self->children.count)
+        return;
     if (self->children.count == 1 && end == bud->first + bud->count) {
         self->children.items[0].first = bud->first;
         return;

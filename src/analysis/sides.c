@@ -2,67 +2,99 @@
 
 #include "model/translation.h"
 
-static uint32_t with_label(struct profile *profile, uint32_t set, uint32_t label)
+static bool has_key(const struct profile *profile, uint32_t label, const char *key)
 {
-    struct ids old = sequences_get(&profile->label_sets, set);
+    const char *own = profile->labels.items[label].key;
+    return own && strcmp(own, key) == 0;
+}
+
+/* A set of labels without its run, and with the base's label or without. */
+static uint32_t side_labels(struct profile *profile, uint32_t set, bool is_base)
+{
     AUTO_FREE id_array labels = {0};
-    array_push(&labels, label);
-    for (size_t i = 0; i < old.count; i++)
-        if (old.items[i] != label)
-            array_push(&labels, old.items[i]);
+    if (is_base) {
+        struct label base = {profile_string(profile, BASE_LABEL), profile_string(profile, "true")};
+        array_push(&labels, profile_add_label(profile, base));
+    }
+    struct ids old = sequences_get(&profile->label_sets, set);
+    for (const uint32_t *label = old.items; label < old.items + old.count; label++)
+        if (!has_key(profile, *label, RUN_LABEL) && !has_key(profile, *label, BASE_LABEL))
+            array_push(&labels, *label);
     return profile_add_label_set(profile, labels.items, labels.count);
 }
 
-/* `label` is added to every sample, unless it is NO_ID. */
-static struct error *add_side(struct profile *both, struct side side, uint32_t label)
+/* Adds each sample of a view times its factor; a negative one makes it the base's. */
+static void add_samples(struct profile *both, const struct view *view, const double *factors)
 {
-    AUTO(view_deinit) struct view view = {0};
-    const char *metric = both->metrics.items[both->default_metric].name;
-    TRY(view_init(&view, side.profile,
-                  &(struct view_options){.metric = metric, .needs_stacks = true}));
-    both->estimated_stacks |= view.basis == BASIS_ESTIMATED;
     uint32_t columns[MAX_METRICS];
     size_t column_count = both->metrics.count;
     for (size_t i = 0; i < column_count; i++)
-        columns[i] = profile_find_metric(side.profile, both->metrics.items[i].name);
+        columns[i] = profile_find_metric(view->profile, both->metrics.items[i].name);
+    both->estimated_stacks |= view->basis == BASIS_ESTIMATED;
 
     AUTO(translation_deinit) struct translation ids;
-    translation_init(&ids, both, side.profile);
+    translation_init(&ids, both, view->profile);
     AUTO_FREE id_array stack = {0};
-    for (size_t row = 0; row < view.samples->rows.count; row++) {
-        struct ids locations = samples_stack(view.samples, row);
+    for (size_t row = 0; row < view->samples->rows.count; row++) {
+        if (factors[row] == 0)
+            continue;
+        struct ids locations = samples_stack(view->samples, row);
         array_resize(&stack, locations.count);
         for (size_t i = 0; i < locations.count; i++)
             stack.items[i] = translate_location(&ids, locations.items[i]);
         double values[MAX_METRICS];
         for (size_t i = 0; i < column_count; i++)
-            values[i] = samples_values(view.samples, row)[columns[i]] * side.factor;
-        uint32_t labels = translate_labels(&ids, view.samples->rows.items[row].labels);
-        profile_add_sample(both, IDS_OF(&stack),
-                           label == NO_ID ? labels : with_label(both, labels, label), values);
+            values[i] = samples_values(view->samples, row)[columns[i]] * factors[row];
+        uint32_t labels = translate_labels(&ids, view->samples->rows.items[row].labels);
+        profile_add_sample(both, IDS_OF(&stack), side_labels(both, labels, factors[row] < 0),
+                           values);
     }
+}
+
+static struct error *add_side(struct profile *both, const struct profile *side, double sign)
+{
+    AUTO(view_deinit) struct view view = {0};
+    const char *metric = both->metrics.items[both->default_metric].name;
+    TRY(view_init(&view, side, &(struct view_options){.metric = metric, .needs_stacks = true}));
+    AUTO_FREE double *factors = allocate(view.samples->rows.count, sizeof *factors);
+    for (size_t row = 0; row < view.samples->rows.count; row++)
+        factors[row] = sign;
+    add_samples(both, &view, factors);
     return NULL;
 }
 
-struct error *profile_of_sides(struct side before, struct side after, const char *metric,
-                               struct profile **both)
+struct error *profile_of_sides(const struct profile *before, const struct profile *after,
+                               const struct view *difference, struct profile **both)
 {
-    struct profile *profile = *both = profile_create();
-    profile_copy_heading(profile, after.profile);
-    profile->evidence = EVIDENCE_STACKS;
-    metric = metric ? metric : after.profile->metrics.items[after.profile->default_metric].name;
-    AUTO_FREE id_array shared = {0};
-    for (uint32_t id = 0; id < profile->metrics.count; id++)
-        if (profile_find_metric(before.profile, profile->metrics.items[id].name) != NO_ID)
-            array_push(&shared, id);
-    if (shared.count)
-        profile_select_metrics(profile, IDS_OF(&shared));
-    profile->default_metric = profile_find_metric(profile, metric);
-    if (!shared.count || profile->default_metric == NO_ID)
-        return error_usage("the two sides do not both have the metric '%s'", metric);
+    *both = profile_create();
+    profile_copy_heading(*both, difference->profile);
+    (*both)->evidence = EVIDENCE_STACKS;
+    (*both)->default_metric = difference->metric;
+    TRY(add_side(*both, after, 1));
+    return add_side(*both, before, -1);
+}
 
-    TRY(add_side(profile, after, NO_ID));
-    struct label base = {profile_string(profile, BASE_LABEL), profile_string(profile, "true")};
-    before.factor = -before.factor;
-    return add_side(profile, before, profile_add_label(profile, base));
+struct profile *profile_of_runs(const struct run_table *table, const double *factor_of_run)
+{
+    const struct view *view = table->view;
+    struct profile *profile = profile_create();
+    profile_copy_heading(profile, view->profile);
+    AUTO_FREE double *factors = allocate(view->samples->rows.count, sizeof *factors);
+    for (size_t row = 0; row < view->samples->rows.count; row++)
+        factors[row] = factor_of_run[run_of_sample(table, row)];
+    add_samples(profile, view, factors);
+    return profile;
+}
+
+bool *later_side_label_sets(const struct view *view)
+{
+    const struct profile *profile = view->profile;
+    bool *passes = allocate(sequences_count(&profile->label_sets), sizeof *passes);
+    for (uint32_t set = 0; set < sequences_count(&profile->label_sets); set++) {
+        struct ids labels = sequences_get(&profile->label_sets, set);
+        passes[set] = !view->labels_pass || view->labels_pass[set];
+        for (size_t i = 0; i < labels.count; i++)
+            passes[set] &= !has_key(profile, labels.items[i], BASE_LABEL);
+    }
+    return passes;
 }

@@ -5,24 +5,25 @@
  */
 #pragma once
 
-#include "analysis/view.h"
+#include "analysis/runs.h"
 
 #define BASE_LABEL "pprof::base"
 
-struct side {
-    const struct profile *profile;
-    double factor; /* 1 / runs, to compare means */
-};
-
 /*
- * `*both` has stacks, estimated for `metric` (NULL: the default) if need be, and the metrics that
- * the sides share. Its first modules are those of `after`. Release it even after an error.
+ * `difference` is a view of `after` less `before`, and chooses the metrics. `*both` has stacks,
+ * estimated if need be, and its first modules are those of `after`. Release it even after an error.
  */
-MUST_USE struct error *profile_of_sides(struct side before, struct side after, const char *metric,
-                                        struct profile **both);
+MUST_USE struct error *profile_of_sides(const struct profile *before, const struct profile *after,
+                                        const struct view *difference, struct profile **both);
+/* The sum of a table's runs, each times its factor. Those with a negative one are the base. */
+NEVER_NULL struct profile *profile_of_runs(const struct run_table *table,
+                                           const double *factor_of_run);
 
 /* Whether a view has negative values, and so is of a change. */
 static inline bool view_is_change(const struct view *view)
 {
     return view->scale != view->total;
 }
+
+/* By label set: whether it passes the view's filters and is not the base's. The caller frees it. */
+NEVER_NULL bool *later_side_label_sets(const struct view *view);

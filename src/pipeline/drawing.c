@@ -1,5 +1,6 @@
 #include "pipeline/drawing.h"
 
+#include "analysis/sides.h"
 #include "sources/source.h"
 #include "sources/tool.h"
 
@@ -14,4 +15,28 @@ struct error *draw_graph(const struct report *report, const struct dot_settings 
     write_dot(&dot, report, settings);
     AUTO_FREE char *option = string_format("-T%s", format);
     return tool_filter((const char *[]){"dot", option, NULL}, "graphviz", source_bytes(&dot), out);
+}
+
+struct error *run_picture(const struct request *request, struct loaded *loaded,
+                          report_writer *write_report, struct warnings *warnings)
+{
+    if (!loaded->before || request->load.drop_negative)
+        return run_report(request, loaded, write_report, warnings);
+    AUTO(view_deinit) struct view difference = {0};
+    AUTO(profile_release) struct profile *both = NULL;
+    TRY(view_init(&difference, loaded->profile,
+                  &(struct view_options){.metric = request->view.metric}));
+    TRY(profile_of_sides(loaded->before, loaded->after, &difference, &both));
+    return run_report_on(request, loaded, both, write_report, warnings);
+}
+
+struct error *run_report_on(const struct request *request, struct loaded *loaded,
+                            struct profile *profile, report_writer *write_report,
+                            struct warnings *warnings)
+{
+    struct profile *own = loaded->profile;
+    loaded->profile = profile;
+    struct error *error = run_report(request, loaded, write_report, warnings);
+    loaded->profile = own;
+    return error;
 }

@@ -5,8 +5,8 @@
 #include "analysis/call_tree.h"
 #include "analysis/sides.h"
 #include "base/escape.h"
+#include "reports/box_labels.h"
 #include "reports/palette.h"
-#include "reports/short_names.h"
 #include "reports/web_files.h"
 
 /* In pixels. web/flame.js and web/flame.css go by the same measures. */
@@ -22,6 +22,7 @@ struct flame {
     const struct flame_settings *settings;
     struct call_tree tree;
     struct short_names names;
+    struct box_labels labels; /* of the current box */
     bool is_change;
     size_t width, height;
     struct buffer scratch;
@@ -66,22 +67,40 @@ static void write_tooltip(struct buffer *out, const struct flame *self,
     buffer_puts(out, branch->inlined ? ", inlined)</title>" : ")</title>");
 }
 
-/* As much of a name as fits; its end says most. */
-static void write_label(struct buffer *out, struct flame *self, const char *name, double width)
+/* The longest form of the name that fits, or else the start of the shortest. */
+static void write_label(struct buffer *out, struct flame *self, double width)
 {
     double room = (width - 2 * LABEL_INSET) / CHARACTER_WIDTH;
     if (room < 3)
         return;
-    struct text text = text_of(name);
-    if (display_width(text) <= (size_t)room) {
-        escape_xml(out, name);
+    struct text text = text_of(self->labels.forms[0]);
+    for (size_t i = 1; i < LABEL_FORMS && display_width(text) > (size_t)room; i++)
+        text = self->labels.forms[i] ? text_of(self->labels.forms[i]) : text;
+    bool fits = display_width(text) <= (size_t)room;
+    self->scratch.size = 0;
+    buffer_printf(&self->scratch, "%.*s%s", TEXT_ARGS(display_prefix(text, (size_t)room - !fits)),
+                  fits ? "" : "…");
+    escape_xml(out, buffer_string(&self->scratch));
+}
+
+/* For the script, which fits the names again after a zoom. */
+static void write_label_forms(struct buffer *out, struct flame *self,
+                              const struct tree_branch *branch)
+{
+    const struct view *view = self->report->view;
+    if (!branch->depth) {
+        self->labels.forms[0] = "all";
         return;
     }
-    size_t head = ((size_t)room - 1) / 2;
-    self->scratch.size = 0;
-    buffer_printf(&self->scratch, "%.*s…%.*s", TEXT_ARGS(display_prefix(text, head)),
-                  TEXT_ARGS(display_suffix(text, (size_t)room - 1 - head)));
-    escape_xml(out, buffer_string(&self->scratch));
+    box_labels_set(&self->labels, view, &self->names, branch->node);
+    for (int i = 0; i < LABEL_FORMS; i++) {
+        const char *form = self->labels.forms[i];
+        if (!form || strcmp(form, view->nodes.items[branch->node].name) == 0)
+            continue;
+        buffer_printf(out, " data-label%d=\"", i);
+        escape_xml(out, form);
+        buffer_putc(out, '"');
+    }
 }
 
 static const char *box_color(const struct flame *self, const struct tree_branch *branch)
@@ -110,16 +129,11 @@ static void write_box(struct buffer *out, struct flame *self, const struct tree_
     double y = self->settings->icicle
                    ? HEADER + (double)branch->depth * ROW
                    : (double)(self->height - FOOTER) - (branch->depth + 1.0) * ROW;
-    const char *name = branch->depth ? self->names.of_node[branch->node] : "all";
     buffer_puts(out, "<g");
     write_attribute(out, "data-depth", branch->depth, 0);
     write_attribute(out, "data-start", start, 8);
     write_attribute(out, "data-share", share, 8);
-    if (branch->depth && strcmp(name, self->report->view->nodes.items[branch->node].name) != 0) {
-        buffer_puts(out, " data-label=\"");
-        escape_xml(out, name);
-        buffer_putc(out, '"');
-    }
+    write_label_forms(out, self, branch);
     buffer_putc(out, '>');
     write_tooltip(out, self, branch);
     buffer_puts(out, "<rect");
@@ -133,7 +147,7 @@ static void write_box(struct buffer *out, struct flame *self, const struct tree_
     write_attribute(out, "x", x + LABEL_INSET, 1);
     write_attribute(out, "y", y + 12.5, 1);
     buffer_putc(out, '>');
-    write_label(out, self, name, share * span);
+    write_label(out, self, share * span);
     buffer_puts(out, "</text></g>\n");
 }
 
@@ -257,6 +271,7 @@ struct error *report_flame(const struct report *report, struct buffer *out)
     short_names_init(&self.names, report->view, IDS_OF(&nodes), 0);
     write_svg(out, &self);
     short_names_deinit(&self.names);
+    box_labels_deinit(&self.labels);
     call_tree_deinit(&self.tree);
     buffer_deinit(&self.scratch);
     return NULL;

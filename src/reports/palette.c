@@ -10,8 +10,8 @@ const char *const change_colors[CHANGE_COLOR_COUNT] = {"#5b9fe3", "#82b7ec", "#a
 
 const char *node_color(const struct view *view, uint32_t node)
 {
-    static const char *const warm[] = {"#f9a875", "#fbc56c", "#f79a86", "#fad67f", "#fbb583",
-                                       "#f3ad5c", "#f9b7a2", "#f0cd62", "#f79468", "#fcca95"};
+    static const char *const warm[] = {"#f9a875", "#fbc56c", "#f79a86", "#fbcf74", "#fbb583",
+                                       "#f3ad5c", "#f9b7a2", "#fcd98f", "#f79468", "#fcca95"};
     static const char *const cool[] = {"#9cc7ee", "#a5d5dc", "#b3c2f0",
                                        "#8ebbdf", "#b9d8f1", "#93cbd9"};
     /* FNV-1a: unlike the hashes of our tables, it is the same on every machine. */

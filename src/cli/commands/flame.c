@@ -1,6 +1,6 @@
 #include "reports/flame.h"
-#include "analysis/sides.h"
 #include "cli/command.h"
+#include "pipeline/drawing.h"
 
 static struct error *parse_pixels(const char *value, void *field)
 {
@@ -16,14 +16,7 @@ static struct error *run_flame(const struct request *request, struct loaded *loa
 {
     if (request->report.width)
         return error_usage("flame writes an SVG file; name it with -o, as in `-o flame.svg`");
-    AUTO(profile_release) struct profile *both = NULL;
-    struct loaded shown = *loaded;
-    if (loaded->before && !request->load.drop_negative) {
-        TRY(profile_of_sides((struct side){loaded->before, 1}, (struct side){loaded->after, 1},
-                             request->view.metric, &both));
-        shown.profile = both;
-    }
-    return run_report(request, &shown, report_flame, warnings);
+    return run_picture(request, loaded, report_flame, warnings);
 }
 
 #define IN_SETTINGS(field) offsetof(struct flame_settings, field)

@@ -1,0 +1,135 @@
+/* The exact costs of functions and calls, which the page shows until the reader filters it. */
+#include <math.h>
+
+#include "analysis/sides.h"
+#include "base/escape.h"
+#include "reports/page/sections.h"
+
+/* Among all metrics. Each function's list of callers and of callees is cut to fit. */
+enum { MAX_PAGE_EDGES = 100000 };
+
+void metric_view_init(struct view *view, const struct page *page, uint32_t metric)
+{
+    const struct profile *profile = page->view.profile;
+    *view = page->view;
+    view->metric = metric;
+    view->total = view->scale = 0;
+    for (size_t row = 0; row < profile->samples.rows.count; row++) {
+        view->total += samples_values(&profile->samples, row)[metric];
+        view->scale += fabs(samples_values(&profile->samples, row)[metric]);
+    }
+    if (profile->evidence != EVIDENCE_STACKS)
+        calls_init(&view->calls, profile, metric, view->options.keep_clones);
+}
+
+void metric_view_deinit(struct view *view)
+{
+    calls_deinit(&view->calls);
+}
+
+/* By node, the self cost of the earlier side of a comparison. */
+static double *self_before(const struct view *view)
+{
+    double *before = allocate_zeroed(view->nodes.count, sizeof *before);
+    if (!view_is_change(view))
+        return before;
+    for (struct stack_walk walk = {.view = view}; stack_walk_next(&walk);)
+        before[view->node_of_frame[walk.frames.items[0]]] += MAX(-walk.value, 0);
+    return before;
+}
+
+static void write_nodes(struct buffer *out, struct page *page, const struct graph *graph)
+{
+    const struct view *view = graph->view;
+    AUTO_FREE double *before = self_before(view);
+    buffer_puts(out, ",\n\"costs\":[");
+    size_t count = 0;
+    for (uint32_t node = 0; node < view->nodes.count; node++) {
+        const struct cost *cost = &graph->costs[node];
+        if (!cost->present && before[node] == 0)
+            continue;
+        double share = (fabs(cost->total) + 4 * (fabs(cost->self) + before[node])) / view->scale;
+        page->importance[node] = MAX(page->importance[node], view->scale > 0 ? share : 0);
+        page_comma(out, count++);
+        buffer_putc(out, '[');
+        page_id(out, node);
+        page_pair(out, cost->self, cost->total);
+        if (before[node] != 0 || cost->has_calls)
+            page_pair(out, before[node], cost->has_calls ? (double)cost->calls : -1);
+        if (cost->recursive_calls || cost->cycle)
+            page_pair(out, (double)cost->recursive_calls, cost->cycle);
+        buffer_putc(out, ']');
+    }
+    buffer_putc(out, ']');
+}
+
+/* Takes each node's costliest caller and callee, then its second, and so on while there is room. */
+static bool *choose_edges(const struct graph *graph, size_t room)
+{
+    bool *chosen = allocate_zeroed(graph->edges.count, sizeof *chosen);
+    AUTO_FREE id_array nodes = {0};
+    graph_sort(graph, SORT_TOTAL, &nodes);
+    for (size_t rank = 0; nodes.count; rank++) {
+        size_t unfinished = 0;
+        for (size_t i = 0; i < nodes.count && room; i++) {
+            struct ids sides[] = {groups_get(&graph->edges_in, nodes.items[i]),
+                                  groups_get(&graph->edges_out, nodes.items[i])};
+            for (const struct ids *side = sides; side < sides + COUNT_OF(sides); side++)
+                if (room && rank < side->count && !chosen[side->items[rank]]) {
+                    chosen[side->items[rank]] = true;
+                    room--;
+                }
+            if (rank + 1 < MAX(sides[0].count, sides[1].count))
+                nodes.items[unfinished++] = nodes.items[i];
+        }
+        nodes.count = unfinished;
+    }
+    return chosen;
+}
+
+static void write_edges(struct buffer *out, const struct page *page, const struct graph *graph)
+{
+    size_t room = MAX_PAGE_EDGES / page->metric_count;
+    AUTO_FREE bool *chosen = graph->edges.count > room ? choose_edges(graph, room) : NULL;
+    buffer_printf(out, ",\n\"allEdges\":%s,\"edges\":[", chosen ? "false" : "true");
+    size_t count = 0;
+    for (size_t id = 0; id < graph->edges.count; id++) {
+        const struct edge *edge = &graph->edges.items[id];
+        if (edge->caller == NO_ID || (chosen && !chosen[id]))
+            continue;
+        page_comma(out, count++);
+        buffer_putc(out, '[');
+        page_id(out, edge->caller);
+        page_pair(out, edge->callee, edge->cost);
+        if (edge->has_calls)
+            buffer_printf(out, ",%.0f", (double)edge->calls);
+        buffer_putc(out, ']');
+    }
+    buffer_putc(out, ']');
+}
+
+void write_page_costs(struct buffer *out, struct page *page)
+{
+    buffer_puts(out, ",\n\"metrics\":[");
+    for (uint32_t metric = 0; metric < page->metric_count; metric++) {
+        AUTO(metric_view_deinit) struct view view;
+        metric_view_init(&view, page, metric);
+        AUTO(graph_deinit) struct graph graph;
+        graph_init(&graph, &view, GRAPH_NODES_AND_EDGES);
+        page_comma(out, metric);
+        buffer_puts(out, "{\"name\":");
+        escape_json(out, view_metric(&view)->name);
+        json_key(out, "unit");
+        escape_json(out, unit_exported_name(view_metric(&view)->unit));
+        json_key(out, "total");
+        write_number(out, view.total);
+        json_key(out, "scale");
+        write_number(out, view.scale);
+        json_key(out, "graph");
+        escape_json(out, page->parts->graphs[metric]);
+        write_nodes(out, page, &graph);
+        write_edges(out, page, &graph);
+        buffer_putc(out, '}');
+    }
+    buffer_putc(out, ']');
+}

@@ -1,0 +1,275 @@
+/* The costs of lines and instructions, and the source text around them. */
+#include <inttypes.h>
+
+#include "analysis/code_costs.h"
+#include "analysis/line_costs.h"
+#include "analysis/sides.h"
+#include "base/escape.h"
+#include "base/sort.h"
+#include "reports/page/sections.h"
+
+/* The costliest functions come first, so these cut only what matters least. */
+enum { MAX_LISTED_FUNCTIONS = 1000, MAX_LISTED_BYTES = 2 << 20, MAX_LISTED_INSTRUCTIONS = 30000 };
+/* A function longer than this is shown only near its costly lines. */
+enum { LONG_FUNCTION = 400, CONTEXT_LINES = 8, MAX_LINE_COLUMNS = 300 };
+
+struct lister {
+    const struct page *page;
+    id_array nodes;
+    bool *labels_pass; /* replaces the view's in a comparison */
+    struct source_files sources;
+    struct string_pool files;
+    ARRAY(bool *) shown_lines; /* by file, then by line; NULL if there are none */
+    size_t bytes;
+};
+
+static int by_importance(const void *importance, uint32_t a, uint32_t b)
+{
+    return COMPARE(((const double *)importance)[b], ((const double *)importance)[a]);
+}
+
+static void choose_nodes(struct lister *self)
+{
+    const struct view *view = &self->page->view;
+    for (uint32_t node = 0; node < view->nodes.count; node++)
+        if (self->page->importance[node] >= 0 && view->options.granularity == BY_FUNCTION)
+            array_push(&self->nodes, node);
+    sort_ids(self->nodes.items, self->nodes.count, by_importance, self->page->importance);
+    self->nodes.count = MIN(self->nodes.count, MAX_LISTED_FUNCTIONS);
+}
+
+static void listing_view_init(struct view *view, const struct lister *self, uint32_t metric)
+{
+    metric_view_init(view, self->page, metric);
+    view->labels_pass = self->labels_pass;
+}
+
+static uint32_t file_id(struct lister *self, const char *name)
+{
+    uint32_t id = name ? string_pool_id(&self->files, text_of(name)) : NO_ID;
+    if (id == self->shown_lines.count)
+        array_push(&self->shown_lines, NULL);
+    return id;
+}
+
+static void show_lines(struct lister *self, const char *name, uint32_t first, uint64_t last)
+{
+    const struct source_file *source = source_files_get(&self->sources, name);
+    uint32_t file = file_id(self, name);
+    bool **shown = &self->shown_lines.items[file];
+    for (uint32_t line = MAX(first, 1); line <= MIN(last, source->lines.count); line++) {
+        if (!*shown)
+            *shown = allocate_zeroed(source->lines.count + 1, sizeof **shown);
+        if (!(*shown)[line])
+            self->bytes += MIN(source_file_line(source, line).length, MAX_LINE_COLUMNS) + 10;
+        (*shown)[line] = true;
+    }
+}
+
+static struct line_range choose_text(struct lister *self, const struct function *function,
+                                     struct line_span lines)
+{
+    const char *file = lines.items[0].file;
+    if (!file || self->page->parts->no_source || self->bytes > MAX_LISTED_BYTES)
+        return (struct line_range){0};
+    struct line_range range =
+        line_range_of(function, lines, source_files_get(&self->sources, file));
+    if (range.last - range.first <= LONG_FUNCTION) {
+        show_lines(self, file, range.first, range.last);
+        return range;
+    }
+    show_lines(self, file, range.first, (uint64_t)range.first + CONTEXT_LINES);
+    for (const struct line_cost *at = lines.items; at < lines.items + lines.count; at++)
+        if (at->line)
+            show_lines(self, file, at->line - MIN(at->line, CONTEXT_LINES),
+                       (uint64_t)at->line + CONTEXT_LINES);
+    return range;
+}
+
+static void write_span(struct buffer *out, struct lister *self, uint32_t node,
+                       struct line_span lines)
+{
+    const struct profile *profile = self->page->view.profile;
+    struct line_range range =
+        choose_text(self, &profile->functions.items[lines.items[0].function], lines);
+    buffer_printf(out, "{\"fn\":%u,\"first\":%u,\"last\":%u,\"file\":", node, range.first,
+                  range.last);
+    page_id(out, file_id(self, lines.items[0].file));
+    buffer_puts(out, ",\"lines\":[");
+    for (size_t i = 0; i < lines.count; i++) {
+        page_comma(out, i);
+        buffer_printf(out, "[%u", lines.items[i].line);
+        page_pair(out, lines.items[i].cost.self, lines.items[i].cost.total);
+        buffer_printf(out, ",%.0f]", (double)lines.items[i].cost.calls);
+    }
+    buffer_puts(out, "]}");
+}
+
+static void write_lines(struct buffer *out, struct lister *self, uint32_t metric)
+{
+    AUTO(metric_view_deinit) struct view view;
+    listing_view_init(&view, self, metric);
+    AUTO(line_costs_deinit) struct line_costs costs;
+    line_costs_init(&costs, &view);
+    size_t count = 0;
+    buffer_puts(out, "\n[");
+    array_each (node, &self->nodes)
+        for (struct line_span rest = line_costs_of(&costs, view.nodes.items[*node].function);
+             rest.count;) {
+            page_comma(out, count++);
+            write_span(out, self, *node, line_span_take_file(&rest));
+        }
+    buffer_putc(out, ']');
+}
+
+static void write_body(struct buffer *out, struct lister *self, const struct code_body *body)
+{
+    const struct view *view = &self->page->view;
+    const struct function *function = &view->profile->functions.items[body->function];
+    const struct function *owner =
+        view->options.keep_clones ? function : &view->profile->functions.items[function->origin];
+    buffer_puts(out, "\n{\"name\":");
+    page_text(out, owner->name);
+    buffer_puts(out, ",\"instructions\":[");
+    for (size_t i = 0; i < body->instructions.count; i++) {
+        const struct costed_instruction *at = &body->instructions.items[i];
+        AUTO_FREE char *text = at->target_name
+                                   ? string_format("%s <%s>", at->instruction.text, at->target_name)
+                                   : string_copy(at->instruction.text);
+        page_comma(out, i);
+        buffer_printf(out, "[\"%" PRIx64 "\",", at->instruction.address);
+        page_text(out, text);
+        page_pair(out, (int32_t)file_id(self, at->file), at->line);
+        if (at->inlined_function)
+            page_pair(out, (int32_t)file_id(self, at->host_file), at->host_line);
+        buffer_putc(out, ']');
+    }
+    buffer_puts(out, "]}");
+}
+
+/* The hottest bodies that fit. Their sizes are in bytes; an instruction takes about four. */
+static void choose_bodies(const struct code_costs *code, id_array *chosen)
+{
+    AUTO_FREE bool *seen = allocate_zeroed(code->list.count, sizeof *seen);
+    uint64_t room = (uint64_t)MAX_LISTED_INSTRUCTIONS * 4;
+    for (size_t i = 0; i < code->order.count + code->list.count; i++) {
+        uint32_t id =
+            i < code->order.count ? code->order.items[i] : (uint32_t)(i - code->order.count);
+        uint64_t size = code->list.items[id].end - code->list.items[id].start;
+        if (!seen[id] && size <= room) {
+            array_push(chosen, id);
+            room -= size;
+        }
+        seen[id] = true;
+    }
+}
+
+static void write_instruction_costs(struct buffer *out, const struct code_costs *code,
+                                    struct ids chosen)
+{
+    size_t count = 0;
+    buffer_printf(out, "\"%u\":[", code->view->metric);
+    for (size_t body = 0; body < chosen.count; body++)
+        for (size_t i = 0; i < code->list.items[chosen.items[body]].instructions.count; i++) {
+            struct site_cost cost = code->list.items[chosen.items[body]].instructions.items[i].cost;
+            if (cost.self == 0 && cost.total == 0)
+                continue;
+            page_comma(out, count++);
+            buffer_printf(out, "[%zu,%zu", body, i);
+            page_pair(out, cost.self, cost.total);
+            buffer_putc(out, ']');
+        }
+    buffer_putc(out, ']');
+}
+
+/* The bodies are the same for every metric, so they are chosen and written with the first. */
+static void write_code(struct buffer *out, struct lister *self)
+{
+    const struct page *page = self->page;
+    AUTO_FREE bool *wanted = allocate_zeroed(page->view.profile->functions.count, sizeof *wanted);
+    array_each (node, &self->nodes)
+        wanted[page->view.nodes.items[*node].function] = !page->parts->no_source;
+    AUTO_FREE id_array chosen = {0};
+    buffer_puts(out, ",\n\"code\":[");
+    for (size_t turn = 0; turn < page->metric_count && (!turn || chosen.count); turn++) {
+        AUTO(metric_view_deinit) struct view view;
+        listing_view_init(&view, self, (uint32_t)((page->view.metric + turn) % page->metric_count));
+        AUTO(code_costs_deinit) struct code_costs code;
+        code_costs_init(&code, &view, page->report->bindings, page->report->symbols, wanted);
+        if (!turn)
+            choose_bodies(&code, &chosen);
+        struct error *error = chosen.count ? code_costs_disassemble(&code, IDS_OF(&chosen)) : NULL;
+        if (error)
+            warnings_note(page->report->warnings, "the report lacks instructions: %s",
+                          error->message);
+        error_destroy(error);
+        for (size_t i = 0; !turn && i < chosen.count; i++) {
+            page_comma(out, i);
+            write_body(out, self, &code.list.items[chosen.items[i]]);
+        }
+        buffer_puts(out, turn ? "," : "],\n\"codeCosts\":{");
+        write_instruction_costs(out, &code, IDS_OF(&chosen));
+    }
+    buffer_putc(out, '}');
+}
+
+static void write_file(struct buffer *out, struct lister *self, uint32_t id)
+{
+    const char *name = self->files.strings.items[id].data;
+    const bool *shown = self->shown_lines.items[id];
+    const struct source_file *source =
+        self->page->parts->no_source ? NULL : source_files_get(&self->sources, name);
+    buffer_puts(out, "\n{\"name\":");
+    page_text(out, name);
+    json_key(out, "problem");
+    page_text(out, source && !source->path ? source->problem : NULL);
+    buffer_printf(out, ",\"guessed\":%s,\"text\":{", source && source->guessed ? "true" : "false");
+    AUTO(buffer_deinit) struct buffer text = {0};
+    size_t count = 0;
+    for (uint32_t line = 1; shown && source && line <= source->lines.count; line++) {
+        if (!shown[line])
+            continue;
+        text.size = 0;
+        escape_source(&text, display_prefix(source_file_line(source, line), MAX_LINE_COLUMNS));
+        page_comma(out, count++);
+        buffer_printf(out, "\"%u\":", line);
+        escape_json(out, buffer_string(&text));
+    }
+    buffer_puts(out, "}}");
+}
+
+void write_page_listings(struct buffer *out, const struct page *page)
+{
+    const struct report *report = page->report;
+    /* The lines and addresses of the earlier side of a comparison may be another build's. */
+    struct lister self = {page, .labels_pass = later_side_label_sets(&page->view)};
+    source_files_init(&self.sources, page->view.profile, report->bindings,
+                      &report->options->source_maps);
+    choose_nodes(&self);
+    buffer_puts(out, ",\n\"listings\":[");
+    for (uint32_t metric = 0; metric < page->metric_count; metric++) {
+        page_comma(out, metric);
+        write_lines(out, &self, metric);
+    }
+    buffer_putc(out, ']');
+    write_code(out, &self);
+
+    size_t embedded = 0;
+    buffer_puts(out, ",\n\"files\":[");
+    for (uint32_t id = 0; id < self.shown_lines.count; id++) {
+        page_comma(out, id);
+        write_file(out, &self, id);
+        embedded += self.shown_lines.items[id] != NULL;
+        free(self.shown_lines.items[id]);
+    }
+    buffer_putc(out, ']');
+    if (embedded)
+        warnings_note(report->warnings,
+                      "the report embeds source code from %zu file%s; --no-source leaves it out",
+                      embedded, embedded == 1 ? "" : "s");
+    source_files_deinit(&self.sources);
+    string_pool_deinit(&self.files);
+    free(self.shown_lines.items);
+    free(self.labels_pass);
+    free(self.nodes.items);
+}

@@ -1,0 +1,161 @@
+#include "analysis/sides.h"
+#include "base/escape.h"
+#include "reports/box_labels.h"
+#include "reports/page/sections.h"
+#include "reports/palette.h"
+#include "reports/style.h"
+#include "reports/web_files.h"
+
+void page_text(struct buffer *out, const char *text)
+{
+    AUTO(buffer_deinit) struct buffer visible = {0};
+    escape_plain(&visible, text ? text : "");
+    escape_json(out, text ? buffer_string(&visible) : NULL);
+}
+
+static void write_functions(struct buffer *out, const struct page *page)
+{
+    const struct view *view = &page->view;
+    array_each (branch, &page->parts->stacks->tree.branches)
+        if (branch->depth)
+            page->importance[branch->node] = MAX(page->importance[branch->node], 0);
+    array_each (row, &page->parts->stacks->rows)
+        if (row->leaf != NO_ID)
+            page->importance[row->leaf] = MAX(page->importance[row->leaf], 0);
+    AUTO_FREE id_array present = {0};
+    for (uint32_t node = 0; node < view->nodes.count; node++)
+        if (page->importance[node] >= 0)
+            array_push(&present, node);
+    AUTO(short_names_deinit) struct short_names names;
+    short_names_init(&names, view, IDS_OF(&present), 0);
+    AUTO(box_labels_deinit) struct box_labels labels = {0};
+
+    buffer_puts(out, ",\n\"functions\":[");
+    for (uint32_t id = 0; id < view->nodes.count; id++) {
+        const struct node *node = &view->nodes.items[id];
+        page_comma(out, id);
+        if (!names.of_node[id]) {
+            buffer_puts(out, "null");
+            continue;
+        }
+        box_labels_set(&labels, view, &names, id);
+        const char *cells[] = {node->name,
+                               node->module,
+                               node->file,
+                               node_color(view, id),
+                               strcmp(labels.forms[0], node->name) != 0 ? labels.forms[0] : NULL,
+                               labels.forms[1],
+                               labels.forms[2]};
+        buffer_putc(out, '[');
+        for (size_t i = 0; i < COUNT_OF(cells); i++) {
+            page_comma(out, i);
+            page_text(out, cells[i] ? cells[i] : "");
+        }
+        buffer_putc(out, ']');
+    }
+    buffer_putc(out, ']');
+}
+
+static void write_warnings(struct buffer *out, const struct warnings *warnings)
+{
+    buffer_puts(out, ",\n\"warnings\":[");
+    size_t count = 0;
+    array_each (warning, &warnings->list)
+        if (warning->code) {
+            page_comma(out, count++);
+            page_text(out, warning->message);
+        }
+    buffer_putc(out, ']');
+}
+
+static void write_base64(struct buffer *out, struct bytes bytes)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    for (size_t at = 0; at < bytes.size; at += 3) {
+        size_t size = MIN(bytes.size - at, 3);
+        uint32_t group = 0;
+        for (size_t i = 0; i < size; i++)
+            group |= (uint32_t)bytes.data[at + i] << (16 - 8 * i);
+        for (size_t i = 0; i <= size; i++)
+            buffer_putc(out, digits[group >> (18 - 6 * i) & 63]);
+        buffer_repeat(out, '=', (ptrdiff_t)(3 - size));
+    }
+}
+
+static void write_flag(struct buffer *out, const char *key, bool value)
+{
+    json_key(out, key);
+    buffer_puts(out, value ? "true" : "false");
+}
+
+static void write_description(struct buffer *out, const struct page *page, const char *title)
+{
+    const struct view *view = page->report->view;
+    const struct unit_name *unit = page->report->options->unit;
+    buffer_puts(out, "\"title\":");
+    page_text(out, title);
+    buffer_printf(out, ",\"metric\":%u,\"profiles\":%zu,\"rowName\":\"%s\"", view->metric,
+                  view->profile->origin_count, granularity_name(view->options.granularity));
+    json_key(out, "remark");
+    page_text(out, page->parts->remark ? page->parts->remark : "");
+    write_flag(out, "filtered", view->filtered);
+    write_flag(out, "estimatedStacks", view->basis == BASIS_ESTIMATED);
+    write_flag(out, "estimatedTotals", page->view.basis == BASIS_ESTIMATED);
+    write_flag(out, "noSource", page->parts->no_source);
+    write_flag(out, "downloadIsFolded", page->parts->download_is_folded);
+    json_key(out, "heapPeriod");
+    write_number(out, view->profile->kind == PROFILE_HEAP ? view->profile->period : 0);
+    if (unit)
+        buffer_printf(out, ",\"fixedUnit\":{\"unit\":\"%s\",\"symbol\":\"%s\",\"size\":%.0f}",
+                      unit_exported_name(unit->unit), unit->symbol, unit->size);
+    buffer_puts(out, ",\"changeColors\":[");
+    for (size_t i = 0; i < CHANGE_COLOR_COUNT; i++) {
+        page_comma(out, i);
+        escape_json(out, change_colors[i]);
+    }
+    buffer_printf(out, "],\n\"diff\":%s,\n\"trend\":%s",
+                  page->parts->diff ? page->parts->diff : "null",
+                  page->parts->trend ? page->parts->trend : "null");
+}
+
+static void write_document(struct buffer *out, struct page *page)
+{
+    const char *title = page->parts->title ? page->parts->title : profile_title(page->view.profile);
+    buffer_puts(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+                     "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+                     "script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:\">\n"
+                     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+                     "<link rel=\"icon\" href=\"data:,\">\n<title>");
+    escape_xml(out, title);
+    buffer_printf(out, " · hotarc</title>\n<style>%s</style>\n</head>\n<body>%s", web_report_style,
+                  web_report_body);
+    buffer_puts(out, "<script id=\"data\" type=\"application/json\">{");
+    write_description(out, page, title);
+    write_page_costs(out, page);
+    write_functions(out, page);
+    write_page_stacks(out, page);
+    write_page_listings(out, page);
+    write_warnings(out, page->report->warnings);
+    buffer_puts(out, "}</script>\n<script id=\"proto\" type=\"text/plain\">");
+    write_base64(out, page->parts->download);
+    buffer_printf(out, "</script>\n<script type=\"module\">%s</script>\n</body>\n</html>\n",
+                  web_report_script);
+}
+
+struct error *write_page(struct buffer *out, const struct report *report,
+                         const struct page_parts *parts)
+{
+    const struct view *view = report->view;
+    struct view_options options = view->options;
+    options.needs_stacks = false;
+    struct page page = {report, parts, .metric_count = view->profile->metrics.count,
+                        .importance = allocate(view->nodes.count, sizeof(double))};
+    for (size_t node = 0; node < view->nodes.count; node++)
+        page.importance[node] = -1;
+    struct error *error = view_init(&page.view, view->profile, &options);
+    if (!error)
+        write_document(out, &page);
+    view_deinit(&page.view);
+    free(page.importance);
+    return error;
+}

@@ -1,0 +1,105 @@
+// The boxes of flame graphs. A box finds its children only when they are about to be drawn.
+import { functionOf, ROOT } from "./data.js";
+
+/** @typedef {import("./slice.js").Slice} Slice */
+
+export class Box {
+  /** @param {Slice} slice @param {number} fn @param {Box | null} parent @param {boolean} upward */
+  constructor(slice, fn, parent, upward) {
+    this.slice = slice;
+    this.fn = fn;
+    this.parent = parent;
+    /** Whether its children are callers. */
+    this.upward = upward;
+    /** @type {number} */
+    this.depth = parent ? parent.depth + 1 : 0;
+    this.value = 0;
+    this.weight = 0;
+    this.inlined = fn !== ROOT;
+    /** The branches merged here, each followed by the value and weight it brings. @type {number[]} */
+    this.members = [];
+    /** @type {Box[] | null} */
+    this.known = null;
+  }
+
+  /** @param {number} branch @param {number} value @param {number} weight */
+  add(branch, value, weight) {
+    this.members.push(branch, value, weight);
+    this.value += value;
+    this.weight += weight;
+    this.inlined &&= this.slice.stacks.inlined[branch];
+  }
+
+  /** @param {(branch: number, value: number, weight: number) => void} found */
+  findCallers(found) {
+    const { members, slice } = this;
+    if (this.fn === ROOT) {
+      slice.selfWeight.forEach((weight, branch) => weight && found(branch, slice.selfValue[branch], weight));
+      return;
+    }
+    for (let at = 0; at < members.length; at += 3) {
+      const caller = slice.callerOf(members[at]);
+      if (caller) found(caller, members[at + 1], members[at + 2]);
+    }
+  }
+
+  /** @param {(branch: number, value: number, weight: number) => void} found */
+  findCallees(found) {
+    const { stacks, hidden, value, weight } = this.slice;
+    const waiting = this.members.filter((_, at) => at % 3 === 0);
+    for (const branch of waiting) {
+      for (let child = stacks.firstChild[branch]; child; child = stacks.nextSibling[child]) {
+        if (!weight[child]) continue;
+        if (hidden[stacks.fn[child]]) waiting.push(child);
+        else found(child, value[child], weight[child]);
+      }
+    }
+  }
+
+  /** Heaviest first. */
+  get children() {
+    if (this.known) return this.known;
+    /** @type {Map<number, Box>} */
+    const boxes = new Map();
+    this[this.upward ? "findCallers" : "findCallees"]((branch, value, weight) => {
+      const fn = this.slice.stacks.fn[branch];
+      if (!boxes.has(fn)) boxes.set(fn, new Box(this.slice, fn, this, this.upward));
+      boxes.get(fn)?.add(branch, value, weight);
+    });
+    this.known = [...boxes.values()].sort((a, b) => b.weight - a.weight || a.fn - b.fn);
+    return this.known;
+  }
+
+  get name() {
+    return functionOf(this.fn).name;
+  }
+
+  /** The functions from below the root to here, as a `zoom`. */
+  get path() {
+    const steps = [];
+    for (let box = /** @type {Box} */ (this); box.parent; box = box.parent) steps.push(box.fn);
+    return steps.reverse().join(".");
+  }
+
+  /** As far along a path as there are boxes. @param {string} path */
+  follow(path) {
+    let box = /** @type {Box} */ (this);
+    for (const step of path.split(".")) {
+      const next = box.children.find(({ fn }) => String(fn) === step);
+      if (!next) break;
+      box = next;
+    }
+    return box;
+  }
+}
+
+/** The root of a tree of everything (ROOT) or of one function. @param {Slice} slice @param {number} fn @param {boolean} upward */
+export function rootBox(slice, fn, upward) {
+  const box = new Box(slice, fn, null, upward);
+  const { stacks, value, weight } = slice;
+  if (fn === ROOT) box.add(0, value[0], weight[0]);
+  for (let branch = 1; fn !== ROOT && !slice.hidden[fn] && branch < stacks.size; branch++) {
+    if (stacks.fn[branch] === fn && stacks.outermost[branch]) box.add(branch, value[branch], weight[branch]);
+  }
+  return box;
+}
