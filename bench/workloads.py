@@ -61,8 +61,9 @@ def make_tiny(folder: Path) -> None:
 
 
 def make_perf(folder: Path, seconds: int, *options: str) -> None:
-    output_of("perf", "record", "-N", "--no-bpf-event", "-e", "cpu-clock:u", *options, "--",
-              "/usr/bin/python3", "-c", BUSY_PYTHON.replace("SECONDS", str(seconds)), cwd=folder)
+    output_of("perf", "record", "-N", "--no-bpf-event", "-e", "cpu-clock:u", *options,
+              "-o", "perf.data", "--", "/usr/bin/python3", "-c",
+              BUSY_PYTHON.replace("SECONDS", str(seconds)), cwd=folder)
     counts = output_of("perf", "report", "--stats", cwd=folder)
     write_facts(folder, samples=int(re.findall(r"SAMPLE events: +(\d+)", counts)[0]))
 
