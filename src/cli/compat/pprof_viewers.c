@@ -1,0 +1,67 @@
+#include "cli/compat/pprof_viewers.h"
+
+#include <unistd.h>
+
+#include "base/files.h"
+#include "sources/output.h"
+#include "sources/tool.h"
+
+enum pprof_output pprof_picture_for(enum pprof_viewer viewer)
+{
+    if (viewer == VIEWER_GV)
+        return PPROF_PS;
+    return viewer == VIEWER_EVINCE ? PPROF_PDF : PPROF_SVG;
+}
+
+static struct error *write_to(const char *path, const struct pprof_job *job,
+                              const struct request *request, struct loaded *loaded,
+                              struct warnings *warnings)
+{
+    AUTO(output_deinit) struct output output = {0};
+    TRY(output_open(&output, path));
+    TRY(pprof_run_job(job, request, loaded, warnings, &output.buffer));
+    return output_commit(&output);
+}
+
+static struct error *launch(struct pprof_delivery delivery, const char *path, bool wait)
+{
+    if (delivery.viewer == VIEWER_BROWSER)
+        return tool_browse(path);
+    if (delivery.viewer == VIEWER_GV) {
+        AUTO_FREE char *scale = string_format("--scale=%d", delivery.scale);
+        return tool_launch((const char *[]){"gv", scale, path, NULL}, "gv", wait);
+    }
+    const char *program = delivery.viewer == VIEWER_EVINCE ? "evince" : "kcachegrind";
+    return tool_launch((const char *[]){program, path, NULL}, program, wait);
+}
+
+struct error *pprof_deliver(const struct pprof_job *job, struct pprof_delivery delivery,
+                            const struct request *request, struct loaded *loaded,
+                            struct warnings *warnings)
+{
+    static const char *const names[] = {
+        [PPROF_WEBLIST] = "listing.html", [PPROF_CALLGRIND] = "callgrind.out",
+        [PPROF_PS] = "graph.ps",          [PPROF_PDF] = "graph.pdf",
+        [PPROF_SVG] = "graph.svg",
+    };
+    if (delivery.viewer == VIEWER_NONE || request->output)
+        return write_to(request->output, job, request, loaded, warnings);
+
+    const char *parent = getenv("TMPDIR");
+    AUTO_FREE char *folder = path_join(parent && *parent == '/' ? parent : "/tmp", "hotarc.XXXXXX");
+    if (!mkdtemp(folder))
+        return error_errno("cannot make %s", folder);
+    AUTO_FREE char *path = path_join(folder, names[job->output]);
+    bool wait = !job->in_shell && delivery.viewer != VIEWER_BROWSER;
+    struct error *error = write_to(path, job, request, loaded, warnings);
+    if (!error)
+        error = launch(delivery, path, wait);
+    /* A viewer that is still running needs its file. */
+    if (error || wait) {
+        unlink(path);
+        rmdir(folder);
+    } else {
+        warnings_note(warnings, "showing %s", path);
+    }
+    return error;
+}

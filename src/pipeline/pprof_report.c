@@ -1,0 +1,160 @@
+#include "pipeline/pprof_report.h"
+
+#include "base/escape.h"
+#include "formats/symbolized.h"
+#include "reports/pprof/values.h"
+#include "sources/source.h"
+#include "sources/tool.h"
+
+/* Drag to move and turn the wheel to zoom, by changing the picture's viewBox. */
+static const char pan_and_zoom[] =
+    "<script><![CDATA[\n"
+    "const svg = document.documentElement, box = svg.viewBox.baseVal;\n"
+    "const at = e => new DOMPoint(e.clientX, e.clientY)"
+    ".matrixTransform(svg.getScreenCTM().inverse());\n"
+    "let grabbed = null;\n"
+    "svg.setAttribute('width', '100%');\n"
+    "svg.setAttribute('height', '100%');\n"
+    "svg.addEventListener('pointerdown', e => { grabbed = at(e); e.preventDefault(); });\n"
+    "svg.addEventListener('pointermove', e => {\n"
+    "  if (!grabbed || !e.buttons) return;\n"
+    "  const now = at(e);\n"
+    "  box.x += grabbed.x - now.x;\n"
+    "  box.y += grabbed.y - now.y;\n"
+    "});\n"
+    "svg.addEventListener('wheel', e => {\n"
+    "  const fixed = at(e), factor = e.deltaY > 0 ? 1.2 : 1 / 1.2;\n"
+    "  box.x = fixed.x + (box.x - fixed.x) * factor;\n"
+    "  box.y = fixed.y + (box.y - fixed.y) * factor;\n"
+    "  box.width *= factor;\n"
+    "  box.height *= factor;\n"
+    "  e.preventDefault();\n"
+    "}, {passive: false});\n"
+    "]]></script>\n";
+
+static struct error *write_picture(struct pprof_report report, enum pprof_output output,
+                                   struct buffer *out)
+{
+    static const char *const options[] = {
+        [PPROF_PS] = "-Tps2", [PPROF_PDF] = "-Tpdf", [PPROF_SVG] = "-Tsvg", [PPROF_GIF] = "-Tgif"};
+    struct pprof_layout layout = *report.layout;
+    layout.fit_page = output == PPROF_PDF;
+    layout.thick_edges = output == PPROF_SVG;
+    report.layout = &layout;
+    AUTO(buffer_deinit) struct buffer dot = {0};
+    AUTO(buffer_deinit) struct buffer picture = {0};
+    TRY(pprof_write_dot(&report, &dot));
+    TRY(tool_filter((const char *[]){"dot", options[output], NULL}, "graphviz", source_bytes(&dot),
+                    &picture));
+    const char *end = output == PPROF_SVG ? strstr(buffer_string(&picture), "</svg>") : NULL;
+    buffer_add(out, picture.data, end ? (size_t)(end - picture.data) : picture.size);
+    if (end)
+        buffer_printf(out, "%s%s", pan_and_zoom, end);
+    return NULL;
+}
+
+static void write_raw(const struct pprof_report *report, struct buffer *out)
+{
+    const struct pprof_selection *selection = report->selection;
+    struct symbolized_contents contents = {selection->view.profile, &selection->stacks,
+                                           selection->view.metric, selection->names.tags,
+                                           report->program};
+    symbolized_write(&contents, report->warnings, out);
+}
+
+static void write_filter_effect(const struct pprof_report *report, const char *verb,
+                                const char *pattern, double left, struct buffer *out)
+{
+    if (!pattern)
+        return;
+    buffer_printf(out, "After %s '", verb);
+    escape_plain(out, pattern);
+    buffer_printf(out, "': %s %s of %s (%s)\n", pprof_quantity(report, left).text,
+                  pprof_unit(report), pprof_quantity(report, report->selection->total).text,
+                  pprof_percent(left, report->selection->total).text);
+}
+
+static void write_heading(const struct pprof_job *job, const struct pprof_report *report,
+                          struct buffer *out)
+{
+    if (job->in_shell ? job->output > PPROF_DISASM
+                      : job->output != PPROF_TEXT || report->selection->total == 0)
+        return;
+    pprof_write_total(report, job->choice.thread, out);
+    write_filter_effect(report, "focusing on", job->choice.command_focus,
+                        report->selection->focused, out);
+    write_filter_effect(report, "ignoring", job->choice.command_ignore, report->selection->shown,
+                        out);
+}
+
+static struct error *write_report(const struct pprof_job *job, const struct pprof_report *report,
+                                  struct buffer *out)
+{
+    write_heading(job, report, out);
+    switch (job->output) {
+    case PPROF_TEXT:
+        if (job->stacks)
+            pprof_write_stacks(report, out);
+        pprof_write_table(report, out);
+        return NULL;
+    case PPROF_LIST:
+        return pprof_write_list(report, out);
+    case PPROF_DISASM:
+        return pprof_write_disasm(report, out);
+    case PPROF_WEBLIST:
+        return pprof_write_weblist(report, out);
+    case PPROF_CALLGRIND:
+        pprof_write_callgrind(report, out);
+        return NULL;
+    case PPROF_COLLAPSED:
+        pprof_write_collapsed(report, out);
+        return NULL;
+    case PPROF_RAW:
+        write_raw(report, out);
+        return NULL;
+    case PPROF_DOT:
+        return pprof_write_dot(report, out);
+    default:
+        return write_picture(*report, job->output, out);
+    }
+}
+
+static struct error *run_once(const struct pprof_job *job, const struct request *request,
+                              struct loaded *loaded, struct warnings *warnings, struct buffer *out)
+{
+    AUTO(pprof_selection_deinit) struct pprof_selection selection = {0};
+    TRY(pprof_selection_init(&selection, loaded->profile, &loaded->bindings, &job->choice,
+                             warnings));
+    struct pprof_report report = {&selection,
+                                  &job->layout,
+                                  job->program ? job->program : profile_title(loaded->profile),
+                                  job->pattern,
+                                  &request->report.source_maps,
+                                  &loaded->bindings,
+                                  &request->load.symbols,
+                                  warnings};
+    return write_report(job, &report, out);
+}
+
+struct error *pprof_run_job(const struct pprof_job *job, const struct request *request,
+                            struct loaded *loaded, struct warnings *warnings, struct buffer *out)
+{
+    const char *wanted = job->choice.thread;
+    if (!wanted)
+        return run_once(job, request, loaded, warnings, out);
+
+    AUTO_FREE string_array threads = {0};
+    pprof_threads(loaded->profile, &threads);
+    struct pprof_job one = *job;
+    one.choice.thread = NULL;
+    array_each (thread, &threads) {
+        if (strcmp(wanted, "*") != 0 && strcmp(wanted, *thread) != 0)
+            continue;
+        one.choice.thread = *thread;
+        TRY(run_once(&one, request, loaded, warnings, out));
+    }
+    if (!one.choice.thread)
+        warnings_note(warnings, "the profile has no samples of thread %s; `hotarc labels` lists its threads",
+                      wanted);
+    return NULL;
+}
