@@ -75,8 +75,12 @@ static void finish_record(struct jemalloc_reader *reader)
         reader->threads.count && (reader->input->options.thread_records || !reader->has_total ||
                                   scale_threads_to_total(reader));
     if (by_thread) {
-        array_each (thread, &reader->threads)
-            profile_add_sample(reader->profile, stack, thread->labels, thread->counts);
+        struct samples *samples = &reader->profile->samples;
+        const struct thread_counts *threads = reader->threads.items;
+        uint32_t row = profile_add_sample(reader->profile, stack, threads->labels, threads->counts);
+        for (size_t i = 1; i < reader->threads.count; i++)
+            samples_add_row(samples, (struct sample){samples->rows.items[row].stack, threads[i].labels},
+                            threads[i].counts);
     } else if (reader->has_total) {
         profile_add_sample(reader->profile, stack, NO_LABELS, reader->total);
     }

@@ -1,11 +1,10 @@
 #include "formats/memory_map.h"
 
-#include <limits.h>
-
 #include "base/files.h"
 #include "formats/map_line.h"
 
-enum { MAX_MAP_VARIABLES = 64 };
+/* A line that goes beyond either is skipped, with the usual warning. */
+enum { MAX_MAP_VARIABLES = 64, MAX_EXPANDED_BYTES = 16 << 20 };
 
 /* Systems load position-independent code above this, and link other programs below it. */
 #define FIXED_PROGRAMS_END ((uint64_t)1 << 36)
@@ -15,7 +14,7 @@ struct map_reader {
     struct {
         struct text name, value;
     } variables[MAX_MAP_VARIABLES];
-    size_t variable_count;
+    size_t variable_count, expanded_bytes;
     struct buffer path;
     bool after_huge_page;
 };
@@ -46,6 +45,7 @@ static bool expand_variable(struct map_reader *reader, struct text *path)
         if (path->length >= name.length && memcmp(path->data, name.data, name.length) == 0) {
             buffer_add(&reader->path, reader->variables[i].value.data,
                        reader->variables[i].value.length);
+            reader->expanded_bytes += reader->variables[i].value.length;
             *path = text_after(*path, name.length);
             return true;
         }
@@ -59,7 +59,7 @@ static const char *expand_path(struct map_reader *reader, struct text path)
     while (path.length) {
         char c = path.data[0];
         path = text_after(path, 1);
-        if (c != '$' || reader->path.size > PATH_MAX || !expand_variable(reader, &path))
+        if (c != '$' || reader->expanded_bytes > MAX_EXPANDED_BYTES || !expand_variable(reader, &path))
             buffer_putc(&reader->path, c);
     }
     const char *expanded = buffer_string(&reader->path);
@@ -104,6 +104,8 @@ static bool read_line(struct map_reader *reader, struct text text)
     if (map_line_parse(text, &line)) {
         if (!line.executable || line.start >= line.end)
             return true;
+        if (reader->expanded_bytes > MAX_EXPANDED_BYTES && text_find(line.path, "$"))
+            return false;
         absorb_huge_page(reader, &line);
         struct mapping mapping = {line.start, line.end, line.offset, add_module(reader, &line),
                                   line.space};
@@ -112,7 +114,7 @@ static bool read_line(struct map_reader *reader, struct text text)
     }
     struct text name;
     struct text value;
-    if (!map_line_parse_variable(text, &name, &value) || value.length > PATH_MAX ||
+    if (!map_line_parse_variable(text, &name, &value) ||
         reader->variable_count == MAX_MAP_VARIABLES)
         return false;
     reader->variables[reader->variable_count].name = name;

@@ -21,6 +21,7 @@ struct symbolized_contents {
     uint32_t metric;               /* a column of `samples` */
     const uint64_t *starts; /* by function, 0 if unknown: to tell namesakes apart. May be NULL. */
     const char *program;    /* NULL for the profile's title */
+    const char *const *names; /* by function; NULL for their own */
 };
 
 /* Writes the rewritten form. It holds one whole, positive value a stack; other stacks get a note. */

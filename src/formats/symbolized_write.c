@@ -76,7 +76,8 @@ static void write_entry(struct raw_writer *writer, uint32_t id, struct buffer *o
     buffer_printf(out, "0x%016" PRIx64 " ", address);
     for (uint32_t level = location->frame_count; level-- > 0;) {
         uint32_t function = profile->frames.items[location->first_frame + level].function;
-        escape_plain(out, profile->functions.items[function].name);
+        const char *const *names = writer->contents->names;
+escape_plain(out, names ? names[function] : profile->functions.items[function].name);
         if (writer->tags[function] && level + 1 == location->frame_count)
             buffer_printf(out, "<%016" PRIx64 ">", writer->tags[function]);
         buffer_puts(out, level ? "--" : "\n");

@@ -58,7 +58,7 @@ static void write_raw(const struct pprof_report *report, struct buffer *out)
     const struct pprof_selection *selection = report->selection;
     struct symbolized_contents contents = {selection->view.profile, &selection->stacks,
                                            selection->view.metric, selection->names.tags,
-                                           report->program};
+                                           report->program, selection->names.full_names};
     symbolized_write(&contents, report->warnings, out);
 }
 

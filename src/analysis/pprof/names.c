@@ -20,9 +20,26 @@ static void shorten_names(struct pprof_names *names, bool keep_templates)
             pprof_short_name(text_of(function->name), keep_templates, &name);
         names->short_names[id] = string_pool_add(
             &names->strings, text_of(name.size ? buffer_string(&name) : function->name));
+        names->full_names[id] = function->name;
         uint64_t tag;
         if (has_recorded_tag(function, &tag))
             names->tags[id] = tag;
+    }
+}
+
+/* An inlined function that has no linkage name is known to Perl only by its own identifier. */
+static void unqualify_inlined(struct pprof_names *names, const struct location *location)
+{
+    for (uint32_t level = 0; location->link_address && level + 1 < location->frame_count; level++) {
+        uint32_t id = names->profile->frames.items[location->first_frame + level].function;
+        const struct function *function = &names->profile->functions.items[id];
+        if (function->linkage_name != function->name || names->full_names[id] != function->name)
+            continue;
+        const char *name = names->short_names[id];
+        const char *arguments = strchrnul(name, '<');
+        for (const char *colons; (colons = strstr(name, "::")) && colons < arguments && colons[2];)
+            name = colons + strlen("::");
+        names->full_names[id] = names->short_names[id] = string_pool_add(&names->strings, text_of(name));
     }
 }
 
@@ -64,10 +81,12 @@ void pprof_names_init(struct pprof_names *names, const struct profile *profile,
                       const struct bindings *bindings, bool keep_templates)
 {
     size_t count = profile->functions.count;
-    *names = (struct pprof_names){profile, allocate(count, sizeof(const char *)),
+    *names = (struct pprof_names){profile, allocate(count, sizeof(const char *)), allocate(count, sizeof(const char *)),
                                   allocate_zeroed(count, sizeof(uint64_t)),
                                   allocate_zeroed(count, sizeof(bool))};
     shorten_names(names, keep_templates);
+    array_each (location, &profile->locations)
+        unqualify_inlined(names, location);
     for (uint32_t location = 0; location < profile->locations.count; location++)
         tag_host(names, bindings, location);
     find_namesakes(names);
@@ -75,6 +94,7 @@ void pprof_names_init(struct pprof_names *names, const struct profile *profile,
 
 void pprof_names_deinit(struct pprof_names *names)
 {
+    free(names->full_names);
     free(names->short_names);
     free(names->tags);
     free(names->ambiguous);

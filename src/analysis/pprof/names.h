@@ -7,7 +7,7 @@
 struct pprof_names {
     const struct profile *profile;
     /* By function. */
-    const char **short_names;
+    const char **full_names, **short_names;
     uint64_t *tags;  /* the symbol's address, for those that Perl would tag; else 0 */
     bool *ambiguous; /* another function with code of its own has the same short name */
     struct string_pool strings;

@@ -3,6 +3,7 @@
 #include "cli/compat/pprof_viewers.h"
 #include "cli/shell/shell.h"
 
+#pragma weak shell_run
 enum { DEFAULT_TOP_ROWS = 10 };
 
 struct verb {

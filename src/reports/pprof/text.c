@@ -115,13 +115,14 @@ void pprof_write_stacks(const struct pprof_report *report, struct buffer *out)
 }
 
 /* Each frame's complete name, escaped, as an id in `names`. */
-static uint32_t *name_folded_frames(const struct profile *profile, struct string_pool *names)
+static uint32_t *name_folded_frames(const struct pprof_names *functions, struct string_pool *names)
 {
+    const struct profile *profile = functions->profile;
     uint32_t *of_frame = ids_create(profile->frames.count);
     AUTO(buffer_deinit) struct buffer name = {0};
     for (uint32_t frame = 0; frame < profile->frames.count; frame++) {
         name.size = 0;
-        escape_plain(&name, profile->functions.items[profile->frames.items[frame].function].name);
+        escape_plain(&name, functions->full_names[profile->frames.items[frame].function]);
         for (size_t i = 0; i < name.size; i++)
             if (name.data[i] == ';')
                 name.data[i] = ':';
@@ -136,7 +137,7 @@ void pprof_write_collapsed(const struct pprof_report *report, struct buffer *out
 {
     const struct pprof_selection *selection = report->selection;
     AUTO(string_pool_deinit) struct string_pool names = {0};
-    AUTO_FREE uint32_t *name_of_frame = name_folded_frames(selection->view.profile, &names);
+    AUTO_FREE uint32_t *name_of_frame = name_folded_frames(&selection->names, &names);
     AUTO(samples_deinit) struct samples folded = {.metric_count = selection->stacks.metric_count};
     AUTO_FREE id_array frames = {0};
     for (size_t row = 0; row < selection->stacks.rows.count; row++) {
