@@ -120,7 +120,13 @@ static struct error *read_contention(const struct input *input, struct profile *
     struct lines lines;
     if (!stack_text_begin(input, &map, &lines))
         read_unmarked_map(input, &map, &lines);
-    return contention_read_records(input, &map, &lines);
+    TRY(contention_read_records(input, &map, &lines));
+    bool needs_map = false;
+    array_each (location, &profile->locations)
+        needs_map |= location->address.space == ADDRESS_UNMAPPED;
+    if (needs_map && !map.mappings.count)
+        input_warn_truncated(input, error_at_line(&lines, "the file ends before its memory map"));
+    return NULL;
 }
 
 const struct format contention_format = {"contention", "gperftools or Go text contention profile",

@@ -63,7 +63,8 @@ static struct error *read_tcmalloc(const struct input *input, struct profile *pr
     heap_begin(profile, header.period);
 
     AUTO_FREE id_array stack = {0};
-    double recorded_bytes = 0;
+    /* What the header promises, in use or allocated, and the records have not yet given. */
+    double missing_bytes = header.totals[INUSE_SPACE] + header.totals[ALLOC_SPACE];
     while (lines_next_content(&lines)) {
         struct text text = lines.line;
         double counts[HEAP_COLUMNS];
@@ -74,14 +75,14 @@ static struct error *read_tcmalloc(const struct input *input, struct profile *pr
             continue;
         }
         bool may_be_cut = !has_map && !lines.terminated;
-        if (may_be_cut && recorded_bytes + counts[INUSE_SPACE] < header.totals[INUSE_SPACE])
+        missing_bytes -= counts[INUSE_SPACE] + counts[ALLOC_SPACE];
+        if (may_be_cut && missing_bytes > 0)
             break;
-        recorded_bytes += counts[INUSE_SPACE];
         uint32_t labels = heap_size_label(profile, counts);
         heap_unsample(counts, header.sampling, header.period);
         profile_add_sample(profile, IDS_OF(&stack), labels, counts);
     }
-    if (!has_map && recorded_bytes < header.totals[INUSE_SPACE]) {
+    if (!has_map && missing_bytes > 0) {
         struct error *error =
             error_at_line(&lines, "the file ends before its last records and memory map");
         if (!profile->samples.rows.count)

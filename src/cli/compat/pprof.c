@@ -39,7 +39,8 @@ static void add_query_field(struct buffer *query, const char *key, const char *v
         return;
     buffer_printf(query, "%s%s=", query->size ? "&" : "", key);
     for (const unsigned char *c = (const unsigned char *)value; *c; c++)
-        buffer_printf(query, *c < 0x80 && (isalnum(*c) || strchr("-_.~", *c)) ? "%c" : "%%%02X", *c);
+        buffer_printf(query, *c < 0x80 && (isalnum(*c) || strchr("-_.~", *c)) ? "%c" : "%%%02X",
+                      *c);
 }
 
 static void translate(struct session *session)
@@ -98,10 +99,12 @@ static struct error *report_on_profile(struct session *session)
     progress_destroy(request->load.progress);
     request->load.progress = NULL;
     TRY(error);
+    AUTO(warnings_deinit) struct warnings of_loading = {0};
+    warnings_append(&of_loading, &session->warnings);
     flush_warnings(session);
     if (options->mode == MODE_INTERACTIVE) {
         /* The Perl tools' shell succeeds whatever became of its commands. */
-        pprof_shell(options, request, &loaded);
+        pprof_shell(options, request, &loaded, &of_loading);
         return NULL;
     }
     struct pprof_delivery delivery = {viewers[options->mode], (int)options->scale};

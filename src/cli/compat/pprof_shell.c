@@ -3,7 +3,6 @@
 #include "cli/compat/pprof_viewers.h"
 #include "cli/shell/shell.h"
 
-#pragma weak shell_run
 enum { DEFAULT_TOP_ROWS = 10 };
 
 struct verb {
@@ -111,7 +110,8 @@ static struct error *run(void *context, const char *line, struct request *reques
                          loaded, warnings);
 }
 
-int pprof_shell(struct pprof_options *options, const struct request *request, struct loaded *loaded)
+int pprof_shell(struct pprof_options *options, const struct request *request, struct loaded *loaded,
+                struct warnings *of_loading)
 {
     const char *name = pprof_tool_name(options->tool);
     AUTO_FREE char *greeting = string_format("Welcome to %s!  For help, type 'help'.\n", name);
@@ -119,5 +119,5 @@ int pprof_shell(struct pprof_options *options, const struct request *request, st
     for (size_t i = 0; i < COUNT_OF(verbs); i++)
         words[i] = verbs[i].name;
     struct shell_dialect dialect = {name, greeting, help, words, options, claims, run};
-    return shell_run(&dialect, request, loaded);
+    return shell_run(&dialect, request, loaded, of_loading);
 }

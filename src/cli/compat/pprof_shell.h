@@ -4,4 +4,5 @@
 #include "cli/compat/pprof_options.h"
 
 /* Returns the exit status. */
-int pprof_shell(struct pprof_options *options, const struct request *request, struct loaded *loaded);
+int pprof_shell(struct pprof_options *options, const struct request *request, struct loaded *loaded,
+                struct warnings *of_loading);
