@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/sort.h"
+#include "model/merge.h"
 #include "model/translation.h"
 
 /* Each row's place among those of its table. Rows that will become one have the same. */
@@ -202,7 +203,7 @@ static void copy_arcs(struct translation *ids, const struct ranks *ranks)
                                   : NULL;
         profile_add_arc(ids->into, translate_arc(ids, profile->arcs.items[*row]), costs);
     }
-    profile_join_arcs(ids->into);
+    profile_join_counters(ids->into);
 }
 
 /* The last bits of a sum of fractions depend on the order of adding, so they are dropped. */

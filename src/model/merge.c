@@ -1,5 +1,6 @@
 #include "model/merge.h"
 
+#include "base/sort.h"
 #include "model/translation.h"
 
 static const char *first_file(const struct profile *profile)
@@ -35,25 +36,42 @@ static uint32_t counterpart(const struct profile *profile, const struct metric *
     return id != NO_ID && profile->metrics.items[id].unit == metric->unit ? id : NO_ID;
 }
 
-/* Narrows `into` to the metrics that both have, and finds each one's column in `from`. */
+static int by_metric_name(const void *context, uint32_t a, uint32_t b)
+{
+    const struct metric *metrics = context;
+    return strcmp(metrics[a].name, metrics[b].name);
+}
+
+/*
+ * Narrows `into` to the metrics that both have, and finds each one's column in `from`. Where they
+ * disagree on the order or the default, the names decide, not which profile came first.
+ */
 static struct error *align_metrics(struct profile *into, const struct profile *from,
                                    id_array *columns, struct warnings *warnings)
 {
-    if (counterpart(from, &into->metrics.items[into->default_metric]) == NO_ID ||
-        counterpart(into, &from->metrics.items[from->default_metric]) == NO_ID)
+    uint32_t their_default = counterpart(into, &from->metrics.items[from->default_metric]);
+    if (their_default == NO_ID || counterpart(from, &into->metrics.items[into->default_metric]) == NO_ID)
         return error_unlike(into, from);
+    if (by_metric_name(into->metrics.items, their_default, into->default_metric) < 0)
+        into->default_metric = their_default;
 
     AUTO_FREE id_array kept = {0};
-    for (uint32_t id = 0; id < into->metrics.count; id++) {
+    bool same_order = true;
+    for (uint32_t id = 0, previous = 0; id < into->metrics.count; id++) {
         uint32_t column = counterpart(from, &into->metrics.items[id]);
         if (column != NO_ID) {
             array_push(&kept, id);
-            array_push(columns, column);
+            same_order &= column >= previous;
+            previous = column;
         }
     }
     bool narrowed = kept.count < into->metrics.count;
-    if (narrowed)
+    if (!same_order)
+        sort_ids(kept.items, kept.count, by_metric_name, into->metrics.items);
+    if (narrowed || !same_order)
         profile_select_metrics(into, IDS_OF(&kept));
+    array_each (metric, &into->metrics)
+        array_push(columns, counterpart(from, metric));
     if (narrowed || kept.count < from->metrics.count) {
         AUTO_FREE char *names = profile_metric_names(into);
         warnings_note(warnings, "keeping only the metrics that every input has: %s", names);
@@ -61,20 +79,40 @@ static struct error *align_metrics(struct profile *into, const struct profile *f
     return NULL;
 }
 
+/* Once the list is full it keeps the comments that sort first, in whatever order they come. */
+static void merge_comment(struct profile *into, const char *comment)
+{
+    size_t count = into->comments.count;
+    profile_add_comment(into, comment);
+    if (!count || into->comments.count > count)
+        return;
+    const char **last = into->comments.items;
+    array_each (known, &into->comments) {
+        if (strcmp(*known, comment) == 0)
+            return;
+        last = strcmp(*known, *last) > 0 ? known : last;
+    }
+    if (*comment && strcmp(comment, *last) < 0)
+        *last = profile_string(into, comment);
+}
+
 static void merge_description(struct profile *into, const struct profile *from)
 {
     into->estimated_stacks |= from->estimated_stacks;
+    into->kind = MAX(into->kind, from->kind);
     into->period = MAX(into->period, from->period);
+    into->period_unit = MAX(into->period_unit, from->period_unit);
     if (from->start_time && (!into->start_time || from->start_time < into->start_time))
         into->start_time = from->start_time;
     if (__builtin_add_overflow(into->duration, from->duration, &into->duration))
         into->duration = INT64_MAX;
-    if (!into->drop_frames) {
+    int order = optional_string_order(from->drop_frames, into->drop_frames);
+    if (order < 0 || (!order && optional_string_order(from->keep_frames, into->keep_frames) < 0)) {
         into->drop_frames = profile_string(into, from->drop_frames);
         into->keep_frames = profile_string(into, from->keep_frames);
     }
     array_each (comment, &from->comments)
-        profile_add_comment(into, *comment);
+        merge_comment(into, *comment);
     array_each (origin, &from->origins)
         profile_add_origin(into, origin->name, origin->format);
     into->origin_count += from->origin_count - from->origins.count;
@@ -148,4 +186,51 @@ struct error *profile_merge(struct profile *into, const struct profile *from, do
     if (factor == 1)
         merge_counters(&ids);
     return NULL;
+}
+
+static void join_arcs(struct profile *profile)
+{
+    size_t width = profile->evidence == EVIDENCE_COSTED_ARCS ? profile->metrics.count : 0;
+    struct arc *arcs = profile->arcs.items;
+    double *costs = profile->arc_costs.items;
+    AUTO(map_deinit) struct map rows = {0};
+    size_t kept = 0;
+    for (size_t id = 0; id < profile->arcs.count; id++) {
+        uint32_t *row = map_slot(&rows, map_pair(arcs[id].from, arcs[id].to));
+        bool is_new = *row == NO_ID;
+        if (is_new) {
+            *row = (uint32_t)kept++;
+            arcs[*row] = arcs[id];
+        } else if (__builtin_add_overflow(arcs[*row].calls, arcs[id].calls, &arcs[*row].calls)) {
+            arcs[*row].calls = UINT64_MAX;
+        }
+        for (size_t i = 0; i < width; i++)
+            costs[*row * width + i] =
+                (is_new ? 0 : costs[*row * width + i]) + costs[id * width + i];
+    }
+    profile->arcs.count = kept;
+    profile->arc_costs.count = kept * width;
+}
+
+static void join_blocks(struct profile *profile)
+{
+    struct block *blocks = profile->blocks.items;
+    AUTO_FREE uint32_t *rows = ids_create(profile->locations.count);
+    size_t kept = 0;
+    array_each (block, &profile->blocks) {
+        uint32_t *row = &rows[block->location];
+        if (*row == NO_ID) {
+            *row = (uint32_t)kept++;
+            blocks[*row] = *block;
+        } else if (__builtin_add_overflow(blocks[*row].count, block->count, &blocks[*row].count)) {
+            blocks[*row].count = UINT64_MAX;
+        }
+    }
+    profile->blocks.count = kept;
+}
+
+void profile_join_counters(struct profile *profile)
+{
+    join_arcs(profile);
+    join_blocks(profile);
 }

@@ -13,3 +13,6 @@
  */
 MUST_USE struct error *profile_merge(struct profile *into, const struct profile *from,
                                      double factor, struct warnings *warnings);
+
+/* Adds up arcs with the same two ends, and blocks at one location. The first keeps its place. */
+void profile_join_counters(struct profile *profile);

@@ -68,30 +68,6 @@ uint32_t profile_copy_label(struct profile *into, struct label label)
     return profile_add_label(into, label);
 }
 
-void profile_join_arcs(struct profile *profile)
-{
-    size_t width = profile->evidence == EVIDENCE_COSTED_ARCS ? profile->metrics.count : 0;
-    struct arc *arcs = profile->arcs.items;
-    double *costs = profile->arc_costs.items;
-    AUTO(map_deinit) struct map rows = {0};
-    size_t kept = 0;
-    for (size_t id = 0; id < profile->arcs.count; id++) {
-        uint32_t *row = map_slot(&rows, map_pair(arcs[id].from, arcs[id].to));
-        bool is_new = *row == NO_ID;
-        if (is_new) {
-            *row = (uint32_t)kept++;
-            arcs[*row] = arcs[id];
-        } else if (__builtin_add_overflow(arcs[*row].calls, arcs[id].calls, &arcs[*row].calls)) {
-            arcs[*row].calls = UINT64_MAX;
-        }
-        for (size_t i = 0; i < width; i++)
-            costs[*row * width + i] =
-                (is_new ? 0 : costs[*row * width + i]) + costs[id * width + i];
-    }
-    profile->arcs.count = kept;
-    profile->arc_costs.count = kept * width;
-}
-
 void translation_init(struct translation *ids, struct profile *into, const struct profile *from)
 {
     *ids = (struct translation){

@@ -23,9 +23,6 @@ void profile_copy_heading(struct profile *into, const struct profile *from);
 uint32_t profile_copy_module(struct profile *into, struct module module);
 uint32_t profile_copy_label(struct profile *into, struct label label);
 
-/* Adds up the arcs that have the same two ends. The first of each keeps its place. */
-void profile_join_arcs(struct profile *profile);
-
 /* As strcmp(), with a missing string last. */
 static inline int optional_string_order(const char *a, const char *b)
 {

@@ -9,3 +9,9 @@
 
 /* profile.proto, not yet compressed. It has every metric, and the view's is its default. */
 MUST_USE struct error *export_proto(const struct report *report, struct buffer *out);
+/* One metric: the view's, or the number of samples if that was not chosen and says the same. */
+MUST_USE struct error *export_folded(const struct report *report, struct buffer *out);
+/* The view's metric, as one sampled profile. */
+MUST_USE struct error *export_speedscope(const struct report *report, struct buffer *out);
+/* Every metric, the view's first. A profile's arcs and call counts are written as they are. */
+MUST_USE struct error *export_callgrind(const struct report *report, struct buffer *out);

@@ -2,7 +2,9 @@
 
 static unsigned things_present(const struct profile *original, const struct profile *snapshot)
 {
-    unsigned present = LOSS_FRACTIONS | LOSS_NEGATIVE_VALUES;
+    unsigned present = LOSS_STACKS | LOSS_FRACTIONS | LOSS_NEGATIVE_VALUES;
+present |= snapshot->metrics.items[snapshot->default_metric].unit != UNIT_COUNT ? LOSS_UNIT : 0;
+present |= snapshot->estimated_stacks ? LOSS_ESTIMATE_MARK : 0;
     present |= snapshot->metrics.count > 1 ? LOSS_OTHER_METRICS : 0;
     present |= sequences_count(&snapshot->label_sets) > 1 ? LOSS_LABELS : 0;
     present |= snapshot->modules.count ? LOSS_MODULES : 0;
@@ -17,13 +19,15 @@ static unsigned things_present(const struct profile *original, const struct prof
 void note_losses(const struct report *report, const struct profile *snapshot, const char *format,
                  unsigned losses)
 {
-    static const char *const descriptions[] = {
-        "more than one metric (choose with --metric)",
+    const struct metric *metric = &snapshot->metrics.items[snapshot->default_metric];
+AUTO_FREE char *unit = string_format("a unit (the values are %s)", metric->unit == UNIT_BYTES ? "bytes" : "nanoseconds");
+AUTO_FREE char *metrics = string_format("more metrics than %s (choose with --metric)", metric->name);
+const char *descriptions[] = { "whole stacks (only calls)", unit, metrics,
         "labels (--label-root turns them into frames)",
         "modules",
         "source lines",
         "which calls were inlined",
-        "call counts",
+        "call counts", "the mark on estimated stacks",
         "fractions (they are rounded, keeping the total)",
         "negative values (they are left out)",
     };
@@ -42,7 +46,7 @@ void note_losses(const struct report *report, const struct profile *snapshot, co
                       buffer_string(&list));
     if (original->evidence != snapshot->evidence)
         warnings_note(report->warnings, "the profile has calls but no stacks, so the stacks "
-                                        "written are estimated, and marked so");
+                                        "written are estimates");
 }
 
 unsigned drop_negative_values(double_array *values)
