@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "model/builder.h"
+#include "model/translation.h"
 
 void mark_run(struct profile *profile, size_t run)
 {
@@ -22,6 +22,26 @@ void mark_run(struct profile *profile, size_t run)
         }
         sample->labels = marked[sample->labels];
     }
+}
+
+struct profile *copy_run(const struct run_table *table, uint32_t run)
+{
+    const struct profile *all = table->view->profile;
+    struct profile *copy = profile_create();
+    profile_copy_heading(copy, all);
+    AUTO(translation_deinit) struct translation ids;
+    translation_init(&ids, copy, all);
+    AUTO_FREE id_array stack = {0};
+    for (size_t row = 0; row < all->samples.rows.count; row++) {
+        if (run_of_sample(table, row) != run)
+            continue;
+        struct ids locations = samples_stack(&all->samples, row);
+        stack.count = 0;
+        for (size_t i = 0; i < locations.count; i++)
+            array_push(&stack, translate_location(&ids, locations.items[i]));
+        profile_add_sample(copy, IDS_OF(&stack), NO_LABELS, samples_values(&all->samples, row));
+    }
+    return copy;
 }
 
 static void find_runs(struct run_table *table)
@@ -57,8 +77,9 @@ static void find_sample_counts(struct run_table *table)
         table->sampled = profile->period > 1;
         return;
     }
-    table->count_metric = profile_find_metric(
-        profile, profile->kind == PROFILE_CONTENTION ? "contentions" : "samples");
+    table->count_metric = profile->kind == PROFILE_CONTENTION
+                              ? profile_find_metric(profile, "contentions")
+                              : profile_sample_metric(profile, table->view->metric);
     table->sampled =
         table->count_metric != NO_ID || (has_period_of_metric(table->view) && profile->period > 1);
 }
@@ -76,7 +97,7 @@ static double heap_variance(const struct run_table *table, const double *values,
     return value * value / objects / expm1(MAX(bytes / objects, 1) / period);
 }
 
-static double sampling_variance(const struct run_table *table, const struct stack_walk *walk)
+static double variance_of_sample(const struct run_table *table, const struct stack_walk *walk)
 {
     const struct profile *profile = table->view->profile;
     const double *values = samples_values(table->view->samples, walk->row);
@@ -99,7 +120,7 @@ void run_table_add(const struct run_table *table, const struct stack_walk *walk,
 {
     uint32_t run = run_of_sample(table, walk->row);
     sum.values[run] += walk->value;
-    sum.variances[run] += sampling_variance(table, walk);
+    sum.variances[run] += variance_of_sample(table, walk);
 }
 
 void measurements_init(struct measurements *measurements, size_t count)

@@ -38,6 +38,9 @@ MUST_USE struct error *run_table_init(struct run_table *table, const struct view
                                       size_t run_count);
 void run_table_deinit(struct run_table *table);
 
+/* One run as a profile of its own, without labels. */
+NEVER_NULL struct profile *copy_run(const struct run_table *table, uint32_t run);
+
 void measurements_init(struct measurements *measurements, size_t count);
 void measurements_deinit(struct measurements *measurements);
 

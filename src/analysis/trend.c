@@ -232,6 +232,9 @@ struct error *trend_init(struct trend *trend, const struct view *view, size_t du
     if (trend->rows.count)
         qsort_r(trend->rows.items, trend->rows.count, sizeof *trend->rows.items, by_suspicion,
                 trend);
+    /* A cache that filled quickly dwarfs a slow leak, but the sum has not stopped growing. */
+    if (trend->total.shape == SHAPE_LEVELS_OFF && trend->rows.items[0].shape == SHAPE_LEAK)
+        trend->total.shape = SHAPE_RISING;
     return NULL;
 }
 

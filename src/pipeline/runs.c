@@ -8,6 +8,7 @@
 #include "pipeline/read.h"
 #include "sources/folder.h"
 #include "sources/source.h"
+#include "symbols/unwind.h"
 
 /* The loading of runs that come from one build. */
 struct side {
@@ -96,6 +97,8 @@ static struct error *choose_read_options(const struct side *side, struct read_op
     AUTO(binary_release) struct binary *program = NULL;
     TRY(binary_open(side->inputs->programs.items[0], &program));
     options->encoding = program->encoding;
+    if (!program->elf)
+        options->system = SYSTEM_WINDOWS;
     return NULL;
 }
 
@@ -105,6 +108,8 @@ static struct error *load_side(const struct side *side)
     struct loaded *all = side->loaded;
     struct read_options reading;
     TRY(choose_read_options(side, &reading));
+    struct dwarf_unwinder unwinder = dwarf_unwinder_of(&side->inputs->programs, &options->symbols);
+    reading.unwinder = &unwinder.unwinder;
     all->profile = profile_create();
     bool needs_naming = false;
     progress_step(options->progress, "reading", side->inputs->profiles.count);

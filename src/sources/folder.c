@@ -1,7 +1,9 @@
 #include "sources/folder.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/files.h"
 #include "base/text.h"
@@ -29,4 +31,39 @@ struct error *folder_list(const char *folder, string_array *paths)
     }
     free(entries);
     return NULL;
+}
+
+struct error *folder_make(const char *path)
+{
+    return mkdir(path, 0777) == 0 || (errno == EEXIST && is_folder(path))
+               ? NULL
+               : error_errno("cannot create the folder %s", path);
+}
+
+struct error *scratch_create(char **path)
+{
+    enum { LONGEST_PARENT = 200 };
+    const char *parent = getenv("TMPDIR");
+    if (!parent || parent[0] != '/' || strpbrk(parent, ",: $\n") || strlen(parent) > LONGEST_PARENT)
+        parent = "/tmp";
+    *path = path_join(parent, "hotarc-XXXXXX");
+    if (mkdtemp(*path))
+        return NULL;
+    struct error *error = error_errno("cannot create a folder in %s", parent);
+    free(*path);
+    *path = NULL;
+    return error;
+}
+
+void scratch_release(char **path)
+{
+    DIR *folder = *path ? opendir(*path) : NULL;
+    if (folder) {
+        for (const struct dirent *entry; (entry = readdir(folder));)
+            unlinkat(dirfd(folder), entry->d_name, 0);
+        closedir(folder);
+        rmdir(*path);
+    }
+    free(*path);
+    *path = NULL;
 }

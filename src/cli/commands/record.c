@@ -1,0 +1,232 @@
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/escape.h"
+#include "base/files.h"
+#include "cli/command.h"
+#include "cli/terminal.h"
+#include "model/merge.h"
+#include "pipeline/record.h"
+#include "reports/top.h"
+#include "sources/output.h"
+
+#define DEFAULT_OUTPUT "hotarc" PROTO_SUFFIX
+
+enum { SUMMARY_ROWS = 10 };
+
+struct record_settings {
+    struct record_options options;
+    size_t runs;
+    bool quiet;
+};
+
+#define SETTING(field) offsetof(struct record_settings, field)
+
+/* clang-format off */
+static const struct option_group collector_options = {.title = "Collector (default: CPU time, with gperftools)", .in_settings = true, .options = (const struct option[]){
+    {"heap", 0, OPTION_FLAG, SETTING(options.heap), .help = "memory, with jemalloc; also a series for trend"},
+    {"perf", 0, OPTION_FLAG, SETTING(options.perf), .help = "CPU time, with perf; for any program"},
+    {"gmon", 0, OPTION_FLAG, SETTING(options.gmon), .help = "a program built with -pg, and its children"},
+    {"library", 0, OPTION_STRING, SETTING(options.library), "SONAME", .help = "one shared library, with LD_PROFILE"},
+    {0},
+}};
+
+static const struct option_group run_options = {.title = "Recording", .in_settings = true, .options = (const struct option[]){
+    {"runs", 0, OPTION_COUNT, SETTING(runs), "N", .help = "run N times and number the files, for diff"},
+    {"frequency", 'F', OPTION_COUNT, SETTING(options.frequency), "HZ", .help = "samples a second (default 100; perf 499)"},
+    {"call-graph", 0, OPTION_STRING, SETTING(options.call_graph), "MODE", .help = "how perf finds callers: dwarf or fp"},
+    {"sample-bytes", 0, OPTION_CUSTOM, SETTING(options.sample_bytes), "SIZE", .help = "bytes per heap sample (default 128K; 1 is exact)", .parse = parse_byte_size},
+    {"interval", 0, OPTION_CUSTOM, SETTING(options.dump_interval), "SIZE", .help = "bytes allocated between heap dumps (default 8M)", .parse = parse_byte_size},
+    {"program", 0, OPTION_STRING, SETTING(options.program), "FILE", .help = "the -pg program, if the command is a script"},
+    {"collector", 0, OPTION_STRING, SETTING(options.collector), "FILE", .help = "use this libprofiler, jemalloc or perf"},
+    {"keep-raw", 0, OPTION_STRING, SETTING(options.raw_folder), "DIR", .help = "also keep the collector's own files here"},
+    {"quiet", 'q', OPTION_FLAG, SETTING(quiet), .help = "print only warnings and errors"},
+    {0},
+}};
+
+static const struct option_group result_options = {.title = "Output", .options = (const struct option[]){
+    {"output", 'o', OPTION_STRING, IN_REQUEST(output), "FILE", .help = "the profile to write (default " DEFAULT_OUTPUT ")"},
+    {"rows", 'n', OPTION_COUNT, IN_REQUEST(report.rows), "ROWS", .help = "show this many rows; 0 shows all"},
+    {"debug-dir", 0, OPTION_LIST, IN_REQUEST(load.symbols.debug_directories), "DIR", .help = "look for debug files here"},
+    {"strict", 0, OPTION_FLAG, IN_REQUEST(strict), .help = "exit with 1 if there is any warning"},
+    {0},
+}};
+/* clang-format on */
+
+static struct error *check_usage(const struct request *request,
+                                 const struct record_settings *settings)
+{
+    const struct record_options *options = &settings->options;
+    bool counts_calls = options->gmon || options->library;
+    if (!request->inputs.count)
+        return error_usage("record needs a command, as in `hotarc record -- ./prog input`");
+    if (options->heap + options->perf + options->gmon + (options->library != NULL) > 1)
+        return error_usage("choose only one of --heap, --perf, --gmon and --library");
+    if (request->output && is_standard_output(request->output))
+        return error_usage("-o must name a file: standard output belongs to the program");
+    if (!settings->runs)
+        return error_usage("--runs must be at least 1");
+    if (options->frequency && (options->heap || counts_calls))
+        return error_usage("--frequency applies only to the default collector and --perf");
+    if ((options->sample_bytes || options->dump_interval) && !options->heap)
+        return error_usage("--sample-bytes and --interval need --heap");
+    if (options->call_graph && !options->perf)
+        return error_usage("--call-graph needs --perf");
+    if (options->program && !options->gmon)
+        return error_usage("--program needs --gmon");
+    if (options->collector && counts_calls)
+        return error_usage("--collector does not apply to --gmon and --library");
+    return NULL;
+}
+
+/* out.3.pb.gz for out.pb.gz. The caller frees it. */
+static char *name_run(const char *output, const char *number)
+{
+    struct text stem = output_stem(output);
+    return string_format("%.*s.%s%s", TEXT_ARGS(stem), number, output + stem.length);
+}
+
+static char *number_run(const char *output, size_t run)
+{
+    AUTO_FREE char *number = string_format("%zu", run);
+    return name_run(output, number);
+}
+
+/* A program that frees everything has nothing in use at its end, but its allocations still tell. */
+static const char *summary_metric(const struct profile *profile)
+{
+    bool is_empty = samples_total(&profile->samples, profile->default_metric) == 0;
+    return is_empty && profile_find_metric(profile, "alloc_space") != NO_ID ? "alloc_space" : NULL;
+}
+
+/* Rows with neither a cost of their own nor calls would only fill the summary with start-up code.
+ */
+static size_t count_telling_rows(const struct view *view)
+{
+    AUTO(graph_deinit) struct graph graph;
+    graph_init(&graph, view, GRAPH_NODES);
+    size_t count = 0;
+    for (size_t node = 0; node < view->nodes.count; node++)
+        count += graph.costs[node].self != 0 || graph.costs[node].has_calls;
+    return MAX(MIN(count, SUMMARY_ROWS), 1);
+}
+
+/* On standard error, as with time(1): standard output is the program's. */
+static struct error *print_summary(struct request *request, struct loaded *sum, const char *written,
+                                   struct warnings *warnings)
+{
+    request->view.metric = summary_metric(sum->profile);
+    request->output = isatty(STDERR_FILENO) ? NULL : written;
+    terminal_settle(request);
+    AUTO(prepared_deinit) struct prepared prepared = {0};
+    AUTO(buffer_deinit) struct buffer text = {0};
+    TRY(prepare(request, sum, warnings, &prepared));
+    prepared.report.settings = NULL;
+    if (request->report.rows == DEFAULT_ROWS)
+        request->report.rows = count_telling_rows(&prepared.view);
+    buffer_putc(&text, '\n');
+    TRY(report_top(&prepared.report, &text));
+    buffer_puts(&text, "Wrote ");
+    escape_plain(&text, written);
+    buffer_putc(&text, '\n');
+    progress_hide(request->load.progress);
+    fputs(buffer_string(&text), stderr);
+    return NULL;
+}
+
+static void drop_notes(struct warnings *warnings)
+{
+    AUTO(warnings_deinit) struct warnings all = *warnings;
+    *warnings = (struct warnings){0};
+    array_each (warning, &all.list)
+        if (warning->code)
+            warnings_add(warnings, warning->code, "%s", warning->message);
+}
+
+/* Runs tend to have the same trouble, with slightly different figures. */
+static void add_new_warnings(struct warnings *all, const struct warnings *more)
+{
+    AUTO(warnings_deinit) struct warnings fresh = {0};
+    array_each (warning, &more->list) {
+        if (!warning->code)
+            warnings_note(&fresh, "%s", warning->message);
+        else if (!warnings_contain(all, warning->code))
+            warnings_add(&fresh, warning->code, "%s", warning->message);
+    }
+    warnings_append(all, &fresh);
+}
+
+/* `*done` counts the files written. The status is the first that is not 0. */
+static struct error *record_runs(const struct request *request, const char *output,
+                                 struct outcome *outcome, struct profile *sum, size_t *done)
+{
+    const struct record_settings *settings = request->settings;
+    off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    for (bool interrupted = false; *done < settings->runs && !interrupted; ++*done) {
+        if (*done && input_start >= 0)
+            lseek(STDIN_FILENO, input_start, SEEK_SET);
+        AUTO_FREE char *numbered = settings->runs > 1 ? number_run(output, *done + 1) : NULL;
+        AUTO(warnings_deinit) struct warnings warnings = {0};
+        struct recording recording = {0};
+        struct error *error = record(request, &settings->options, numbered ? numbered : output,
+                                     &warnings, &recording);
+        if (!error)
+            error = profile_merge(sum, recording.loaded.profile, 1, &warnings);
+        loaded_deinit(&recording.loaded);
+        add_new_warnings(&outcome->warnings, &warnings);
+        if (!outcome->status)
+            outcome->status = recording.exit_status;
+        interrupted = recording.interrupted;
+        TRY(error);
+    }
+    return NULL;
+}
+
+static struct error *run_record(struct request *request, struct outcome *outcome)
+{
+    const struct record_settings *settings = request->settings;
+    TRY(check_usage(request, settings));
+    const char *output = request->output ? request->output : DEFAULT_OUTPUT;
+    AUTO(loaded_deinit) struct loaded sum = {.profile = profile_create()};
+    size_t done = 0;
+    struct error *error = record_runs(request, output, outcome, sum.profile, &done);
+    if (settings->quiet)
+        drop_notes(&outcome->warnings);
+    /* The program's own failure outranks ours. */
+    if (error && outcome->status) {
+        progress_hide(request->load.progress);
+        print_error("hotarc", error);
+        return NULL;
+    }
+    TRY(error);
+
+    AUTO_FREE char *next = number_run(output, done + 1);
+    if (settings->runs > 1 && is_regular_file(next))
+        warnings_note(&outcome->warnings,
+                      "%s is left from an earlier recording; do not take it for "
+                      "one of these runs",
+                      next);
+    AUTO_FREE char *range = string_format("{1..%zu}", done);
+    AUTO_FREE char *all = name_run(output, range);
+    return settings->quiet ? NULL
+                           : print_summary(request, &sum, settings->runs > 1 ? all : output,
+                                           &outcome->warnings);
+}
+
+const struct command record_command = {
+    .name = "record",
+    .operands = "-- COMMAND [ARGUMENT...]",
+    .summary = "run a program and profile it",
+    .description =
+        "Runs an unmodified program under a collector, writes one profile with all names\n"
+        "in it, and prints the top rows on standard error. The program keeps its input,\n"
+        "output and signals, and its exit status is passed on.\n",
+    .examples = "hotarc record -- ./prog input.txt\n"
+                "hotarc record --heap -o server.pb.gz -- ./server\n"
+                "hotarc record --runs 10 -o old.pb.gz -- ./bench\n",
+    .groups = {&collector_options, &run_options, &result_options},
+    .settings_size = sizeof(struct record_settings),
+    .default_settings = &(const struct record_settings){.runs = 1},
+    .takes_command = true,
+    .run = run_record,
+};
