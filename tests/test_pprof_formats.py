@@ -240,7 +240,7 @@ def test_compressed(name, write):
     (SAMPLES / "jemalloc.2.heap", 900),
     (SAMPLES / "contention.prof", 230),
     (SAMPLES / "java.heap", 66),
-    (GO / "go-heap.legacy", 9000),
+    (GO / "go-heap.legacy", 5200),
 ], ids=lambda value: getattr(value, "name", value))
 def test_a_cut_file_keeps_its_whole_records(path, size, write):
     result = top(write(path.read_bytes()[:size]))

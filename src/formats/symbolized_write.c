@@ -57,31 +57,48 @@ static bool same_functions(const struct profile *profile, uint32_t a, uint32_t b
     return false;
 }
 
+/* Lists a location's names under `address`, which must be free. */
+static void write_entry(struct raw_writer *writer, uint64_t address, uint32_t id,
+                        struct buffer *out)
+{
+    const struct profile *profile = writer->contents->profile;
+    const char *const *names = writer->contents->names;
+    const struct location *location = &profile->locations.items[id];
+    *map_slot(&writer->owners, address) = id;
+    buffer_printf(out, "0x%016" PRIx64 " ", address);
+    for (uint32_t level = location->frame_count; level-- > 0;) {
+        uint32_t function = profile->frames.items[location->first_frame + level].function;
+        escape_plain(out, names ? names[function] : profile->functions.items[function].name);
+        if (writer->tags[function] && level + 1 == location->frame_count)
+            buffer_printf(out, "<%016" PRIx64 ">", writer->tags[function]);
+        buffer_puts(out, level ? "--" : "\n");
+    }
+}
+
 /* A location keeps its run-time address unless it has none or, after a merge, that is taken. */
-static void write_entry(struct raw_writer *writer, uint32_t id, struct buffer *out)
+static void place_location(struct raw_writer *writer, uint32_t id, struct buffer *out)
 {
     const struct profile *profile = writer->contents->profile;
     const struct location *location = &profile->locations.items[id];
     uint64_t address = address_adjust(location->address, location->runtime_address);
     uint32_t owner = map_get(&writer->owners, address);
-    if (owner != NO_ID && same_functions(profile, owner, id)) {
-        writer->addresses[id] = address;
-        return;
+    if (owner == NO_ID || !same_functions(profile, owner, id)) {
+        while (address <= 1 || address >= ADDRESS_END || map_get(&writer->owners, address) != NO_ID)
+            address = writer->last_invented += 16;
+        write_entry(writer, address, id, out);
     }
-    while (!address || address >= ADDRESS_END || map_get(&writer->owners, address) != NO_ID)
-        address = writer->last_invented += 16;
-    *map_slot(&writer->owners, address) = id;
     writer->addresses[id] = address;
+}
 
-    buffer_printf(out, "0x%016" PRIx64 " ", address);
-    for (uint32_t level = location->frame_count; level-- > 0;) {
-        uint32_t function = profile->frames.items[location->first_frame + level].function;
-        const char *const *names = writer->contents->names;
-escape_plain(out, names ? names[function] : profile->functions.items[function].name);
-        if (writer->tags[function] && level + 1 == location->frame_count)
-            buffer_printf(out, "<%016" PRIx64 ">", writer->tags[function]);
-        buffer_puts(out, level ? "--" : "\n");
-    }
+static void write_table(struct raw_writer *writer, struct buffer *out)
+{
+    array_each (location, &writer->contents->samples->stacks.items)
+        if (!writer->addresses[*location])
+            place_location(writer, *location, out);
+    /* pprof looks an address up as it stands, but jeprof first subtracts 1. */
+    for (uint32_t id = 0; id < writer->contents->profile->locations.count; id++)
+        if (writer->addresses[id] && map_get(&writer->owners, writer->addresses[id] - 1) == NO_ID)
+            write_entry(writer, writer->addresses[id] - 1, id, out);
 }
 
 static void write_records(const struct raw_writer *writer, struct warnings *warnings,
@@ -123,9 +140,7 @@ void symbolized_write(const struct symbolized_contents *contents, struct warning
     buffer_puts(out, "--- symbol\nbinary=");
     escape_plain(out, contents->program ? contents->program : profile_title(profile));
     buffer_putc(out, '\n');
-    array_each (location, &contents->samples->stacks.items)
-        if (!addresses[*location])
-            write_entry(&writer, *location, out);
+    write_table(&writer, out);
     buffer_puts(out, "---\n--- profile\n");
     write_records(&writer, warnings, out);
     map_deinit(&writer.owners);
