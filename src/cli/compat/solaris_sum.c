@@ -52,10 +52,12 @@ static bool any_overlap(const struct solaris_sum *sum)
 static void place_modules(const struct solaris_image *image, struct solaris_sum *sum)
 {
     enum { ALIGNMENT = 1 << 16 };
-    array_each (module, &image->modules)
-        array_push(&sum->libraries,
-                   (struct solaris_library){module->path, module->loaded_at,
-                                            module->loaded_at + module->end - module->origin});
+    array_resize(&sum->libraries, image->modules.count);
+    for (size_t id = 0; id < image->modules.count; id++) {
+        const struct solaris_module *module = &image->modules.items[id];
+        sum->libraries.items[id] = (struct solaris_library){
+            module->path, module->loaded_at, module->loaded_at + module->end - module->origin};
+    }
     if (!any_overlap(sum))
         return;
     uint64_t next = FRESH_ADDRESSES;

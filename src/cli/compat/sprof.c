@@ -20,8 +20,6 @@ static struct error *open_library(const char *name, struct binary **library)
 {
     bool is_bare = !strchr(name, '/') && access(name, F_OK) != 0;
     AUTO_FREE char *found = is_bare ? library_find(name, (struct encoding){0}) : NULL;
-    if (is_bare && !found)
-        return error_create("%s: not in this folder, nor where the loader looks", name);
     TRY(binary_open(found ? found : name, library));
     if ((*library)->stripped)
         debug_files_attach(*library, &(string_array){0});
