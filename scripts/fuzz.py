@@ -16,6 +16,7 @@ WORK = ROOT / "build-fuzz"
 LONGEST_INPUT = 16384
 TEXT_SEEDS = {
     "symspec": [b"leaf", b"calls.c:12", b"calls.c:leaf/:main", b"123"],
+    "operand": [b"https://u:p@localhost:1@3/pprof/heap?x=1", b"top 5 'a b' -c >file"],
     "server-reply": [b"num_symbols: 2\n0x1000 f\n0x2000\tg--h\n", b"prog\0--flag"],
 }
 

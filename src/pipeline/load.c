@@ -95,12 +95,15 @@ static struct error *subtract_base(const struct inputs *inputs, const struct loa
 {
     struct load_options plain = *options;
     plain.files_from = NULL;
-    AUTO(inputs_deinit) struct inputs base_inputs = {0};
+    AUTO(inputs_deinit)
+    struct inputs base_inputs = {.program_given =
+                                     inputs->programs.count ? inputs->programs.items[0] : NULL};
     TRY(inputs_collect(&base_inputs, &options->bases, &plain, warnings));
     if (!base_inputs.profiles.count)
         return error_usage("--base needs a profile");
-    struct inputs base = {base_inputs.programs.count ? base_inputs.programs : inputs->programs,
-                          base_inputs.profiles};
+    struct inputs base = base_inputs;
+    if (!base.programs.count)
+        base.programs = inputs->programs;
     AUTO(loaded_deinit) struct loaded before = {0};
     TRY(load_inputs(&base, &plain, warnings, &before));
 

@@ -7,6 +7,11 @@
 #include "cli/command.h"
 #include "formats/memory_map.h"
 #include "sources/source.h"
+#include "analysis/symspec.h"
+#include "cli/shell/words.h"
+#include "pipeline/server_replies.h"
+#include "sources/address.h"
+#include "symbols/dwarf.h"
 
 enum { MAX_SIZE = 16 << 20 };
 
@@ -100,9 +105,51 @@ static void fuzz_program(struct bytes bytes)
     AUTO_FREE char *path = string_format("/proc/self/fd/%d", fd);
     AUTO(binary_release) struct binary *binary = NULL;
     error_destroy(binary_open(path, &binary));
+    if (!binary)
+        return;
     AUTO(function_table_deinit) struct function_table table = {0};
-    if (binary)
-        function_table_init(&table, binary);
+    function_table_init(&table, binary);
+    AUTO_FREE u64_array addresses = {0};
+    array_each (extent, &table.extents)
+        array_push(&addresses, extent->start);
+    AUTO(source_frames_deinit) struct source_frames frames = {0};
+    dwarf_resolve(binary, addresses.items, addresses.count, &frames);
+}
+
+static struct text text_of_bytes(struct bytes bytes)
+{
+    return (struct text){(const char *)bytes.data, bytes.size};
+}
+
+static void fuzz_symspec(struct bytes bytes)
+{
+    struct symspec spec = symspec_parse(text_of_bytes(bytes));
+    if (spec.file.length + spec.name.length > bytes.size)
+        abort();
+}
+
+/* Addresses are only parsed here, never contacted. */
+static void fuzz_operand(struct bytes bytes)
+{
+    AUTO_FREE char *typed = string_copy_n((const char *)bytes.data, bytes.size);
+    AUTO(owned_strings_deinit) string_array urls = {0};
+    error_destroy(address_expand(typed, &urls));
+    free(url_describe(typed));
+    AUTO(shell_line_deinit) struct shell_line line = {0};
+    error_destroy(shell_line_parse(typed, &line));
+}
+
+static void fuzz_server_reply(struct bytes bytes)
+{
+    AUTO(buffer_deinit) struct buffer table = {0};
+    AUTO(buffer_deinit) struct buffer file_name = {0};
+    uint64_t count;
+    reply_symbol_count(text_of_bytes(bytes), &count);
+    free(reply_program(text_of_bytes(bytes)));
+    reply_symbols(text_of_bytes(bytes), &table);
+    append_name_part(&file_name, text_of_bytes(bytes));
+    if (strchr(buffer_string(&file_name), '/'))
+        abort();
 }
 
 static const struct {
@@ -111,7 +158,11 @@ static const struct {
 } others[] = {
     {"whole", fuzz_whole},
     {"memory-map", fuzz_memory_map},
-    {"program", fuzz_program},
+    {"elf", fuzz_program},
+{"pe", fuzz_program}, /* the same, from other seeds */
+{"symspec", fuzz_symspec},
+{"operand", fuzz_operand},
+{"server-reply", fuzz_server_reply},
 };
 
 const char *fuzz_target_at(size_t position)
