@@ -15,6 +15,7 @@ GMON = DATA / "gmon"
 SHOP = DATA / "gperftools"
 TARGETS = ["x86_64-pie", "x86_64-nopie", "i686", "aarch64", "armhf-thumb", "powerpc", "s390x"]
 CALLS = [GMON / "x86_64-pie" / "calls", GMON / "x86_64-pie" / "gmon.out"]
+ROTATE = "shop::rotate(unsigned long)"
 
 
 def gprof_flat(path):
@@ -120,7 +121,7 @@ def go_top(name):
 
 def test_exact_heap_agrees_with_go_pprof():
     ours, theirs = top(SHOP / "tcmalloc.0002.heap"), go_top("tcmalloc.0002.top.go.txt")
-    assert ours.row("label")["self"] == theirs["label"][0] == 5000000
+    assert ours.row("label()")["self"] == theirs["label"][0] == 5000000
     assert ours.row("main")["total"] == theirs["main"][1]
 
 
@@ -136,10 +137,10 @@ def test_sampled_heaps_agree_with_the_perl_tools():
 def test_cpu_layouts_agree_with_go_pprof(name, program):
     text = (SHOP / "expected" / f"{name}.top.go.txt").read_text()
     ours = top(SHOP / f"{name}.prof")
-    for function in "rotate", "checksum":
+    for function, name in ("rotate", ROTATE), ("checksum", "shop::checksum(unsigned long, long)"):
         value, unit = re.search(rf"^ *([\d.]+)(m?s) .* {function} ", text, re.M).groups()
-        assert ours.row(function)["self"] == approx(float(value) / (1000 if unit == "ms" else 1))
-    assert ours.row("rotate")["module"] == program
+        assert ours.row(name)["self"] == approx(float(value) / (1000 if unit == "ms" else 1))
+    assert ours.row(ROTATE)["module"] == program
 
 
 RECURSIVE = r"""

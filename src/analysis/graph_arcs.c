@@ -15,12 +15,20 @@ static uint32_t host_frame(const struct profile *profile, uint32_t location)
     return (uint32_t)(location_host(profile, location) - profile->frames.items);
 }
 
+/* Callgrind calls a function f'2 when it is on the stack already. */
+static bool is_reentry(const struct view *view, uint32_t id)
+{
+    const struct profile *profile = view->profile;
+    uint32_t callee = location_host(profile, profile->arcs.items[id].to)->function;
+    return callee != view->calls.callees[id] && profile->functions.items[callee].is_reentry;
+}
+
 /* A function that goes on in a split-off part of itself has not been called again. */
 static bool enters_own_clone(const struct view *view, uint32_t id)
 {
     const struct profile *profile = view->profile;
     const struct arc *arc = &profile->arcs.items[id];
-    if (view->calls.callers[id] != view->calls.callees[id])
+    if (view->calls.callers[id] != view->calls.callees[id] || is_reentry(view, id))
         return false;
     uint32_t callee = location_host(profile, arc->to)->function;
     return callee != view->calls.callees[id] &&
@@ -56,7 +64,13 @@ static void add_arc(struct graph_builder *builder, uint32_t id, id_array *frames
     uint32_t callee = view->node_of_frame[host_frame(view->profile, arc->to)];
     struct cost *called = &graph->costs[callee];
     add_saturating(is_recursive ? &called->recursive_calls : &called->calls, arc->calls);
-    called->has_calls = called->present = true;
+    /* A callgrind file made from stacks has the cost of calls but not their number. */
+    bool is_counted = arc->calls || view->profile->evidence == EVIDENCE_COUNTED_ARCS;
+    called->has_calls |= is_counted;
+    called->present = true;
+    /* The outer call's cost includes this one's, which the callee's own arcs will add again. */
+    if (view->options.granularity == BY_FUNCTION && is_reentry(view, id))
+        called->total -= cost;
 
     uint32_t caller = NO_ID;
     if (arc->from != NO_ID) {
@@ -73,7 +87,7 @@ static void add_arc(struct graph_builder *builder, uint32_t id, id_array *frames
         struct edge *edge = builder_edge(builder, caller, callee);
         add_saturating(&edge->calls, arc->calls);
         edge->cost += cost;
-        edge->has_calls = true;
+        edge->has_calls |= is_counted;
         edge->inlined = false;
     }
 }

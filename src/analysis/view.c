@@ -41,7 +41,8 @@ static void choose_samples(struct view *view)
     calls_init(&view->calls, profile, view->metric, options->keep_clones);
     view->has_stacks = options->needs_stacks || view->filtered || options->granularity == BY_FILE ||
                        options->granularity == BY_MODULE;
-    bool recorded = profile->evidence == EVIDENCE_COSTED_ARCS && !view->has_stacks;
+    bool recorded = profile->evidence == EVIDENCE_COSTED_ARCS && !view->has_stacks &&
+                    !profile->estimated_stacks;
     view->basis = recorded ? BASIS_RECORDED : BASIS_ESTIMATED;
     if (view->has_stacks) {
         estimate_stacks(profile, &view->calls, view->metric, &view->estimated);

@@ -37,6 +37,7 @@ static struct callgrind_name interpret(struct profile *profile, enum name_kind k
         name.module = profile_add_module(profile, (struct module){.path = name.text});
     if (kind == NAME_FUNCTION)
         name.base = find_base(profile, text);
+    name.is_reentry = name.base && is_digit(text.data[strlen(name.base) + 1]);
     return name;
 }
 
@@ -70,10 +71,12 @@ uint32_t callgrind_add_function(struct profile *profile,
                                     module == NO_ID ? NULL : profile->modules.items[module].name,
                                 .file = names[NAME_FILE].text,
                                 .is_local = true,
+                                .is_reentry = name->is_reentry,
                                 .is_unknown = name->text && starts_with(name->text, "0x")};
     uint32_t id = profile_add_function(profile, function);
     if (name->base) {
         function.name = name->base;
+        function.is_reentry = false;
         uint32_t origin = profile_add_function(profile, function);
         profile->functions.items[id].origin = origin;
     }

@@ -8,7 +8,8 @@ enum name_kind { NAME_OBJECT, NAME_FILE, NAME_FUNCTION, NAME_KINDS };
 struct callgrind_name {
     const char *text; /* NULL if unknown */
     const char *base; /* of a function: "f" for "f'2" and "f'caller"; else NULL */
-    uint32_t module;  /* of an object; else NO_ID */
+    bool is_reentry;
+    uint32_t module; /* of an object; else NO_ID */
 };
 
 struct callgrind_names {

@@ -153,11 +153,16 @@ static bool location_matches(const void *opaque, uint32_t id)
     return true;
 }
 
+static uint64_t hash_address(struct address address)
+{
+    return hash_add(hash_word(address.offset), map_pair(address.module, address.role));
+}
+
 uint32_t profile_add_named_location(struct profile *profile, struct address address,
                                     const struct frame *frames, size_t count)
 {
     struct key key = {profile, &address, frames, count};
-    uint64_t hash = hash_add(hash_word(address.offset), map_pair(address.module, address.role));
+    uint64_t hash = hash_address(address);
     for (size_t i = 0; i < count; i++)
         hash = hash_string(hash_add(hash, map_pair(frames[i].function, frames[i].line)),
                            frames[i].file);
@@ -173,6 +178,25 @@ uint32_t profile_add_named_location(struct profile *profile, struct address addr
 uint32_t profile_add_location(struct profile *profile, struct address address)
 {
     return profile_add_named_location(profile, address, NULL, 0);
+}
+
+void profile_add_locations(struct profile *profile, const struct address *addresses, size_t count,
+                           uint32_t *ids)
+{
+    enum { LOOKAHEAD = 12 };
+    const struct index *index = &profile->location_index;
+    for (size_t i = 0; i < count; i++) {
+        if (index->count && count - i > 2 * (size_t)LOOKAHEAD) {
+            size_t mask = index->capacity - 1;
+            const struct address *coming = &addresses[i + LOOKAHEAD];
+            __builtin_prefetch(&index->slots[hash_address(coming[LOOKAHEAD]) & mask]);
+            uint64_t hash = hash_address(*coming);
+            struct index_slot slot = index->slots[hash & mask];
+            if (slot.id_plus_one && slot.hash == (uint32_t)hash)
+                __builtin_prefetch(&profile->locations.items[slot.id_plus_one - 1]);
+        }
+        ids[i] = profile_add_location(profile, addresses[i]);
+    }
 }
 
 uint32_t profile_add_frame_location(struct profile *profile, struct frame frame)

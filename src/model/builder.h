@@ -27,6 +27,9 @@ uint32_t profile_add_function(struct profile *profile, struct function function)
 
 /* A location that is still to be named. */
 uint32_t profile_add_location(struct profile *profile, struct address address);
+/* The same for many addresses, faster, because their cache misses overlap. */
+void profile_add_locations(struct profile *profile, const struct address *addresses, size_t count,
+                           uint32_t *ids);
 /* A location whose frames, innermost first, the profile itself gives. */
 uint32_t profile_add_named_location(struct profile *profile, struct address address,
                                     const struct frame *frames, size_t count);

@@ -96,6 +96,7 @@ struct function {
     uint32_t origin; /* the source function of a compiler clone; else the function itself */
     bool is_local;
     bool is_unknown; /* the name is made up: module+0xoffset */
+    bool is_reentry; /* callgrind's f'2: its origin, entered while on the stack already */
 };
 
 struct label {

@@ -1,0 +1,71 @@
+"""What `cmake --install` lays down, and the documents that must keep step with the program."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support import DATA, HOTARC, ROOT, hotarc, need, run
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("prefix")
+    run("cmake", "--install", Path(HOTARC).parent, "--prefix", folder)
+    return folder
+
+
+def test_the_old_names_work_but_stay_off_the_path(prefix):
+    assert os.listdir(prefix / "bin") == ["hotarc"]
+    compat = prefix / "libexec" / "hotarc" / "compat"
+    assert sorted(os.listdir(compat)) == ["gprof", "jeprof", "pprof", "prof", "solaris-gprof",
+                                          "sprof"]
+    folder = DATA / "gmon" / "i686"
+    assert run(compat / "gprof", "-b", "calls", cwd=folder).stdout == (
+        folder / "expected.txt").read_text()
+
+
+def test_the_manual_page_formats_without_complaint(prefix):
+    page = run(need("groff"), "-man", "-ww", "-Tascii", "-P-cbou",
+               prefix / "share" / "man" / "man1" / "hotarc.1")
+    assert page.stderr == "" and "--focus RE" in page.stdout
+
+
+@pytest.mark.parametrize("words, expected", [
+    (["ca"], "callgraph"), (["top", "--foc"], "--focus"), (["top", "--by", "mo"], "module")])
+def test_completions(prefix, words, expected):
+    share = prefix / "share"
+    line = ["hotarc", *words]
+    script = (f". {share}/bash-completion/completions/hotarc; COMP_WORDS=({' '.join(line)}); "
+              f"COMP_CWORD={len(words)}; _hotarc hotarc {line[-1]} {line[-2]}; echo $COMPREPLY")
+    assert run("bash", "-c", script).stdout.split() == [expected]
+    script = f"source {share}/fish/vendor_completions.d/hotarc.fish; complete -C '{' '.join(line)}'"
+    assert run(need("fish"), "--no-config", "-c", script, cwd=prefix).stdout.split()[0] == expected
+    run(need("zsh"), "-n", share / "zsh" / "site-functions" / "_hotarc")
+
+
+def test_the_option_reference_is_current():
+    assert (ROOT / "docs" / "commands.md").read_text() == hotarc("--generate", "markdown").stdout
+
+
+def test_links_between_pages_lead_somewhere():
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+    links = [(page, target) for page in pages
+             for target in re.findall(r"\]\(([^):#]+)(?:#[^)]*)?\)", page.read_text())]
+    assert len(links) > 10
+    assert [link for link in links if not (link[0].parent / link[1]).exists()] == []
+
+
+def test_the_commands_in_the_readme(tmp_path):
+    """Each `sh` block runs, but for ./build.sh, which is what runs this test."""
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    (tmp_path / "build").mkdir()
+    (tmp_path / "build" / "hotarc").symlink_to(HOTARC)
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.S)
+    script = [line for line in "".join(blocks).splitlines() if not line.startswith("./build.sh")]
+    shown = run("sh", "-e", "-c", "\n".join(script), cwd=tmp_path, status=None)
+    assert shown.returncode in (0, 4), shown.stderr  # the gate may well be inconclusive
+    assert "find_entry" in shown.stdout + shown.stderr
+    assert "find_entry" in (tmp_path / "report.html").read_text()
