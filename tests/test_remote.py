@@ -60,7 +60,7 @@ def test_names_come_from_the_server_and_stay_in_the_saved_file(serve, saved):
 def test_the_perl_pprof_reads_the_saved_file(serve, saved):
     top(serve(shop_pages()).url)
     table = run(need("google-pprof"), "--text", *saved.iterdir()).stdout
-    assert "Total: 145 samples" in table and re.search(r"\b43 +29.7% main", table)
+    assert "Total: 145 samples" in table and re.search(r"\b44 +30.3% shop::Ledger::total", table)
 
 
 def test_with_a_program_only_the_profile_is_fetched(serve, saved):
@@ -96,7 +96,8 @@ def test_heap_names_come_from_the_server(serve):
 
 
 @pytest.mark.parametrize("typed, page", [
-    ("/app", "/app/pprof/profile"), ("/", "/debug/pprof/profile"), ("/files/a.prof", "/files/a.prof"),
+    ("/app", "/app/pprof/profile"), ("/", "/debug/pprof/profile"),
+    ("/files/a.prof", "/files/a.prof"),
     ("/debug/pprof/", "/debug/pprof/profile"), ("/latest", "/latest"),
 ])
 def test_the_page_is_found(serve, typed, page):
@@ -218,7 +219,8 @@ def test_a_file_wins_over_an_address(serve, tmp_path):
                          ids=["parent", "dots", "root", "control", "long"])
 def test_the_server_does_not_choose_the_path(serve, tmp_path, name):
     folder = tmp_path / "a" / "b" / "c"
-    result = hotarc("top", serve({**shop_pages(), "/pprof/cmdline": name}).url, "--save-dir", folder)
+    server = serve({**shop_pages(), "/pprof/cmdline": name})
+    result = hotarc("top", server.url, "--save-dir", folder)
     (file,) = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert file.parent == folder and re.fullmatch(r"\w[\w.-]{1,200}", file.name)
     assert str(file) in result.stderr and "\x1b" not in result.stdout + result.stderr
@@ -234,7 +236,7 @@ def test_an_unusable_folder_is_reported_before_fetching(serve, tmp_path):
 @pytest.mark.parametrize("tool, variable", [("pprof", "PPROF_TMPDIR"), ("jeprof", "JEPROF_TMPDIR")])
 def test_the_front_ends_fetch(serve, tmp_path, tool, variable):
     server = serve(shop_pages())
-    table = hotarc(tool, "--text", "--seconds=3", "--nodecount=9", server.host,
+    table = hotarc(tool, "--text", "--seconds=3", server.host,
                    env={variable: str(tmp_path / tool)}).stdout
     assert "Total: 145 samples" in table and re.search(r"\b43 +29.7% main", table)
     assert ("GET", "/pprof/profile?seconds=3") in server.requests

@@ -116,6 +116,8 @@ void code_costs_init(struct code_costs *code, const struct view *view, struct bi
         else
             code->missing_module = MIN(code->missing_module, address.module);
     }
+    if (!code->list.count)
+        return;
     for (uint32_t location = 0; location < profile->locations.count; location++) {
         const struct extent *extent = place_location(code, location);
         if (extent)

@@ -5,6 +5,7 @@
 #include "base/sort.h"
 #include "symbols/demangle.h"
 #include "symbols/dwarf.h"
+#include "symbols/operand_names.h"
 
 static const char *keep(struct code_costs *code, const char *string)
 {
@@ -21,24 +22,29 @@ static const char *keep_name(struct code_costs *code, const char *linkage_name, 
 }
 
 static const char *name_target(struct code_costs *code, const struct code_body *body,
+                               const struct operand_names *operands,
                                const struct instruction *instruction)
 {
     uint64_t target = instruction->has_target ? instruction->target : instruction->operand_address;
     bool is_inside = target >= body->start && target < body->end;
     if (!target || (is_inside && !instruction->is_call))
         return NULL;
+    const char *operand = instruction->has_target ? NULL : operand_name(operands, target);
+    if (operand)
+        return keep_name(code, operand, 0);
     const struct extent *extent =
         function_table_find(&code->bindings->of_module.items[body->module].functions, target);
     return extent && extent->symbol ? keep_name(code, extent->symbol->name, target - extent->start)
                                     : NULL;
 }
 
-static void decode(struct code_costs *code, struct code_body *body, struct disassembler *decoder)
+static void decode(struct code_costs *code, struct code_body *body, struct disassembler *decoder,
+                   const struct operand_names *operands)
 {
     disassembler_seek(decoder, body->start, body->end);
     for (struct instruction next; disassembler_next(decoder, &next);) {
         next.text = keep(code, next.text);
-        const char *target = name_target(code, body, &next);
+        const char *target = name_target(code, body, operands, &next);
         array_push(&body->instructions,
                    (struct costed_instruction){.instruction = next, .target_name = target});
     }
@@ -62,10 +68,12 @@ static struct error *decode_module(struct code_costs *code, struct ids chosen)
     const struct binary *binary = code->bindings->of_module.items[module].binary;
     AUTO(disassembler_release) struct disassembler *decoder = NULL;
     TRY(disassembler_create(binary, &decoder));
+    AUTO(operand_names_deinit) struct operand_names operands;
+    operand_names_init(&operands, binary, &code->bindings->of_module.items[module].functions);
     AUTO_FREE u64_array addresses = {0};
     for (size_t i = 0; i < chosen.count; i++) {
         struct code_body *body = &code->list.items[chosen.items[i]];
-        decode(code, body, decoder);
+        decode(code, body, decoder, &operands);
         array_each (decoded, &body->instructions)
             array_push(&addresses, decoded->instruction.address);
     }
@@ -142,6 +150,7 @@ struct error *code_costs_disassemble(struct code_costs *code, struct ids chosen)
             end++;
         TRY(decode_module(code, (struct ids){sorted.items + first, end - first}));
     }
-    add_costs(code);
+    if (sorted.count)
+        add_costs(code);
     return NULL;
 }

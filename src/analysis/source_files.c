@@ -106,13 +106,17 @@ static void try_map(struct source_files *files, struct source_file *file, const 
 
 static void try_folders(struct source_files *files, struct source_file *file, const char *recorded)
 {
+    while (starts_with(recorded, "./"))
+        recorded += 2;
     size_t components = 1;
     for (const char *at = recorded; *at; at++)
         components += *at == '/';
     for (const char *tail = recorded; components && !file->path; components--) {
         if (components <= MAX_KEPT_COMPONENTS)
             array_each (folder, &files->folders)
-                try_path(files, file, path_join(*folder, tail));
+                try_path(files, file,
+                         strcmp(*folder, ".") == 0 && *tail != '/' ? string_copy(tail)
+                                                                   : path_join(*folder, tail));
         file->guessed = file->path && tail != recorded;
         tail = strchrnul(tail, '/') + 1;
     }
@@ -152,15 +156,22 @@ void source_files_init(struct source_files *files, const struct profile *profile
 {
     *files = (struct source_files){.maps = maps};
     uint32_t program = profile_main_module(profile);
-    if (bindings && program < bindings->of_module.count &&
-        bindings->of_module.items[program].binary)
-        add_folder_of(files, bindings->of_module.items[program].binary->path);
+    const struct binary *binary = bindings && program < bindings->of_module.count
+                                      ? bindings->of_module.items[program].binary
+                                      : NULL;
+    if (binary)
+        add_folder_of(files, binary->path);
     if (profile->origins.count)
         add_folder_of(files, profile->origins.items[0].name);
     add_folder_of(files, ".");
     if (bindings)
-        array_each (binary, &bindings->given)
-            add_folder_of(files, (*binary)->path);
+        array_each (given, &bindings->given)
+            add_folder_of(files, (*given)->path);
+    if (binary) { /* programs are often built in a folder inside their sources */
+        AUTO_FREE char *folder = path_directory(binary->path);
+        AUTO_FREE char *above = path_join(folder, "../.");
+        add_folder_of(files, above);
+    }
 }
 
 void source_files_deinit(struct source_files *files)

@@ -165,7 +165,7 @@ static struct error *check_for_code(const struct listing *listing, const struct 
         return error_create("cannot find %s, which holds the code of '%s'; give it on the command "
                             "line",
                             missing->path ? missing->path : "the program", pattern);
-    if (missing)
+    if (missing && !warnings_contain(listing->report->warnings, "binary-missing"))
         warnings_add(listing->report->warnings, "binary-missing",
                      "cannot find %s, so its code is left out; give it on the command line",
                      missing->name);

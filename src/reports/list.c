@@ -1,7 +1,5 @@
 #include "reports/list.h"
 
-#include <stdio.h>
-
 #include "analysis/line_costs.h"
 #include "base/escape.h"
 #include "reports/listing.h"
@@ -23,9 +21,7 @@ static void write_row(const struct listing *listing, const char *number,
 static void write_line(const struct listing *listing, const struct source_file *source,
                        uint32_t line, const struct site_cost *cost)
 {
-    char number[16] = "?";
-    if (line && snprintf(number, sizeof number, "%u", line) < 0)
-        return;
+    AUTO_FREE char *number = line ? string_format("%u", line) : string_copy("?");
     write_row(listing, number, cost, source_file_line(source, line),
               cost ? STYLE_BOLD : STYLE_PLAIN);
 }
@@ -49,10 +45,10 @@ static void write_file(struct listing *listing, const struct function *function,
 {
     const struct report_options *options = listing->report->options;
     struct buffer *out = listing->out;
-    struct line_range range = line_range_of(function, lines, &(struct source_file){0});
     const char *recorded = lines.items[0].file;
-    const struct source_file *source = listing_source(listing, range.first ? recorded : NULL);
-    range = line_range_of(function, lines, source);
+    const struct source_file *source =
+        listing_source(listing, lines.items[lines.count - 1].line ? recorded : NULL);
+    struct line_range range = line_range_of(function, lines, source);
     if (source->path && range.last > source->lines.count)
         warnings_note(listing->report->warnings,
                       "%s has no line %u, so it is not the source that was profiled", source->path,
@@ -69,12 +65,17 @@ static void write_file(struct listing *listing, const struct function *function,
     buffer_putc(out, '\n');
 
     uint64_t next = range.first;
-    for (const struct line_cost *line = lines.items; line < lines.items + lines.count; line++) {
+    bool has_unplaced = !lines.items[0].line;
+    for (const struct line_cost *line = lines.items + has_unplaced;
+         line < lines.items + lines.count; line++) {
         write_cold_lines(listing, source, next, line->line);
         write_line(listing, source, line->line, &line->cost);
-        next = MAX(next, (uint64_t)line->line + 1);
+        next = (uint64_t)line->line + 1;
     }
-    write_cold_lines(listing, source, next, (uint64_t)range.last + 1);
+    if (range.first)
+        write_cold_lines(listing, source, next, (uint64_t)range.last + 1);
+    if (has_unplaced)
+        write_line(listing, source, 0, &lines.items[0].cost);
 }
 
 static void write_function(struct listing *listing, const struct line_costs *costs, uint32_t id)

@@ -7,6 +7,7 @@
 #include "base/buffer.h"
 #include "base/optional_library.h"
 #include "base/sort.h"
+#include "symbols/x86_length.h"
 
 #define QUOTE(number) #number
 #define SONAME(major) "libcapstone.so." QUOTE(major)
@@ -241,6 +242,8 @@ static size_t enter_region(struct disassembler *decoder)
 static size_t undecoded_size(const struct disassembler *decoder)
 {
     const struct bytes *code = &decoder->code;
+    if (decoder->processor->architecture == CS_ARCH_X86)
+        return MAX(x86_extension_length(*code), 1);
     if (decoder->binary->machine == EM_S390)
         return 2 + 2 * (size_t)(((code->data[0] >> 6) + 1) / 2);
     if (decoder->content == CONTENT_THUMB)
@@ -254,8 +257,14 @@ static void describe_data(struct disassembler *decoder, size_t left, struct inst
     bool big_endian = decoder->content == CONTENT_DATA ? decoder->binary->encoding.big_endian
                                                        : has_big_endian_code(decoder->binary);
     struct cursor in = cursor_of(decoder->code, (struct encoding){.big_endian = big_endian});
-    buffer_printf(&decoder->text, "%-6s 0x%0*" PRIx64, result->size == 1 ? ".byte" : ".word",
-                  2 * (int)result->size, cursor_number(&in, result->size));
+    bool is_word = result->size == 4 && decoder->processor->unit == 4;
+    buffer_puts(&decoder->text, is_word ? ".word " : ".byte ");
+    if (is_word)
+        buffer_printf(&decoder->text, " 0x%08x", cursor_u32(&in));
+    while (in.offset < result->size) {
+        const char *separator = in.offset ? "," : "";
+        buffer_printf(&decoder->text, "%s 0x%02x", separator, cursor_u8(&in));
+    }
 }
 
 /* Every processor's syntax puts the target of a direct branch last, as a bare number. */
@@ -294,7 +303,10 @@ static uint64_t rip_relative_address(const cs_insn *decoded)
 static void describe_decoded(struct disassembler *decoder, struct instruction *result)
 {
     const cs_insn *decoded = decoder->decoded;
-    result->size = decoded->size;
+    /* Capstone 4 takes a byte too many for an EVEX instruction with a rounding mode. */
+    bool is_evex = decoder->binary->machine == EM_X86_64 && decoder->code.data[0] == 0x62;
+    size_t size = is_evex ? x86_extension_length(decoder->code) : 0;
+    result->size = size ? (uint32_t)size : decoded->size;
     result->is_call = decoder->processor->calls(decoded);
     result->has_target = (result->is_call || branches(decoder)) &&
                          last_operand_number(decoded->op_str, &result->target);

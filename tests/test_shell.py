@@ -1,0 +1,162 @@
+"""The shell, through a pipe and on a real terminal."""
+
+import os
+import shlex
+import time
+
+import pytest
+
+from support import DATA, HOTARC, hotarc, need, run
+
+SHOP = DATA / "gperftools"
+CPU = SHOP / "shop", SHOP / "cpu.prof"
+
+
+def shell(script, *options, **more):
+    return hotarc("shell", *CPU, *options, input=script, **more)
+
+
+@pytest.mark.parametrize("script, arguments", [
+    ("top", "top"),
+    ("top3", "top -n 3"),
+    ("top 3 -cum", "top -n 3 --sort total"),
+    ("top -n2 --by line porter clerk -audit",
+     "top -n 2 --by line --focus porter|clerk --ignore audit"),
+    ("list 'price\\(char const' 1", "list 'price\\(char const' -n 1"),
+    ("disasm audit", "disasm audit"),
+    ("peek stir --format=json", "peek stir --format json"),
+    ("by=line\nfocus = porter\nsamples\ntraces",
+     "traces --by line --focus porter --metric samples"),
+    ("set unit us\nno-inlines\ntop", "top --unit us --no-inlines"),
+    ("inverted=true\ntop >/dev/null\ntree", "tree --inverted"),
+    ("ignore=clerk\ntop -audit", "top --ignore audit|clerk"),
+    ("top porter >/dev/null\n# a comment\n\ntop", "top"),
+    ("by=line\nhide=main\nunset by\n:\ntop\nquit\ntree", "top"),
+    ("flame", "flame"),
+])
+def test_a_command_gives_what_the_command_line_gives(script, arguments):
+    assert shell(script).stdout == hotarc(*shlex.split(arguments), *CPU).stdout
+
+
+def test_options_of_the_command_line_last_until_unset():
+    result = shell("set\nunset focus\nrows=2\nset\ntop", "--focus", "porter")
+    assert result.stdout == "focus=porter\nrows=2\n" + hotarc("top", "-n", 2, *CPU).stdout
+
+
+def test_output_goes_to_a_file(tmp_path):
+    result = shell("top >a.txt\ntree > 'b c.txt'\nlist nothing >a.txt", cwd=tmp_path, status=1)
+    assert result.stdout == ""
+    assert (tmp_path / "a.txt").read_text() == hotarc("top", *CPU).stdout
+    assert (tmp_path / "b c.txt").read_text() == hotarc("tree", *CPU).stdout
+
+
+@pytest.mark.parametrize("line, message", [
+    ("tpo", "did you mean `top`"), ("focsu=a", "did you mean focus"), ("focus=(", "bad regular"),
+    ("metric=none", "no metric"), ("by=colour", "choose one of"), ("list", "regular expression"),
+    ("base=old.prof", "when you start"), ("top --sysroot /", "when you start"),
+    ("diff", "hotarc diff"), ("top 'a", "not closed"), ("top >", ">FILE"),
+    ("top >>a", ">FILE"), ("output=a", ">FILE"), ("top --wrong", "unknown option"),
+])
+def test_a_mistake_does_not_end_the_session(line, message):
+    result = shell(f"{line}\ntop", status=1)
+    assert message in result.stderr and result.stderr.count("\n") == 1
+    assert result.stdout == hotarc("top", *CPU).stdout
+
+
+def test_help_comes_from_the_tables():
+    assert all(f"  {name} " in shell("help").stdout for name in ("top", "list", "flame", "info"))
+    assert "--min-percent" in shell("help tree").stdout
+
+
+def test_the_old_tools_share_the_shell():
+    result = hotarc("pprof", "--interactive", *CPU, input="top2\ntree 1\n")
+    assert result.stdout.startswith("Total: 145 samples\n")
+    assert "callers, then callees" in result.stdout
+    assert "(pprof) " in result.stderr
+
+
+class Terminal:
+    """A window of a private tmux server."""
+
+    def __init__(self, folder):
+        self.tmux = need("tmux"), "-u", "-f", os.devnull, "-S", folder / "tmux"
+        self.folder = folder
+
+    def start(self, *arguments):
+        command = shlex.join(map(str, [HOTARC, *arguments]))
+        run(*self.tmux, "new-session", "-d", "-x", 100, "-y", 60, "-c", self.folder, "sh", "-c",
+            f"trap : INT; {command}; echo status $?; read end",
+            env={"HOTARC_HISTORY": str(self.folder / "history"), "HOME": str(self.folder)})
+        self.wait_for_last(")")
+
+    def press(self, *keys):
+        run(*self.tmux, "send-keys", *keys)
+
+    def wait(self, condition):
+        for _ in range(1200):
+            screen = run(*self.tmux, "capture-pane", "-p").stdout.rstrip()
+            if condition(screen):
+                return screen
+            time.sleep(0.05)
+        pytest.fail(screen)
+
+    def wait_for(self, text, then=""):
+        return self.wait(lambda screen: text in screen and screen.endswith(then))
+
+    def wait_for_last(self, text):
+        return self.wait_for("", then=text)
+
+
+@pytest.fixture
+def terminal(tmp_path_factory):
+    window = Terminal(tmp_path_factory.mktemp("tty"))
+    yield window
+    run(*window.tmux, "kill-server", status=None)
+
+
+def test_completion(terminal):
+    (terminal.folder / "report.txt").touch()
+    terminal.start("shell", *CPU)
+    for typed, completed in [("disa", "disasm"), ("list aud", "list audit"), ("foc", "focus="),
+                             ("peek shop::Sc", r"peek shop::Scanner::operator\(\)"),
+                             ("metric=sa", "metric=samples"), ("tree --inv", "tree --inverted"),
+                             ("top --by li", "top --by line"), ("top >rep", "top >report.txt")]:
+        terminal.press("C-u", typed, "Tab")
+        terminal.wait_for_last(f"(hotarc) {completed}")
+    terminal.press("C-u", "tr", "Tab")
+    terminal.wait_for("traces  tree")
+    terminal.press("C-u", "list Ledger<d", "Tab", "Enter")
+    terminal.wait_for("s = s / 3")
+
+
+def test_history_lasts_between_sessions(terminal):
+    (terminal.folder / "history").write_text("_HiStOrY_V2_\nlist\\040rotate\n")
+    terminal.start("shell", *CPU)
+    terminal.press("top 1", "Enter")
+    terminal.wait_for("more rows", then="(hotarc)")
+    terminal.press("Up", "Up", "Enter")
+    terminal.wait_for("x << 13", then="(hotarc)")
+    terminal.press("C-d")
+    terminal.wait_for("status 0")
+    assert "top\\0401" in (terminal.folder / "history").read_text()
+
+
+def test_ctrl_c_cancels_without_leaving(terminal):
+    os.mkfifo(terminal.folder / "pipe")
+    (terminal.folder / "wide.folded").write_text("".join(f"main;f{n} 1\n" for n in range(9000)))
+    terminal.start("shell", "wide.folded")
+    terminal.press("half a line")
+    terminal.wait_for_last("half a line")
+    terminal.press("C-c")
+    terminal.wait_for("half a line", then="(hotarc)")
+
+    # The report is larger than the pipe holds, so the command cannot finish.
+    terminal.press("top 0 >pipe", "Enter")
+    with open(terminal.folder / "pipe") as pipe:
+        assert "9,000 total" in pipe.readline()
+        terminal.press("C-c")
+        terminal.wait_for("Cancelled.", then="(hotarc)")
+    terminal.press("top 1", "Enter")
+    assert "error" not in terminal.wait_for("9000 more rows", then="(hotarc)")
+    terminal.press("quit", "Enter")
+    terminal.wait_for("status 0")
