@@ -71,8 +71,8 @@ static void apply_selection(struct analyzer *analyzer, const struct gprof_select
 
 static void exclude_profiler(struct routine_graph *graph)
 {
-    static const char *const names[] = {"_gprof_mcount", "mcount",           "_mcount",
-                                        "__mcount",      "__mcount_internal", "__mcleanup"};
+    static const char *const names[] = {"_gprof_mcount",     "mcount",    "_mcount", "__mcount",
+                                        "__mcount_internal", "__mcleanup"};
     for (uint32_t id = 0; id < graph->routines.count; id++) {
         const char *name = graph->routines.items[id].name;
         for (size_t i = 0; i < COUNT_OF(names) && (name[0] == '_' || name[0] == 'm'); i++)
@@ -215,19 +215,22 @@ static void add_static_calls(struct analyzer *analyzer, const struct binary *bin
 }
 
 struct error *gprof_analyze(struct gprof_analysis *analysis, struct profile *profile,
-                            const struct binding *program, const struct gprof_request *request,
+                            const struct binary *program, const struct gprof_request *request,
                             struct warnings *warnings)
 {
     static const struct routine_policy gnu_policy = {0};
-    AUTO(analyzer_deinit) struct analyzer analyzer = {analysis, &analysis->graph, profile, warnings};
+    AUTO(analyzer_deinit)
+    struct analyzer analyzer = {analysis, &analysis->graph, profile, warnings};
     struct gprof_symbol_options options = request->symbols;
     array_each (selection, &request->selections)
         if (strpbrk(selection->symspec, ".:0123456789"))
             options.positions = POSITIONS_ALL;
     TRY(gprof_symbols_add(&analysis->symbols, &analysis->graph, profile, program, &options));
     if (options.by_line && !analysis->symbols.files.count)
-        warnings_note(warnings, "%s has no line numbers, so functions are shown whole; build it "
-                                "with -g", program->binary->path);
+        warnings_note(warnings,
+                      "%s has no line numbers, so functions are shown whole; build it "
+                      "with -g",
+                      program->path);
 
     exclude_profiler(&analysis->graph);
     array_each (selection, &request->selections)
@@ -235,7 +238,7 @@ struct error *gprof_analyze(struct gprof_analysis *analysis, struct profile *pro
     TRY(add_histograms(&analyzer));
     TRY(add_counts(&analyzer, options.by_line));
     if (request->static_calls)
-        add_static_calls(&analyzer, program->binary);
+        add_static_calls(&analyzer, program);
     routines_analyze(&analysis->graph, &gnu_policy);
     return NULL;
 }

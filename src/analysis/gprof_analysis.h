@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/gprof_symbols.h"
+#include "base/warnings.h"
 
 /* Lists of arcs, beside the lists of routines in `enum selection`. */
 enum { SELECT_ARCS = 1 << 10 };
@@ -40,7 +41,7 @@ struct gprof_analysis {
  * profile and the program must outlive the analysis, which needs its deinit even after an error.
  */
 MUST_USE struct error *gprof_analyze(struct gprof_analysis *analysis, struct profile *profile,
-                                     const struct binding *program,
+                                     const struct binary *program,
                                      const struct gprof_request *request,
                                      struct warnings *warnings);
 void gprof_analysis_deinit(struct gprof_analysis *analysis);

@@ -50,11 +50,12 @@ static void add_table_symbols(struct collector *collector,
     array_reserve(&collector->graph->routines, table->symbols.count);
     array_each (symbol, &table->symbols)
         if (!table->stripped && counts(symbol, options))
-            add_routine(collector, (struct routine){.name = symbol->name,
-                                                    .start = symbol->address,
-                                                    .is_static = symbol->binding == BINDING_LOCAL,
-                                                    .is_function = !types_are_reliable ||
-                                                                   symbol->type == SYMBOL_FUNCTION});
+            add_routine(collector,
+                        (struct routine){.name = symbol->name,
+                                         .start = symbol->address,
+                                         .is_static = symbol->binding == BINDING_LOCAL,
+                                         .is_function = !types_are_reliable ||
+                                                        symbol->type == SYMBOL_FUNCTION});
 }
 
 /* The lines of nm's output or /proc/kallsyms that name code. */
@@ -88,30 +89,33 @@ static bool has_ticks(const struct profile *profile, const struct section *secti
     return false;
 }
 
+static void add_stubs(struct collector *collector, const struct section *section)
+{
+    struct function_table *functions = &collector->symbols->functions;
+    if (!functions->extents.items)
+        function_table_init(functions, collector->binary);
+    for (size_t i = function_table_seek(functions, section->address); i < functions->extents.count;
+         i++) {
+        const struct extent *stub = &functions->extents.items[i];
+        if (stub->start - section->address >= section->size)
+            break;
+        if (stub->symbol)
+            add_routine(collector, (struct routine){.name = stub->symbol->name,
+                                                    .start = stub->start,
+                                                    .is_function = true});
+    }
+    add_routine(collector, (struct routine){.name = section->name, .start = section->address});
+}
+
 /* The stubs that lead into libraries have no symbols, so gprof charges them to _init. */
-static void add_sampled_stubs(struct collector *collector, const struct profile *profile,
-                              const struct function_table *functions)
+static void add_sampled_stubs(struct collector *collector, const struct profile *profile)
 {
     enum { MAX_STUB_SECTIONS = 4 };
-    size_t sections_left = MAX_STUB_SECTIONS;
-    array_each (section, &collector->binary->sections) {
-        if (!section->executable || !starts_with(section->name, ".plt") || !sections_left)
-            continue;
-        sections_left--;
-        if (!has_ticks(profile, section))
-            continue;
-        for (size_t i = function_table_seek(functions, section->address);
-             i < functions->extents.count &&
-             functions->extents.items[i].start - section->address < section->size;
-             i++) {
-            const struct extent *stub = &functions->extents.items[i];
-            if (stub->symbol)
-                add_routine(collector, (struct routine){.name = stub->symbol->name,
-                                                        .start = stub->start,
-                                                        .is_function = true});
-        }
-        add_routine(collector, (struct routine){.name = section->name, .start = section->address});
-    }
+    size_t seen = 0;
+    array_each (section, &collector->binary->sections)
+        if (section->executable && starts_with(section->name, ".plt") &&
+            seen++ < MAX_STUB_SECTIONS && has_ticks(profile, section))
+            add_stubs(collector, section);
 }
 
 static void set_position(struct collector *collector, struct routine *routine,
@@ -166,6 +170,10 @@ static void add_lines(struct collector *collector)
         array_push(&starts, range->start);
     dwarf_resolve(collector->binary, starts.items, starts.count, &symbols->frames);
 
+    /* gprof loses a last symbol that covers nothing, usually data_start, and numbers the rest. */
+    if (symbols->range.count > 1 && array_last(&graph->routines).start >= collector->text_end)
+        graph->routines.count = --symbols->range.count;
+
     struct routine previous = {.name = ""};
     for (size_t i = 0; i < starts.count; i++) {
         const struct line_range *range = &symbols->lines.ranges.items[i];
@@ -174,8 +182,7 @@ static void add_lines(struct collector *collector)
             continue;
         const struct routine *function = &graph->routines.items[id];
         struct routine line = {.name = name_of_line(&symbols->frames, i, function),
-                               .start = range->start,
-                               .is_line = true};
+                               .start = range->start};
         set_position(collector, &line, range);
         bool same_name = strcmp(line.name, previous.name) == 0;
         if (same_name && line.line == previous.line && line.file == previous.file)
@@ -204,10 +211,10 @@ static void find_text(struct collector *collector)
 }
 
 struct error *gprof_symbols_add(struct gprof_symbols *symbols, struct routine_graph *graph,
-                                const struct profile *profile, const struct binding *program,
+                                const struct profile *profile, const struct binary *program,
                                 const struct gprof_symbol_options *options)
 {
-    struct collector collector = {symbols, graph, program->binary};
+    struct collector collector = {symbols, graph, program};
     find_text(&collector);
     if (options->listed.data)
         add_listed_symbols(&collector, options->listed);
@@ -217,9 +224,9 @@ struct error *gprof_symbols_add(struct gprof_symbols *symbols, struct routine_gr
         return error_create("the symbol list has no line of the form `ADDRESS T NAME`");
     if (!graph->routines.count)
         return error_create("%s: the program has no symbols; give a copy that is not stripped",
-                            program->binary->path);
+                            program->path);
 
-    add_sampled_stubs(&collector, profile, &program->functions);
+    add_sampled_stubs(&collector, profile);
     bool has_positions =
         !options->listed.data &&
         needs_positions(graph, options->by_line ? POSITIONS_ALL : options->positions);
@@ -228,6 +235,8 @@ struct error *gprof_symbols_add(struct gprof_symbols *symbols, struct routine_gr
     symbols->range = routines_settle(graph, collector.text_end);
     if (has_positions && options->by_line)
         add_lines(&collector);
+    array_each (routine, &graph->routines)
+        routine->is_line = options->by_line && !routine->is_function;
     free(collector.is_listed);
     return NULL;
 }
@@ -235,6 +244,7 @@ struct error *gprof_symbols_add(struct gprof_symbols *symbols, struct routine_gr
 void gprof_symbols_deinit(struct gprof_symbols *symbols)
 {
     free(symbols->files.items);
+    function_table_deinit(&symbols->functions);
     line_table_deinit(&symbols->lines);
     source_frames_deinit(&symbols->frames);
     arena_deinit(&symbols->names);

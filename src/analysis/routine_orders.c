@@ -92,6 +92,11 @@ static void list_symbols(const struct routine_graph *graph, bool unused, id_arra
 void routines_in_flat_order(const struct routine_graph *graph, bool unused, id_array *ids)
 {
     list_symbols(graph, unused, ids);
+    size_t kept = 0;
+    array_each (id, ids)
+        if (routine_passes(graph, &graph->routines.items[*id], SELECT_FLAT))
+            ids->items[kept++] = *id;
+    ids->count = kept;
     sort_routines(graph, ids->items, ids->count, flat_key, by_calls_and_name);
 }
 

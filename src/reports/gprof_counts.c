@@ -95,7 +95,8 @@ static void collect_lines(struct annotator *annotator, struct ids ids)
         if (i && order[i].key == order[i - 1].key)
             array_last(&annotator->lines).is_shared = true;
         else
-            array_push(&annotator->lines, (struct source_line){(uint32_t)order[i].key, order[i].id});
+            array_push(&annotator->lines,
+                       (struct source_line){(uint32_t)order[i].key, order[i].id});
         array_last(&annotator->lines).calls += routines[order[i].id].calls;
     }
 }
@@ -115,9 +116,8 @@ static uint64_t describe_line(struct annotator *annotator, const struct source_l
     const struct routine *routine = &analysis->graph.routines.items[line->routine];
     struct ids blocks = groups_get(&analysis->blocks_of_routine, line->routine);
     bool all_lines = annotator->style->all_lines;
-    bool continues_block =
-        !blocks.count || line->is_shared ||
-        analysis->blocks.items[blocks.items[0]].address > routine->start;
+    bool continues_block = !blocks.count || line->is_shared ||
+                           analysis->blocks.items[blocks.items[0]].address > routine->start;
     uint64_t sum = 0;
     if (routine->is_function || (all_lines && continues_block)) {
         sum = routine->is_function ? line->calls : annotator->current;
@@ -135,17 +135,18 @@ static uint64_t describe_line(struct annotator *annotator, const struct source_l
 static void write_margin(struct annotator *annotator, const struct source_line *line,
                          struct buffer *out)
 {
-    enum { COUNTS_WIDTH = 12, MARGIN_WIDTH = 16 };
+    enum { MARGIN_WIDTH = 16 };
     annotator->margin.size = 0;
     uint64_t sum = line ? describe_line(annotator, line) : 0;
     annotator->executable += line != NULL;
     annotator->executed += annotator->margin.size > 0;
+    if (annotator->margin.size && sum < annotator->style->min_count) {
+        annotator->margin.size = 0;
+        buffer_puts(&annotator->margin, "#####");
+    }
     if (annotator->margin.size)
-        buffer_printf(out, "%*.*s -> ", COUNTS_WIDTH, COUNTS_WIDTH,
-                      sum < annotator->style->min_count ? "#####"
-                                                        : buffer_string(&annotator->margin));
-    else
-        buffer_repeat(out, ' ', MARGIN_WIDTH);
+        buffer_puts(&annotator->margin, " -> ");
+    buffer_printf(out, "%*.*s", MARGIN_WIDTH, MARGIN_WIDTH, buffer_string(&annotator->margin));
 }
 
 /* A CR LF line end and a page break are part of the text, and harm no terminal. */
@@ -201,7 +202,8 @@ void write_annotated_source(const struct gprof_analysis *analysis, struct ids ro
     collect_lines(&annotator, routines);
     size_t next = 0;
     for (uint32_t number = 1; source.length; number++) {
-        bool has_code = next < annotator.lines.count && annotator.lines.items[next].number == number;
+        bool has_code =
+            next < annotator.lines.count && annotator.lines.items[next].number == number;
         write_margin(&annotator, has_code ? &annotator.lines.items[next++] : NULL, out);
         const char *start = source.data;
         text_take_until(&source, '\n');

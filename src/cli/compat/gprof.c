@@ -17,7 +17,7 @@ struct session {
     struct loaded loaded;
     struct gprof_analysis analysis;
     struct output output;
-    bool has_printed;
+    bool has_printed, has_annotated;
 };
 
 static void session_deinit(struct session *session)
@@ -86,7 +86,8 @@ static struct error *load_profiles(struct session *session)
     struct inputs inputs = {.programs = {&session->options.program, 1},
                             .profiles = session->options.profiles};
     session->loading.progress = progress_create();
-    struct error *error = load_inputs(&inputs, &session->loading, &session->warnings, &session->loaded);
+    struct error *error =
+        load_inputs(&inputs, &session->loading, &session->warnings, &session->loaded);
     progress_destroy(session->loading.progress);
     session->loading.progress = NULL;
     TRY(error);
@@ -150,10 +151,7 @@ static struct error *analyze(struct session *session)
         TRY(source_read(options->symbol_list, DEFAULT_MAX_INPUT_SIZE, &list));
         symbols->listed = text_in(&list);
     }
-    const struct binding *program = bindings_require(
-        &session->loaded.bindings, session->loaded.profile, 0, &session->loading.symbols);
-    if (!program->binary)
-        return error_create("%s: this is not the program that was profiled", options->program);
+    const struct binary *program = session->loaded.bindings.given.items[0];
     return gprof_analyze(&session->analysis, session->loaded.profile, program, &options->request,
                          &session->warnings);
 }
@@ -188,6 +186,8 @@ static struct error *annotate_file(struct session *session, const char *path, st
     const struct annotation_style *style = &session->options.annotation;
     struct text source = {file->contents.data, file->contents.size};
     if (!session->options.separate_files) {
+        buffer_repeat(&session->output.buffer, '\n', session->has_annotated);
+        session->has_annotated = true;
         struct buffer *out = begin_report(session);
         buffer_puts(out, "*** File ");
         escape_plain(out, path);
