@@ -218,7 +218,6 @@ struct error *gprof_analyze(struct gprof_analysis *analysis, struct profile *pro
                             const struct binary *program, const struct gprof_request *request,
                             struct warnings *warnings)
 {
-    static const struct routine_policy gnu_policy = {0};
     AUTO(analyzer_deinit)
     struct analyzer analyzer = {analysis, &analysis->graph, profile, warnings};
     struct gprof_symbol_options options = request->symbols;
@@ -239,7 +238,7 @@ struct error *gprof_analyze(struct gprof_analysis *analysis, struct profile *pro
     TRY(add_counts(&analyzer, options.by_line));
     if (request->static_calls)
         add_static_calls(&analyzer, program);
-    routines_analyze(&analysis->graph, &gnu_policy);
+    routines_analyze(&analysis->graph, &request->policy);
     return NULL;
 }
 

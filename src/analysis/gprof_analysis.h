@@ -16,6 +16,7 @@ struct gprof_request {
     struct gprof_symbol_options symbols;
     ARRAY(struct gprof_selection) selections;
     bool static_calls;
+    struct routine_policy policy;
 };
 
 struct counted_block {

@@ -136,10 +136,10 @@ static bool needs_positions(const struct routine_graph *graph, enum positions_wa
     return false;
 }
 
-static void add_positions(struct collector *collector)
+static void add_positions(struct collector *collector, bool by_line)
 {
     struct line_table *lines = &collector->symbols->lines;
-    line_table_read(lines, collector->binary);
+    line_table_read(lines, collector->binary, by_line);
     collector->is_listed = allocate_zeroed(lines->files.strings.count, sizeof(bool));
     array_each (routine, &collector->graph->routines) {
         const struct line_range *range = line_table_find(lines, routine->start);
@@ -231,7 +231,7 @@ struct error *gprof_symbols_add(struct gprof_symbols *symbols, struct routine_gr
         !options->listed.data &&
         needs_positions(graph, options->by_line ? POSITIONS_ALL : options->positions);
     if (has_positions)
-        add_positions(&collector);
+        add_positions(&collector, options->by_line);
     symbols->range = routines_settle(graph, collector.text_end);
     if (has_positions && options->by_line)
         add_lines(&collector);

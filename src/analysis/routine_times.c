@@ -3,6 +3,30 @@
 #include "analysis/routine_orders.h"
 #include "base/sort.h"
 
+enum { LOOKAHEAD = 8 };
+
+/*
+ * Both passes visit routines, their arcs and the routines beyond at random, each step leading to
+ * the next. Fetching every step one turn before the next one lets the cache misses overlap.
+ */
+PREFETCHER void prefetch_ahead(const struct routine_graph *graph, const struct groups *arcs,
+                               const uint32_t *order, size_t at, ptrdiff_t direction)
+{
+    if (at < LOOKAHEAD || at + LOOKAHEAD >= graph->symbol_count)
+        return;
+    __builtin_prefetch(&arcs->starts[order[at + 7 * direction]]);
+    __builtin_prefetch(groups_get(arcs, order[at + 5 * direction]).items);
+    prefetch_routine(graph, order[at + 3 * direction]);
+    struct ids ids = groups_get(arcs, order[at + 3 * direction]);
+    for (size_t i = 0; i < ids.count; i++)
+        __builtin_prefetch(&graph->calls.items[ids.items[i]]);
+    ids = groups_get(arcs, order[at + direction]);
+    for (size_t i = 0; i < ids.count; i++) {
+        const struct routine_call *call = &graph->calls.items[ids.items[i]];
+        prefetch_routine(graph, arcs == &graph->callers ? call->from : call->to);
+    }
+}
+
 /* Adds each repeated pair to its first appearance. */
 static void join_repeated_calls(struct routine_graph *graph)
 {
@@ -57,6 +81,7 @@ static void add_cycles(struct routine_graph *graph, const struct components *com
     for (size_t i = count; i--;)
         heads[components->of_node[by_arrival[i]]] = by_arrival[i];
 
+    graph->units = allocate(count, sizeof *graph->units);
     AUTO_FREE uint32_t *cycle_by_arrival = ids_create(count);
     for (uint32_t id = 0; id < count; id++) {
         if (heads[components->of_node[id]] != id)
@@ -66,7 +91,7 @@ static void add_cycles(struct routine_graph *graph, const struct components *com
         if (unit != id)
             array_push(&graph->routines, (struct routine){.unit = unit, .is_function = true});
         for (size_t i = 0; i < members.count; i++) {
-            graph->routines.items[members.items[i]].unit = unit;
+            graph->routines.items[members.items[i]].unit = graph->units[members.items[i]] = unit;
             if (unit != id)
                 cycle_by_arrival[components->arrival[members.items[i]]] = unit - (uint32_t)count;
         }
@@ -80,6 +105,8 @@ static void add_cycles(struct routine_graph *graph, const struct components *com
 static void count_calls(struct routine_graph *graph)
 {
     array_each (call, &graph->calls) {
+        if (&array_last(&graph->calls) - call > 2 * LOOKAHEAD)
+            prefetch_routine(graph, call[2 * LOOKAHEAD].to);
         struct routine *callee = &graph->routines.items[call->to];
         *(call->from == call->to ? &callee->self_calls : &callee->calls) += call->count;
         if (callee->unit != call->to && call->from != call->to) {
@@ -106,7 +133,7 @@ static bool inherit(struct routine_graph *graph, struct routine *unit)
         for (size_t i = received.count; i--;) {
             const struct routine_call *call = &graph->calls.items[received.items[i]];
             const struct routine *caller = &graph->routines.items[call->from];
-            if (caller->unit == unit->unit)
+            if (call_is_inner(graph, call))
                 continue;
             is_called = true;
             unit->shown |= caller->shown;
@@ -170,6 +197,8 @@ static void select_from_callers_down(struct routine_graph *graph,
                                      const struct components *components)
 {
     for (uint32_t component = (uint32_t)components->count; component--;) {
+        prefetch_ahead(graph, &graph->callers, components->members.rows,
+                       components->members.starts[component], -1);
         struct ids members = groups_get(&components->members, component);
         struct routine *unit = &graph->routines.items[graph->routines.items[members.items[0]].unit];
         bool is_called = inherit(graph, unit);
@@ -187,9 +216,9 @@ static void collect_from_callees(struct routine_graph *graph, uint32_t id)
     struct ids made = groups_get(&graph->callees, id);
     for (size_t i = made.count; i-- && caller->fraction != 0;) {
         struct routine_call *call = &graph->calls.items[made.items[i]];
-        const struct routine *unit = &routines[routines[call->to].unit];
-        if (!call->count || !unit->calls || routines[call->to].fraction == 0 ||
-            unit->unit == caller->unit)
+        const struct routine *unit = &routines[graph->units[call->to]];
+        if (call_is_inner(graph, call) || !call->count || !unit->calls ||
+            routines[call->to].fraction == 0)
             continue;
         double ratio = (double)call->count / (double)unit->calls;
         double self = unit->ticks * ratio;
@@ -218,9 +247,13 @@ void routines_analyze(struct routine_graph *graph, const struct routine_policy *
     add_cycles(graph, &components);
     count_calls(graph);
     select_from_callers_down(graph, policy, &components);
-    for (size_t i = 0; i < graph->symbol_count; i++)
+    for (size_t i = 0; i < graph->symbol_count; i++) {
+        prefetch_ahead(graph, &graph->callees, components.members.rows, i, 1);
         collect_from_callees(graph, components.members.rows[i]);
+    }
 
+    if (policy->skips_numbering)
+        return;
     graph->by_number = routines_in_graph_order(graph);
     for (uint32_t i = 0; i < graph->routines.count; i++)
         graph->routines.items[graph->by_number[i]].number = i + 1;

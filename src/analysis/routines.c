@@ -9,6 +9,7 @@ void routine_graph_deinit(struct routine_graph *graph)
     free(graph->starts.items);
     free(graph->calls.items);
     free(graph->by_number);
+    free(graph->units);
     groups_deinit(&graph->callers);
     groups_deinit(&graph->callees);
     groups_deinit(&graph->members);

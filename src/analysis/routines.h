@@ -60,6 +60,7 @@ struct routine_policy {
     bool hides_descendants; /* what is reached only through hidden routines is hidden too */
     /* A routine on the time exclusion list keeps its fraction if all its callers are on it. */
     bool excludes_time_once;
+    bool skips_numbering; /* only a flat profile without labels will be written */
 };
 
 /* A zeroed graph is empty. */
@@ -76,6 +77,7 @@ struct routine_graph {
     struct groups callers, callees; /* ids of `calls`, in order of first appearance */
     struct groups members;          /* by cycle number - 1, in the order the search met them */
     uint32_t *by_number;            /* all routines, in the call graph's order */
+    uint32_t *units;                /* each symbol's `unit` again, packed to stay in cache */
     double graph_ticks;
 };
 
@@ -117,6 +119,17 @@ static inline void routines_add_call(struct routine_graph *graph, uint32_t from,
 /* Finds cycles, passes time to callers and numbers the entries. Call it once. */
 void routines_analyze(struct routine_graph *graph, const struct routine_policy *policy);
 
+/* The compiler drops a call to a function that does nothing but prefetch, unless it is inlined. */
+#define PREFETCHER static inline __attribute__((always_inline))
+
+PREFETCHER void prefetch_routine(const struct routine_graph *graph, uint32_t id)
+{
+    const struct routine *routine = &graph->routines.items[id];
+    __builtin_prefetch(routine);
+    __builtin_prefetch(&routine->unit);
+    __builtin_prefetch(&routine->graph_child);
+}
+
 /* From 1; 0 for a routine that neither is a cycle nor belongs to one. */
 static inline uint32_t routine_cycle_number(const struct routine_graph *graph, uint32_t routine)
 {
@@ -127,5 +140,5 @@ static inline uint32_t routine_cycle_number(const struct routine_graph *graph, u
 /* Whether it is recursion: a self arc, or one between the members of a cycle. */
 static inline bool call_is_inner(const struct routine_graph *graph, const struct routine_call *call)
 {
-    return graph->routines.items[call->from].unit == graph->routines.items[call->to].unit;
+    return graph->units[call->from] == graph->units[call->to];
 }

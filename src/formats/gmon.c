@@ -74,18 +74,32 @@ static struct error *read_histogram(struct cursor *in, struct profile *profile)
     return NULL;
 }
 
-/* Repeated pairs add up: glibc writes one per call site. */
-static struct error *read_arc(struct cursor *in, struct profile *profile)
+/*
+ * Reads a run of arcs, whose addresses are interned together for speed. Repeated pairs add up:
+ * glibc writes one per call site. An arc that is cut is always the first of its run.
+ */
+static struct error *read_arcs(struct cursor *in, struct profile *profile)
 {
-    uint64_t from = cursor_word(in);
-    uint64_t to = cursor_word(in);
-    struct arc arc = {.calls = cursor_u32(in)};
+    enum { RUN = 512 };
+    struct address ends[2 * RUN];
+    uint32_t calls[RUN];
+    size_t record_size = 1 + 2 * (size_t)in->encoding.word_size + 4;
+    size_t count = 0;
+    do {
+        ends[2 * count] =
+            (struct address){cursor_word(in), 0, ADDRESS_LINK_TIME, ROLE_ROUNDED_RETURN};
+        ends[2 * count + 1] = (struct address){cursor_word(in), 0, ADDRESS_LINK_TIME, ROLE_CALLEE};
+        calls[count++] = cursor_u32(in);
+    } while (profile && count < RUN && cursor_left(in) >= record_size &&
+             in->bytes.data[in->offset] == GMON_TAG_ARC && cursor_take(in, 1));
     if (cursor_failed(in))
         return error_truncated(in, "a call arc");
     if (profile) {
-        arc.from = gmon_location(profile, 0, from, ROLE_ROUNDED_RETURN);
-        arc.to = gmon_location(profile, 0, to, ROLE_CALLEE);
-        profile_add_arc(profile, arc, NULL);
+        uint32_t locations[2 * RUN];
+        profile_add_locations(profile, ends, 2 * count, locations);
+        for (size_t i = 0; i < count; i++)
+            profile_add_arc(profile, (struct arc){locations[2 * i], locations[2 * i + 1], calls[i]},
+                            NULL);
     }
     return NULL;
 }
@@ -112,7 +126,7 @@ static struct error *read_record(struct cursor *in, struct profile *profile)
     if (tag == GMON_TAG_HISTOGRAM)
         return read_histogram(in, profile);
     if (tag == GMON_TAG_ARC)
-        return read_arc(in, profile);
+        return read_arcs(in, profile);
     if (tag == GMON_TAG_BLOCKS)
         return read_blocks(in, profile);
     return error_at_byte(in->offset - 1, "unknown record tag %u", tag);
@@ -191,6 +205,8 @@ static struct error *read_gmon(const struct input *input, struct profile *profil
     struct encoding encoding = {0};
     TRY(choose_encoding(input, &encoding));
     gmon_begin(profile, encoding);
+    /* A large file is nearly all arcs, and most arcs bring one new address. */
+    index_reserve(&profile->location_index, input->bytes.size / (4 * (size_t)encoding.word_size));
 
     struct cursor in = cursor_of(input->bytes, encoding);
     size_t whole_end;

@@ -2,7 +2,10 @@
 
 #include <inttypes.h>
 
+#include "base/parallel.h"
+
 enum { COUNT_WIDTH = 7, TIME_WIDTH = 7, WIDE_TIME_WIDTH = 11, NUMBER_WIDTH = 6, TIMES_START = 13 };
+enum { ENTRIES_PER_PART = 128, PARTS_PER_BATCH = 16, PREFETCH_STEPS = 3 };
 
 void write_entry_number(const struct routine *routine, int width, struct buffer *out)
 {
@@ -56,8 +59,12 @@ void write_flat_rows(const struct gprof_tables *tables, double per_call_scale, s
         rows.count = MIN(rows.count, tables->row_limit);
     double cumulative = 0;
     array_each (id, &rows) {
+        if (&array_last(&rows) - id > 2 * PREFETCH_STEPS) {
+            prefetch_routine(graph, id[2 * PREFETCH_STEPS]);
+            __builtin_prefetch(graph->routines.items[id[PREFETCH_STEPS]].name);
+        }
         const struct routine *routine = &graph->routines.items[*id];
-        double percent = graph->total_ticks > 0 ? 100 * routine->ticks / graph->total_ticks : 0;
+        double percent = 100 * routine->ticks / (graph->total_ticks > 0 ? graph->total_ticks : 1);
         cumulative += routine->ticks;
         buffer_fixed(out, percent, traditional ? 5 : 6, traditional ? 1 : 2);
         write_cell(cumulative / tables->rate, traditional ? 10 : 9, out);
@@ -92,8 +99,8 @@ struct graph_writer {
     const struct routine_graph *graph;
     struct buffer *out;
     int child_width;
-    struct neighbour *neighbours;
-    struct buffer labels; /* each with its line end */
+    const struct neighbour *neighbours;
+    const char *labels; /* each with its line end */
     id_array rows;
 };
 
@@ -103,29 +110,30 @@ static bool is_used(const struct routine *routine)
            routine->graph_child != 0;
 }
 
-static void prepare_neighbours(struct graph_writer *writer)
+static struct neighbour *describe_neighbours(const struct gprof_tables *tables,
+                                             struct buffer *labels)
 {
-    const struct routine_graph *graph = writer->graph;
-    writer->neighbours = allocate(graph->symbol_count, sizeof *writer->neighbours);
+    const struct routine_graph *graph = tables->graph;
+    struct neighbour *neighbours = allocate(graph->symbol_count, sizeof *neighbours);
     for (uint32_t id = 0; id < graph->symbol_count; id++) {
         const struct routine *routine = &graph->routines.items[id];
-        size_t start = writer->labels.size;
-        if (writer->tables->unused || is_used(routine) || groups_get(&graph->callers, id).count ||
+        size_t start = labels->size;
+        if (tables->unused || is_used(routine) || groups_get(&graph->callers, id).count ||
             groups_get(&graph->callees, id).count) {
-            write_label(writer->tables, id, &writer->labels);
-            buffer_putc(&writer->labels, '\n');
+            write_label(tables, id, labels);
+            buffer_putc(labels, '\n');
         }
-        writer->neighbours[id] =
-            (struct neighbour){start, (uint32_t)(writer->labels.size - start), routine->unit,
-                               graph->routines.items[routine->unit].calls};
+        neighbours[id] = (struct neighbour){start, (uint32_t)(labels->size - start), routine->unit,
+                                            graph->routines.items[routine->unit].calls};
     }
+    return neighbours;
 }
 
 static void end_with_label(struct graph_writer *writer, int indent, uint32_t id)
 {
     const struct neighbour *neighbour = &writer->neighbours[id];
     buffer_repeat(writer->out, ' ', indent);
-    buffer_add(writer->out, writer->labels.data + neighbour->label_start, neighbour->label_length);
+    buffer_add(writer->out, writer->labels + neighbour->label_start, neighbour->label_length);
 }
 
 static void write_times(struct graph_writer *writer, double self, double child)
@@ -217,29 +225,105 @@ static void write_cycle_entry(struct graph_writer *writer, uint32_t id)
     }
 }
 
+static void write_entry(struct graph_writer *writer, uint32_t id)
+{
+    bool traditional = writer->tables->layout->traditional;
+    if (writer->graph->routines.items[id].name)
+        write_function_entry(writer, id);
+    else
+        write_cycle_entry(writer, id);
+    buffer_repeat(writer->out, '\n', traditional);
+    buffer_repeat(writer->out, '-', 47);
+    buffer_repeat(writer->out, '\n', 1 + traditional);
+}
+
+/*
+ * Entries come in order of time, so every line visits three large tables at random. Asking for each
+ * table's rows one entry earlier than the next table's lets the cache misses overlap.
+ */
+PREFETCHER void prefetch(const struct graph_writer *writer, const struct groups *groups,
+                         const uint32_t *coming)
+{
+    const struct routine_call *calls = writer->graph->calls.items;
+    bool are_callers = groups == &writer->graph->callers;
+    for (size_t step = 0; step < PREFETCH_STEPS; step++) {
+        struct ids ids = coming[step] < writer->graph->symbol_count
+                             ? groups_get(groups, coming[step])
+                             : (struct ids){0};
+        for (size_t i = 0; i < ids.count; i++) {
+            const struct routine_call *call = &calls[ids.items[i]];
+            const uint32_t *other = are_callers ? &call->from : &call->to;
+            if (step == 0) {
+                const struct neighbour *neighbour = &writer->neighbours[*other];
+                __builtin_prefetch(writer->labels + neighbour->label_start);
+                __builtin_prefetch(writer->labels + neighbour->label_start +
+                                   neighbour->label_length);
+            } else {
+                __builtin_prefetch(step == 1 ? (const void *)&writer->neighbours[*other] : call);
+            }
+        }
+    }
+}
+
+/* Consecutive entries, written by several threads into a buffer for each part. */
+struct batch {
+    struct graph_writer writer;
+    struct ids entries;
+    struct buffer parts[PARTS_PER_BATCH];
+};
+
+static void write_part(void *context, size_t part, size_t worker)
+{
+    (void)worker;
+    struct batch *batch = context;
+    struct buffer text = batch->parts[part]; /* a copy, so that threads share no cache line */
+    struct graph_writer writer = batch->writer;
+    writer.out = &text;
+    const uint32_t *entries = batch->entries.items;
+    size_t end = MIN((part + 1) * ENTRIES_PER_PART, batch->entries.count);
+    for (size_t i = part * ENTRIES_PER_PART; i < end; i++) {
+        if (i + PREFETCH_STEPS < end) {
+            prefetch(&writer, &writer.graph->callers, &entries[i + 1]);
+            prefetch(&writer, &writer.graph->callees, &entries[i + 1]);
+            prefetch_routine(writer.graph, entries[i + 1]);
+        }
+        write_entry(&writer, entries[i]);
+    }
+    batch->parts[part] = text;
+    free(writer.rows.items);
+}
+
 void write_graph_entries(const struct gprof_tables *tables, struct buffer *out)
 {
     const struct routine_graph *graph = tables->graph;
-    bool traditional = tables->layout->traditional;
-    struct graph_writer writer = {tables, graph, out, traditional ? WIDE_TIME_WIDTH : TIME_WIDTH};
-    prepare_neighbours(&writer);
-    size_t left = tables->row_limit ? tables->row_limit : SIZE_MAX;
-    for (size_t i = 0; i < graph->routines.count && left; i++) {
-        uint32_t id = graph->by_number[i];
-        const struct routine *routine = &graph->routines.items[id];
-        if (!routine->shown || routine->has_no_rows || routine->is_line ||
-            !(tables->unused || is_used(routine)))
-            continue;
-        if (routine->name)
-            write_function_entry(&writer, id);
-        else
-            write_cycle_entry(&writer, id);
-        buffer_repeat(out, '\n', traditional);
-        buffer_repeat(out, '-', 47);
-        buffer_repeat(out, '\n', 1 + traditional);
-        left--;
+    AUTO_FREE id_array entries = {0};
+    for (size_t i = 0; i < graph->routines.count; i++) {
+        const struct routine *routine = &graph->routines.items[graph->by_number[i]];
+        if (routine->shown && !routine->has_no_rows && !routine->is_line &&
+            (tables->unused || is_used(routine)))
+            array_push(&entries, graph->by_number[i]);
     }
-    free(writer.neighbours);
-    free(writer.rows.items);
-    buffer_deinit(&writer.labels);
+    if (tables->row_limit)
+        entries.count = MIN(entries.count, tables->row_limit);
+
+    AUTO(buffer_deinit) struct buffer labels = {0};
+    AUTO_FREE struct neighbour *neighbours = describe_neighbours(tables, &labels);
+    struct batch batch = {
+        {.tables = tables,
+         .graph = graph,
+         .child_width = tables->layout->traditional ? WIDE_TIME_WIDTH : TIME_WIDTH,
+         .neighbours = neighbours,
+         .labels = labels.data}};
+    for (size_t done = 0; done < entries.count; done += batch.entries.count) {
+        size_t count = MIN(entries.count - done, (size_t)PARTS_PER_BATCH * ENTRIES_PER_PART);
+        size_t parts = (count + ENTRIES_PER_PART - 1) / ENTRIES_PER_PART;
+        batch.entries = (struct ids){entries.items + done, count};
+        parallel_for(0, parts, write_part, &batch);
+        for (size_t i = 0; i < parts; i++) {
+            buffer_add(out, batch.parts[i].data, batch.parts[i].size);
+            batch.parts[i].size = 0;
+        }
+    }
+    for (size_t i = 0; i < PARTS_PER_BATCH; i++)
+        buffer_deinit(&batch.parts[i]);
 }

@@ -35,7 +35,45 @@ static void read_unit(struct line_table *table, const struct dwarf_file *dwarf, 
     }
 }
 
-static void sort_ranges(struct line_table *table)
+typedef ARRAY(struct keyed_id) edge_array;
+
+static void add_edges(Dwarf_Die *call, edge_array *edges)
+{
+    Dwarf_Addr base;
+    Dwarf_Addr start;
+    Dwarf_Addr end;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(call, next, &base, &start, &end)) > 0;) {
+        array_push(edges, (struct keyed_id){start});
+        array_push(edges, (struct keyed_id){end});
+    }
+}
+
+/* Collects the addresses at which inlined calls begin and end. */
+static void find_edges(Dwarf_Die *unit, edge_array *edges)
+{
+    AUTO_FREE ARRAY(Dwarf_Die) pending = {0};
+    Dwarf_Die next;
+    if (dwarf_child(unit, &next) == 0)
+        array_push(&pending, next);
+    /* Entries are met in file order, unless damaged sibling links lead back. */
+    for (const char *latest = unit->addr; pending.count;) {
+        Dwarf_Die die = pending.items[--pending.count];
+        if ((const char *)die.addr <= latest)
+            continue;
+        latest = die.addr;
+        if (dwarf_siblingof(&die, &next) == 0)
+            array_push(&pending, next);
+        int tag = dwarf_tag(&die);
+        if (tag == DW_TAG_inlined_subroutine)
+            add_edges(&die, edges);
+        if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_subprogram ||
+             tag == DW_TAG_lexical_block || tag == DW_TAG_namespace || tag == DW_TAG_module) &&
+            dwarf_child(&die, &next) == 0)
+            array_push(&pending, next);
+    }
+}
+
+static void sort_and_split(struct line_table *table, edge_array *edges)
 {
     size_t count = table->ranges.count;
     AUTO_FREE struct line_range *recorded = table->ranges.items;
@@ -43,13 +81,26 @@ static void sort_ranges(struct line_table *table)
     for (uint32_t i = 0; i < count; i++)
         order[i] = (struct keyed_id){recorded[i].start, i};
     sort_keyed_ids(order, count);
-    table->ranges.items = allocate(count, sizeof *recorded);
-    table->ranges.capacity = count;
-    for (size_t i = 0; i < count; i++)
-        table->ranges.items[i] = recorded[order[i].id];
+    sort_keyed_ids(edges->items, edges->count);
+
+    memset(&table->ranges, 0, sizeof table->ranges);
+    for (size_t i = 0, edge = 0; i < count; i++) {
+        struct line_range rest = recorded[order[i].id];
+        if (i + 1 < count)
+            rest.end = MIN(rest.end, order[i + 1].key);
+        for (; edge < edges->count && edges->items[edge].key < rest.end; edge++) {
+            uint64_t cut = edges->items[edge].key;
+            if (cut > rest.start)
+                array_push(&table->ranges,
+                           (struct line_range){rest.start, cut, rest.file, rest.line});
+            rest.start = MAX(rest.start, cut);
+        }
+        if (rest.start < rest.end)
+            array_push(&table->ranges, rest);
+    }
 }
 
-void line_table_read(struct line_table *table, const struct binary *binary)
+void line_table_read(struct line_table *table, const struct binary *binary, bool split_at_inlining)
 {
     if (!binary_with_dwarf(binary))
         return;
@@ -59,10 +110,12 @@ void line_table_read(struct line_table *table, const struct binary *binary)
     dwarf_handle_open(&handle, &dwarf);
 
     AUTO(map_deinit) struct map programs_read = {0};
+    AUTO_FREE edge_array edges = {0};
     Dwarf_CU *unit = NULL;
     Dwarf_Die die;
     uint8_t type;
-    while (handle.dwarf && dwarf_get_units(handle.dwarf, unit, &unit, NULL, &type, &die, NULL) == 0) {
+    while (handle.dwarf &&
+           dwarf_get_units(handle.dwarf, unit, &unit, NULL, &type, &die, NULL) == 0) {
         Dwarf_Attribute space;
         Dwarf_Word offset;
         if ((type != DW_UT_compile && type != DW_UT_skeleton) ||
@@ -71,8 +124,10 @@ void line_table_read(struct line_table *table, const struct binary *binary)
             continue;
         *map_slot(&programs_read, offset) = 0;
         read_unit(table, &dwarf, &die);
+        if (split_at_inlining)
+            find_edges(&die, &edges);
     }
-    sort_ranges(table);
+    sort_and_split(table, &edges);
 }
 
 void line_table_deinit(struct line_table *table)

@@ -15,8 +15,11 @@ struct line_table {
     struct string_pool files;        /* spelled as GNU's tools print them */
 };
 
-/* Reads the DWARF of the binary or its debug file; without any, the table stays empty. */
-void line_table_read(struct line_table *table, const struct binary *binary);
+/*
+ * Reads the DWARF of the binary or its debug file; without any, the table stays empty. With
+ * `split_at_inlining`, no range reaches into or out of an inlined call.
+ */
+void line_table_read(struct line_table *table, const struct binary *binary, bool split_at_inlining);
 void line_table_deinit(struct line_table *table);
 
 /* NULL if the address has no line. */

@@ -140,6 +140,8 @@ static struct error *analyze(struct session *session)
     /* gprof sums line by line, and so shows any report that comes with a sum that way. */
     if ((options->outputs & GPROF_SUM) && (options->outputs & ~(GPROF_SUM | GPROF_FILE_INFO)))
         options->style.by_line = true;
+    options->request.policy.skips_numbering =
+        !(options->outputs & GPROF_GRAPH) && !options->style.traditional;
     symbols->by_line = options->style.by_line;
     if (options->style.inline_file_names || (options->outputs & (GPROF_COUNTS | GPROF_SOURCE)))
         symbols->positions = POSITIONS_ALL;
