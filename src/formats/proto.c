@@ -9,6 +9,7 @@ struct reader {
     struct message period_type;
     message_array sample_types;
     u64_array comments;
+    size_t sample_count;
     double scales[MAX_METRICS];
 
     /* The sample being read. */
@@ -97,6 +98,8 @@ static struct error *survey(struct reader *reader, struct message in)
                                "has the wrong type for profile.proto");
         if (list)
             array_push(list, field.contents);
+        else if (field.number == PROTO_SAMPLE)
+            reader->sample_count++;
         else if (field.number == PROTO_PERIOD_TYPE)
             reader->period_type = field.contents;
         else if (field.number == PROTO_COMMENT && !field_append_numbers(&field, &reader->comments))
@@ -238,6 +241,7 @@ static struct error *read_proto(const struct input *input, struct profile *profi
     TRY(survey(&reader, in));
     TRY(proto_tables_read(&reader.tables));
     TRY(read_heading(&reader, in));
+    index_reserve(&profile->samples.stacks.index, MIN(reader.sample_count, LARGEST_GUESS));
     for (struct field field; message_next(&in, &field);)
         if (field.number == PROTO_SAMPLE)
             TRY(read_sample(&reader, field.contents));

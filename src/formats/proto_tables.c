@@ -263,11 +263,12 @@ static struct error *read_location(struct proto_tables *tables, struct message i
 /* Sizes the profile's indexes at once, which spares a small file most of its rehashing. */
 static void make_room(struct proto_tables *tables)
 {
-    enum { LARGEST_GUESS = 1 << 18 };
     struct profile *profile = tables->profile;
     index_reserve(&profile->strings.index, MIN(tables->string_fields.count, LARGEST_GUESS));
     index_reserve(&profile->function_index, MIN(tables->function_fields.count, LARGEST_GUESS));
     index_reserve(&profile->location_index, MIN(tables->location_fields.count, LARGEST_GUESS));
+    array_reserve(&profile->functions, MIN(tables->function_fields.count, LARGEST_GUESS));
+    array_reserve(&profile->locations, MIN(tables->location_fields.count, LARGEST_GUESS));
     id_table_init(&tables->mapping_ids, tables->mapping_fields.count);
     id_table_init(&tables->function_ids, tables->function_fields.count);
     id_table_init(&tables->location_ids, tables->location_fields.count);

@@ -5,6 +5,9 @@
 #include "formats/format.h"
 #include "formats/protobuf.h"
 
+/* Tables are sized by the counts in the file, up to this, since its rows may all be the same. */
+enum { LARGEST_GUESS = 1 << 19 };
+
 typedef ARRAY(struct message) message_array;
 
 /* From the file's ids to rows. Ids are nearly always 1 to N, which an array answers. */

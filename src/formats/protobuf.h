@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <endian.h>
+
 #include "model/interchange.h"
 
 struct message {
@@ -75,6 +77,24 @@ static inline __attribute__((always_inline)) bool message_next(struct message *i
     return true;
 }
 
+/*
+ * A varint of up to three bytes, where four can be read. The ids in a stack vary in length at
+ * random, so this has no branch on it.
+ */
+static inline bool take_short_varint(const uint8_t **next, uint64_t *value)
+{
+    uint32_t bytes;
+    memcpy(&bytes, *next, sizeof bytes);
+    bytes = le32toh(bytes);
+    uint32_t ends = ~bytes & 0x808080;
+    if (!ends)
+        return false;
+    bytes &= ends ^ (ends - 1);
+    *value = (bytes & 0x7f) | (bytes >> 1 & 0x3f80) | (bytes >> 2 & 0x1fc000);
+    *next += (__builtin_ctz(ends) + 1) / 8;
+    return true;
+}
+
 /* Appends a repeated integer field, packed or not. False if it is malformed. */
 static inline bool field_append_numbers(const struct field *field, u64_array *numbers)
 {
@@ -85,8 +105,9 @@ static inline bool field_append_numbers(const struct field *field, u64_array *nu
     struct message packed = field->contents;
     array_reserve(numbers, message_left(&packed));
     uint64_t *next = numbers->items + numbers->count;
-    while (packed.next < packed.end)
-        *next++ = message_varint(&packed);
+    for (; packed.next < packed.end; next++)
+        if (message_left(&packed) < sizeof(uint32_t) || !take_short_varint(&packed.next, next))
+            *next = message_varint(&packed);
     numbers->count = (size_t)(next - numbers->items);
     return field->type == WIRE_BYTES && !packed.failed;
 }

@@ -89,6 +89,18 @@ void translation_deinit(struct translation *ids)
     free(ids->locations);
     free(ids->label_sets);
     free(ids->frames.items);
+    map_deinit(&ids->shared_strings);
+}
+
+/* Many rows have the same file or module, and an address is quicker to look up than text. */
+static const char *copy_shared_string(struct translation *ids, const char *string)
+{
+    if (!string)
+        return NULL;
+    uint32_t *id = map_slot(&ids->shared_strings, (uintptr_t)string);
+    if (*id == NO_ID)
+        *id = string_pool_id(&ids->into->strings, text_of(string));
+    return ids->into->strings.strings.items[*id].data;
 }
 
 static uint32_t copy_function(struct translation *ids, uint32_t id)
@@ -97,8 +109,8 @@ static uint32_t copy_function(struct translation *ids, uint32_t id)
     bool same_names = function.linkage_name == function.name;
     function.name = profile_string(ids->into, function.name);
     function.linkage_name = same_names ? NULL : profile_string(ids->into, function.linkage_name);
-    function.module = profile_string(ids->into, function.module);
-    function.file = profile_string(ids->into, function.file);
+    function.module = copy_shared_string(ids, function.module);
+    function.file = copy_shared_string(ids, function.file);
     uint32_t copy = profile_add_function(ids->into, function);
 
     struct function *known = &ids->into->functions.items[copy];
@@ -140,7 +152,7 @@ static void push_frame(struct translation *ids, uint32_t id)
 {
     struct frame frame = ids->from->frames.items[id];
     frame.function = translate_function(ids, frame.function);
-    frame.file = profile_string(ids->into, frame.file);
+    frame.file = copy_shared_string(ids, frame.file);
     array_push(&ids->frames, frame);
 }
 

@@ -12,6 +12,7 @@ struct translation {
     struct profile *into;
     const struct profile *from;
     uint32_t *modules, *functions, *locations, *label_sets;
+    struct map shared_strings;  /* from the address of a file or module name to its id in `into` */
     bool adjust_addresses;      /* move each into the instruction meant */
     ARRAY(struct frame) frames; /* scratch */
 };
