@@ -177,9 +177,42 @@ static void rename_functions(const struct pairing *pairing)
     }
 }
 
-void adopt_counterparts(struct profile *old, const struct profile *new)
+/* The set of module names, as strings of `profile`, of which `other` has a different build. */
+static void find_rebuilt(struct profile *profile, const struct profile *other, struct map *rebuilt)
+{
+    AUTO(map_deinit) struct map builds = {0};
+    array_each (module, &profile->modules)
+        if (module->build_id)
+            *map_slot(&builds, (uintptr_t)module->build_id) = 0;
+    array_each (module, &other->modules) {
+        const char *build_id = profile_string(profile, module->build_id);
+        if (build_id && map_get(&builds, (uintptr_t)build_id) == NO_ID)
+            *map_slot(rebuilt, (uintptr_t)profile_string(profile, module->name)) = 0;
+    }
+}
+
+static void pool_unnamed_code(struct profile *profile, const struct profile *other)
+{
+    AUTO(map_deinit) struct map rebuilt = {0};
+    find_rebuilt(profile, other, &rebuilt);
+    for (size_t id = 0, count = profile->functions.count; id < count; id++) {
+        const char *module = profile->functions.items[id].module;
+        if (!profile->functions.items[id].is_unknown ||
+            map_get(&rebuilt, (uintptr_t)module) == NO_ID)
+            continue;
+        AUTO_FREE char *name = string_format("[%s]", module);
+        uint32_t pool =
+            profile_add_function(profile, (struct function){profile_string(profile, name),
+                                                            .module = module, .is_unknown = true});
+        profile->functions.items[id].origin = pool;
+    }
+}
+
+void adopt_counterparts(struct profile *old, struct profile *new)
 {
     rename_modules(old, new);
+    pool_unnamed_code(old, new);
+    pool_unnamed_code(new, old);
     AUTO_FREE uint32_t *counterpart = ids_create(old->functions.count);
     AUTO_FREE bool *taken = allocate_zeroed(new->functions.count, sizeof *taken);
     struct pairing pairing = {old, new, counterpart, taken};

@@ -8,6 +8,7 @@
 
 /*
  * Gives the modules, functions, files and lines of `old` the names that they have in `new`, so that
- * merging joins them. Afterwards `old` is good only for merging.
+ * merging joins them. Afterwards `old` is good only for merging. Where a module has two
+ * builds, offsets in it mean nothing to each other, so its unnamed code becomes "[module]" in both.
  */
-void adopt_counterparts(struct profile *old, const struct profile *new);
+void adopt_counterparts(struct profile *old, struct profile *new);

@@ -7,6 +7,7 @@
 
 /* In standard errors of sampling. */
 #define BEYOND_DOUBT 3.0
+#define LIKELY 2.5
 #define SUGGESTIVE 2.0
 /* The chance that values which only swing line up as well as a leak's must. */
 #define CHANCE_SLOPE 0.005
@@ -92,8 +93,11 @@ static bool stops_at(const struct series *series, size_t knee)
     double expected = rise / (double)knee * intervals;
     double seen = fit_line(tail, length).slope * intervals;
     /* A slow leak can go unsampled for a while, and one that comes in bursts pauses. */
-    double chance = sqrt(expected * variance / level);
-    return seen < STOPPED * expected && expected - seen > SUGGESTIVE * chance &&
+    double chance = sqrt(expected * variance / level * (1 + intervals / (double)knee));
+    /* Where objects come and go, each dump has an error of its own. */
+    if (!never_falls(&(struct series){tail, NULL, length}))
+        chance = fmax(chance, sqrt(2 * variance));
+    return seen < STOPPED * expected && expected - seen > LIKELY * chance &&
            (!never_falls(series) || length - 1 > longest_pause(series, knee));
 }
 
@@ -122,8 +126,10 @@ static bool climbs(const struct series *series, struct line_fit fit)
         return steps >= MIN(series->count - 1, 3) &&
                last_of(values, series->count) > values[middle];
     }
+    const double *end = values + series->count - third;
     return fit.slope > series->slope_critical * fit.slope_error &&
-           extreme(values + series->count - third, third, 1) > extreme(values, third, -1);
+           extreme(end, third, 1) > mean_of(values, third) &&
+           mean_of(end, third) > extreme(values, third, -1);
 }
 
 static enum shape classify(const struct series *series)

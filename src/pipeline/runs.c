@@ -81,7 +81,7 @@ static struct error *read_run(const struct side *side, const char *path,
 {
     struct error *error = read_profile(path, options, side->warnings, &run->profile);
     if (error && error->kind == ERROR_FAILED && side->request->load.keep_going) {
-        warnings_add(side->warnings, "skipped-file", "%s; going on without it", error->message);
+        warnings_add(side->warnings, "skipped-file", "%s; it is left out", error->message);
         error_destroy(error);
         return NULL;
     }

@@ -38,11 +38,17 @@ static struct error *gather_library(struct session *session, const string_array 
 {
     if (session->child.signal == SIGPROF && !files->count)
         return error_no_profile(session, "the loader");
+    AUTO_FREE char *file = find_file(session);
+    if (!files->count && file)
+        return error_create(
+            "no profile was written: either %s did not load %s, or that library has "
+            "no PLT (it calls no other, or was built with -fno-plt), which the "
+            "loader needs; record without --library and use --focus",
+            session->name, file);
     if (!files->count)
         return error_create("no profile was written: %s loaded no library with the soname %s; "
                             "`ldd` lists the sonames that a program needs",
                             session->name, session->options->library);
-    AUTO_FREE char *file = find_file(session);
     AUTO_FREE char *absolute = file ? realpath(file, NULL) : NULL;
     return load_files(session, files, absolute, loaded);
 }
