@@ -36,6 +36,6 @@ def test_includes_point_downward():
 def test_only_the_command_line_prints_or_exits():
     allowed = {"memory.c", "progress.c"}
     printing = re.compile(r"(?<![\w.>])(f?printf|f?puts|perror|exit)\(")
-    offenders = [path.name for path in SOURCES
-                 if layer_of(path) != "cli" and printing.search(path.read_text())]
+    offenders = [path.name for path in SOURCES if layer_of(path) != "cli"
+                 and printing.search(re.sub(r'".*"', "", path.read_text()))]
     assert set(offenders) <= allowed

@@ -38,9 +38,10 @@ NEVER_NULL void *array_grow(void *items, size_t *capacity, size_t needed, size_t
 #define array_last(array) ((array)->items[(array)->count - 1])
 
 /* `array_each (item, &array)` visits pointers to the items. */
-#define array_each(item, array)                                       \
-    for (__typeof__((array)->items + 0) item =                        \
-             (array)->items; /* NOLINT(bugprone-macro-parentheses) */ \
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is declared here */
+#define array_each(item, array)                                \
+    for (__typeof__((array)->items + 0) item = (array)->items; \
          (item) && (item) != (array)->items + (array)->count; (item)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 void owned_strings_deinit(string_array *strings);

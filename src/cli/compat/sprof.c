@@ -11,8 +11,8 @@
 #include "cli/compat/sprof_options.h"
 #include "cli/terminal.h"
 #include "pipeline/read.h"
-#include "sources/mapped_file.h"
 #include "sources/output.h"
+#include "sources/source.h"
 #include "symbols/debug_files.h"
 #include "symbols/library_search.h"
 
@@ -43,20 +43,6 @@ static char *find_profile(const char *given, const struct binary *library)
         free(path);
     }
     return name;
-}
-
-/* Most of the arc table is never used, and mapping the file leaves it unread. */
-static struct error *read_sparse_profile(const char *path, struct warnings *warnings,
-                                         struct profile **profile)
-{
-    AUTO(request_deinit) struct request request;
-    request_init(&request);
-    AUTO(file_unmap) struct bytes bytes = file_map(path);
-    struct input input = {path, bytes, request.load.read, warnings};
-    if (!text_starts_with(input_text(&input), "gmon"))
-        return read_profile(path, &input.options, warnings, profile);
-    *profile = profile_create();
-    return format_read(&input, *profile);
 }
 
 /* The loader rounds the code's span out to pages, whose size only the recording machine knew. */
@@ -130,7 +116,8 @@ static struct error *run(const struct sprof_options *options, struct warnings *w
     TRY(open_library(options->library, &library));
     AUTO_FREE char *path = find_profile(options->profile, library);
     AUTO(profile_release) struct profile *profile = NULL;
-    TRY(read_sparse_profile(path, warnings, &profile));
+    TRY(read_profile(path, &(struct read_options){.max_size = DEFAULT_MAX_INPUT_SIZE}, warnings,
+                     &profile));
     TRY(check_profile(profile, library));
 
     AUTO(sprof_table_deinit) struct sprof_table table = {0};
