@@ -116,6 +116,21 @@ def test_unnamed_code_of_two_builds_is_compared_as_a_whole(tmp_path):
     assert changes(result) == {"[app]": (7 * MIB, 7 * MIB)}
 
 
+@pytest.mark.parametrize("stripped", [False, True])
+def test_recordings_of_two_builds_are_joined(tmp_path, stripped):
+    for version, size, level in [("v1", 1, "-O0"), ("v2", 3, "-O2")]:
+        folder = tmp_path / version
+        folder.mkdir()
+        (folder / "other.c").write_text(OTHER)
+        program = compile_program(folder, MAIN % ("", size), "other.c", level, *["-s"] * stripped)
+        hotarc("record", "--heap", "--sample-bytes", 1, "-o", tmp_path / f"{version}.pb.gz",
+               program.rename(folder / version))
+    result = report("diff", tmp_path / "v1.pb.gz", tmp_path / "v2.pb.gz")
+    assert [(row["name"], row["change"]) for row in result["rows"] if row["change"]] == [
+        ("[v2]" if stripped else "helper", 2 * MIB)]
+    assert len([row for row in result["rows"] if row["name"] == "helper"]) == (0 if stripped else 2)
+
+
 @pytest.mark.parametrize("inputs", [
     ["gmon/x86_64-pie/calls", "gmon/x86_64-pie/gmon.out"],
     ["gperftools/shop", "gperftools/libmix.so", "gperftools/cpu.prof"],

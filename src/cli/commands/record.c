@@ -206,7 +206,7 @@ static struct error *run_record(struct request *request, struct outcome *outcome
                       "%s is left from an earlier recording; do not take it for "
                       "one of these runs",
                       next);
-    AUTO_FREE char *range = string_format("{1..%zu}", done);
+    AUTO_FREE char *range = done > 1 ? string_format("{1..%zu}", done) : string_copy("1");
     AUTO_FREE char *all = name_run(output, range);
     return settings->quiet ? NULL
                            : print_summary(request, &sum, settings->runs > 1 ? all : output,

@@ -93,7 +93,7 @@ struct error *error_no_profile(const struct session *session, const char *collec
         return error_create("no profile was written: %s was ended by signal %d (%s), and %s writes "
                             "when a program exits; %s",
                             session->name, signal, strsignal(signal), collector, advice);
-    return error_create("no profile was written: %s writes when a program calls exit() or returns "
+    return error_create("no profile was written: %s writes when a program calls exit or returns "
                         "from main, and %s did neither (it may end with _exit, as Go programs do, "
                         "or leave its work to a process that is still running)%s",
                         collector, session->name,

@@ -103,5 +103,6 @@ const struct collector cpu_collector = {
     .gather = gather_cpu,
     .coverage_advice =
         "libprofiler cannot sample faster than the kernel's tick (often 250 Hz), and misses forked "
-        "children and processes that do not call exit(); lower --frequency or record with --perf",
+        "children and processes that end by _exit or a signal; lower --frequency or record with "
+        "--perf",
 };

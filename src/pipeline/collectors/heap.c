@@ -192,7 +192,7 @@ static struct error *gather_heap(struct session *session, const string_array *fi
             continue;
         array_push(&last_dumps, array_last(&dumps));
         if (!text_ends_with(text_of(array_last(&dumps)), ".f.heap"))
-            warnings_note(session->warnings, "a process ended without calling exit(), so its last "
+            warnings_note(session->warnings, "a process ended without calling exit, so its last "
                                              "periodic dump stands for its end");
     }
     if (!last_dumps.count)
