@@ -43,17 +43,24 @@ static void add_edges(struct graph_builder *builder, const id_array *frames, dou
 void builder_add_path(struct graph_builder *builder, const id_array *frames, double value)
 {
     const uint32_t *node_of_frame = builder->graph->view->node_of_frame;
-    struct cost *costs = builder->graph->costs;
-    uint32_t *stamps = builder->node_stamps;
+    struct tally *tallies = builder->tallies;
     uint32_t number = ++builder->stack_number;
     array_each (frame, frames) {
-        uint32_t node = node_of_frame[*frame];
-        if (stamps[node] != number)
-            costs[node].total += value;
-        stamps[node] = number;
+        struct tally *tally = &tallies[node_of_frame[*frame]];
+        if (tally->stamp != number)
+            tally->total += value;
+        tally->stamp = number;
     }
     if (builder->wants_edges)
         add_edges(builder, frames, value);
+}
+
+void builder_flush(struct graph_builder *builder)
+{
+    for (size_t node = 0; node < builder->graph->view->nodes.count; node++) {
+        builder->graph->costs[node].total += builder->tallies[node].total;
+        builder->tallies[node].total = 0;
+    }
 }
 
 static void add_samples(struct graph_builder *builder)
@@ -121,15 +128,16 @@ static void add_up(struct graph *graph, const struct view *view, enum graph_part
                             .costs = allocate_zeroed(view->nodes.count, sizeof(struct cost))};
     struct graph_builder builder = {.graph = graph,
                                     .wants_edges = parts == GRAPH_NODES_AND_EDGES,
-                                    .node_stamps =
-                                        allocate_zeroed(view->nodes.count, sizeof(uint32_t))};
+                                    .tallies =
+                                        allocate_zeroed(view->nodes.count, sizeof(struct tally))};
     add_samples(&builder);
+    builder_flush(&builder);
     if (view->profile->evidence != EVIDENCE_STACKS)
         builder_add_arcs(&builder);
     for (struct cost *cost = graph->costs; cost < graph->costs + view->nodes.count; cost++)
         cost->present |= cost->self != 0 || cost->total != 0;
     map_deinit(&builder.edge_ids);
-    free(builder.node_stamps);
+    free(builder.tallies);
     free(builder.edge_stamps.items);
 }
 

@@ -156,6 +156,7 @@ void builder_add_arcs(struct graph_builder *builder)
     AUTO_FREE id_array frames = {0};
     for (uint32_t arc = 0; arc < view->profile->arcs.count; arc++)
         add_arc(builder, arc, &frames);
+    builder_flush(builder);
     if (view->options.granularity == BY_FUNCTION && !view->filtered)
         add_cycles(builder->graph);
 }

@@ -50,11 +50,24 @@ static void choose_samples(struct view *view)
     }
 }
 
+static void find_spans(struct view *view)
+{
+    const struct profile *profile = view->profile;
+    view->spans = allocate(profile->locations.count, sizeof *view->spans);
+    for (size_t id = 0; id < profile->locations.count; id++) {
+        const struct location *location = &profile->locations.items[id];
+        uint32_t count = view->options.no_inlines ? 1 : location->frame_count;
+        view->spans[id] =
+            (struct frame_span){location->first_frame + location->frame_count - count, count};
+    }
+}
+
 struct error *view_init(struct view *view, const struct profile *profile,
                         const struct view_options *options)
 {
     *view = (struct view){.profile = profile, .options = *options};
     TRY(choose_metric(view));
+    find_spans(view);
     TRY(mark_frames(view));
     TRY(label_filter_apply(view));
     view->filtered = view->frame_marks || view->labels_pass;
@@ -75,25 +88,37 @@ void view_deinit(struct view *view)
     string_pool_deinit(&view->names);
     free(view->nodes.items);
     free(view->node_of_frame);
+    free(view->spans);
     free(view->frame_marks);
     free(view->labels_pass);
     *view = (struct view){0};
 }
 
-static inline void add_frames(const struct location *location, bool hosts_only, id_array *frames)
+/* Few locations have more frames. Writing this many each time saves a branch on the count. */
+enum { USUAL_FRAMES = 4 };
+
+static inline void add_frames(const struct view *view, struct ids locations, id_array *frames)
 {
-    uint32_t end = location->first_frame + location->frame_count;
-    array_reserve(frames, location->frame_count);
-    uint32_t *next = frames->items + frames->count;
-    for (uint32_t frame = hosts_only ? end - 1 : location->first_frame; frame < end; frame++)
-        *next++ = frame;
-    frames->count = (size_t)(next - frames->items);
+    const struct frame_span *spans = view->spans;
+    size_t count = 0;
+    for (size_t i = 0; i < locations.count; i++)
+        count += spans[locations.items[i]].count;
+    array_resize(frames, count + USUAL_FRAMES);
+    uint32_t *next = frames->items;
+    for (size_t i = 0; i < locations.count; i++) {
+        struct frame_span span = spans[locations.items[i]];
+        for (uint32_t k = 0; k < USUAL_FRAMES; k++)
+            next[k] = span.first + k;
+        for (uint32_t k = USUAL_FRAMES; k < span.count; k++)
+            next[k] = span.first + k;
+        next += span.count;
+    }
+    frames->count = count;
 }
 
 void view_location_frames(const struct view *view, uint32_t location, id_array *frames)
 {
-    frames->count = 0;
-    add_frames(&view->profile->locations.items[location], view->options.no_inlines, frames);
+    add_frames(view, (struct ids){&location, 1}, frames);
 }
 
 bool view_stack(const struct view *view, size_t row, id_array *frames)
@@ -101,10 +126,7 @@ bool view_stack(const struct view *view, size_t row, id_array *frames)
     frames->count = 0;
     if (view->labels_pass && !view->labels_pass[view->samples->rows.items[row].labels])
         return false;
-    struct ids stack = samples_stack(view->samples, row);
-    for (size_t i = 0; i < stack.count; i++)
-        add_frames(&view->profile->locations.items[stack.items[i]], view->options.no_inlines,
-                   frames);
+    add_frames(view, samples_stack(view->samples, row), frames);
     if (view->frame_marks)
         filter_frames(view, frames);
     return frames->count > 0;

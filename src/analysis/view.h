@@ -41,6 +41,11 @@ struct node {
     uint32_t frame;            /* the first that counts toward it */
 };
 
+/* The frames that a location shows. Walking stacks reads these, which fit the cache. */
+struct frame_span {
+    uint32_t first, count;
+};
+
 struct view {
     const struct profile *profile;
     struct view_options options;
@@ -59,6 +64,7 @@ struct view {
     ARRAY(struct node) nodes;
     uint32_t *node_of_frame;
 
+    struct frame_span *spans; /* by location */
     uint8_t *frame_marks;
     bool *labels_pass;
     struct samples estimated;
