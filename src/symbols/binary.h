@@ -33,6 +33,7 @@ struct symbol {
     bool in_code;    /* its section is executable */
     bool hidden;     /* not of default visibility */
     bool thumb;
+    bool had_underscore; /* 32-bit Windows puts _ before C names; it is already dropped */
 };
 
 typedef ARRAY(struct symbol) symbol_array;

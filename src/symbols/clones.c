@@ -87,4 +87,7 @@ void tidy_recorded_names(struct profile *profile)
         uint32_t found = profile_add_function(profile, origin);
         profile->functions.items[id].origin = found;
     }
+    /* A reader may have given an origin that is itself a clone. */
+    array_each (function, &profile->functions)
+        function->origin = profile->functions.items[function->origin].origin;
 }

@@ -34,6 +34,8 @@ static void take_symbols(struct function_table *table, const symbol_array *symbo
 static bool is_better(const struct symbol *a, const struct symbol *b)
 {
     int order = COMPARE(a->type != SYMBOL_UNTYPED, b->type != SYMBOL_UNTYPED);
+    if (!order) /* an empty function, such as an unused .cold part, shares the next one's address */
+        order = COMPARE(a->size != 0, b->size != 0);
     if (!order)
         order = COMPARE(a->binding != BINDING_LOCAL, b->binding != BINDING_LOCAL);
     if (!order)
