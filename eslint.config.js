@@ -8,10 +8,14 @@ export default [
     rules: {
       eqeqeq: "error",
       "prefer-const": "error",
-      "max-len": ["error", { code: 120 }],
+      "max-len": ["error", { code: 110 }],
       "max-lines-per-function": ["error", { max: 70 }],
       // Names from a profile must never be parsed as markup.
-      "no-restricted-properties": ["error", { property: "innerHTML" }, { property: "insertAdjacentHTML" }],
+      "no-restricted-properties": [
+        "error",
+        { property: "innerHTML" },
+        { property: "insertAdjacentHTML" },
+      ],
     },
   },
   { files: ["web/**"], languageOptions: { globals: globals.browser } },

@@ -13,8 +13,11 @@ const boxes = [...part("boxes").children].map((group) => {
   const tooltip = title.textContent ?? "";
   const name = tooltip.slice(0, tooltip.lastIndexOf(" ("));
   const [depth, start, share] = ["depth", "start", "share"].map((key) =>
-    Number(group.getAttribute(`data-${key}`)));
-  const forms = [0, 1, 2].map((form) => group.getAttribute(`data-label${form}`) ?? (form ? "" : name)).filter(Boolean);
+    Number(group.getAttribute(`data-${key}`)),
+  );
+  const forms = [0, 1, 2]
+    .map((form) => group.getAttribute(`data-label${form}`) ?? (form ? "" : name))
+    .filter(Boolean);
   return { group, rect, text, tooltip, name, forms, depth, start, share };
 });
 const picture = document.documentElement;
@@ -22,7 +25,11 @@ const fillsWindow = window.self === window.top;
 let zoomed = 0;
 let query = "";
 
-/** @param {{rect: Element, text: Element, forms: string[]}} box @param {number} x @param {number} width */
+/**
+ * @param {{rect: Element, text: Element, forms: string[]}} box
+ * @param {number} x
+ * @param {number} width
+ */
 function place(box, x, width) {
   box.rect.setAttribute("x", String(x));
   box.rect.setAttribute("width", String(width > 3 ? width - 1 : width));

@@ -7,7 +7,9 @@
  */
 export function fitName(forms, room) {
   if (room < 3) return "";
-  return forms.find((form) => form.length <= room) ?? `${forms[forms.length - 1].slice(0, room - 1)}…`;
+  return (
+    forms.find((form) => form.length <= room) ?? `${forms[forms.length - 1].slice(0, room - 1)}…`
+  );
 }
 
 /**

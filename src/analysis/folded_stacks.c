@@ -35,7 +35,7 @@ static bool is_wanted_row(const void *opaque, uint32_t id)
     const struct row_table *table = opaque;
     const struct folded_row *row = &table->stacks->rows.items[id];
     return row->branch == table->wanted.branch && row->leaf == table->wanted.leaf &&
-           row->labels == table->wanted.labels && row->is_folded == table->wanted.is_folded;
+           row->labels == table->wanted.labels && row->is_folded == table->wanted.is_folded && row->is_negative == table->wanted.is_negative;
 }
 
 static void add_row(struct row_table *table, struct folded_row row, const double *values,
@@ -74,8 +74,15 @@ void folded_stacks_init(struct folded_stacks *stacks, const struct view *view,
         struct folded_row folded = {end.branch,
                                     stacks->folded_count < limits.leaves ? end.last : NO_ID,
                                     samples->rows.items[*row].labels, end.last != NO_ID};
+        const double *values = samples_values(samples, *row);
+        for (size_t metric = 0; metric < samples->metric_count; metric++)
+            folded.is_negative |= values[metric] < 0;
         stacks->folded_count += folded.is_folded;
-        add_row(&table, folded, samples_values(samples, *row), samples->metric_count);
+        if (folded.labels != NO_LABELS && stacks->rows.count >= limits.labelled_rows) {
+            folded.labels = NO_LABELS;
+            stacks->unlabelled_count++;
+        }
+        add_row(&table, folded, values, samples->metric_count);
     }
     index_deinit(&table.index);
 }

@@ -17,18 +17,20 @@ struct folded_row {
     uint32_t leaf; /* a node beyond the folded frames; NO_ID if not folded, or no room */
     uint32_t labels;
     bool is_folded;
+    bool is_negative; /* kept apart, so that the sides of a comparison do not cancel */
 };
 
 struct folded_stacks {
     struct call_tree tree;
     ARRAY(struct folded_row) rows;
     double_array values; /* rows x metrics */
-    size_t folded_count; /* of the view's samples */
+    size_t folded_count, unlabelled_count; /* of the view's samples */
 };
 
 struct folding_limits {
     size_t branches;
     size_t leaves; /* how many folded samples, the heaviest, keep their leaf */
+    size_t labelled_rows; /* once there are this many, the remaining samples lose their labels */
 };
 
 void folded_stacks_init(struct folded_stacks *stacks, const struct view *view,

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/estimate.h"
+#include "analysis/user_code.h"
 #include "base/sort.h"
 
 /* More lines than this for each box make a tangle. */
@@ -42,7 +43,8 @@ static double interest_of(const struct outliner *self, uint32_t node)
         return own + total;
     double divided = MAX(total - own - MAX(out, 0), 0);
     double joined = MAX(total - in, 0);
-    return 2 * own + divided + joined / 2 + total / 16;
+    bool is_own = is_user_code(graph->view->profile, graph->view->nodes.items[node].frame);
+    return 2 * own + divided + joined / 2 + total / (is_own ? 6 : 100);
 }
 
 static int by_descending(const void *context, uint32_t a, uint32_t b)

@@ -8,41 +8,15 @@
 #include "reports/trend.h"
 #include "sources/source.h"
 
-enum { MAX_DRAWN_METRICS = 4, MAX_DIFF_ROWS = 5000, MAX_TREND_ROWS = 200 };
+enum { MAX_DIFF_ROWS = 5000, MAX_TREND_ROWS = 200 };
 /* Frames in all stacks. A larger profile would outweigh the page, which offers its folded form. */
 enum { MAX_DOWNLOAD_FRAMES = 2000000 };
 
-static struct error *draw_metric(const struct report *report, uint32_t metric, struct buffer *out)
+static struct error *draw_for_page(const struct report *report, const struct graph *graph,
+                                   struct buffer *out)
 {
-    struct view_options options = report->view->options;
-    options.metric = report->view->profile->metrics.items[metric].name;
-    options.needs_stacks = false;
-    AUTO(view_deinit) struct view view;
-    TRY(view_init(&view, report->view->profile, &options));
-    struct report of_metric = *report;
-    of_metric.view = &view;
-    return draw_graph(&of_metric, &(struct dot_settings){DEFAULT_OUTLINE_LIMITS, .bare = true},
-                      "svg", out);
-}
-
-/* The page does without a graph that cannot be drawn. `graphs` gets one item per metric. */
-static void draw_graphs(const struct report *report, string_array *graphs)
-{
-    size_t count = report->view->profile->metrics.count;
-    while (graphs->count < count)
-        array_push(graphs, NULL);
-    for (size_t turn = 0; turn < MIN(count, MAX_DRAWN_METRICS); turn++) {
-        uint32_t metric = (uint32_t)((report->view->metric + turn) % count);
-        AUTO(buffer_deinit) struct buffer picture = {0};
-        struct error *error = draw_metric(report, metric, &picture);
-        if (error) {
-            warnings_note(report->warnings, "the report lacks the call graph: %s", error->message);
-            error_destroy(error);
-            return;
-        }
-        const char *root = strstr(buffer_string(&picture), "<svg");
-        graphs->items[metric] = root ? string_copy(root) : NULL;
-    }
+    struct dot_settings settings = {DEFAULT_OUTLINE_LIMITS, graph, .bare = true};
+    return draw_graph(report, &settings, "svg", out);
 }
 
 static struct error *export_download(const struct report *report, const struct page_parts *parts,
@@ -70,9 +44,7 @@ static struct error *report_html(const struct report *report, struct buffer *out
     AUTO(folded_stacks_deinit) struct folded_stacks stacks;
     folded_stacks_init(&stacks, view, PAGE_FOLDING);
     parts.stacks = &stacks;
-    AUTO(owned_strings_deinit) string_array graphs = {0};
-    draw_graphs(report, &graphs);
-    parts.graphs = graphs.items;
+    parts.draw_graph = draw_for_page;
 
     parts.download_is_folded = view->samples->stacks.items.count > MAX_DOWNLOAD_FRAMES;
     AUTO(buffer_deinit) struct buffer download = {0};

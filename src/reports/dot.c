@@ -8,11 +8,11 @@
 #include "reports/short_names.h"
 #include "reports/style.h"
 
-enum { NAME_WIDTH = 64, LINE_WIDTH = 26 };
+enum { NAME_WIDTH = 64, LINE_WIDTH = 22 };
 
 struct drawing {
     const struct report *report;
-    struct graph graph;
+    const struct graph *graph;
     struct outline outline;
     struct short_names names;
     double largest_self, largest_total;
@@ -77,7 +77,7 @@ static void write_costs(struct buffer *out, const struct drawing *self, const st
     if (!view->options.mean && view->scale != 0)
         buffer_printf(out, " (%s)", percent_format(cost->total, view->scale).text);
     if (cost->self != 0 && cost->self != cost->total) {
-        buffer_puts(out, ", self ");
+        buffer_puts(out, "\\nself ");
         write_amount(out, self, cost->self);
     }
 }
@@ -85,7 +85,7 @@ static void write_costs(struct buffer *out, const struct drawing *self, const st
 /* The size of the text follows self cost and the colour follows the total. */
 static void write_node(struct buffer *out, const struct drawing *self, uint32_t node)
 {
-    const struct cost *cost = &self->graph.costs[node];
+    const struct cost *cost = &self->graph->costs[node];
     buffer_printf(out, "  n%u [id=\"n%u\" label=\"", node, node);
     write_name(out, self->names.of_node[node]);
     write_costs(out, self, cost);
@@ -96,7 +96,7 @@ static void write_node(struct buffer *out, const struct drawing *self, uint32_t 
     const char *name = self->report->view->nodes.items[node].name;
     buffer_puts(out, "\" tooltip=\"");
     escape_dot(out, strpbrk(name, "\\&") || strlen(name) > 2000 ? " " : name);
-    buffer_printf(out, "\" fontsize=%.0f", 12 + 8 * strength(cost->self, self->largest_self));
+    buffer_printf(out, "\" fontsize=%.0f", 13 + 7 * strength(cost->self, self->largest_self));
     write_blend(out, "fillcolor", 0xf6f7f9, cost->total < 0 ? 0x82b7ec : 0xfbb071,
                 strength(cost->total, self->largest_total));
     write_line_color(out, self, cost->total);
@@ -137,7 +137,7 @@ static void write_link(struct buffer *out, const struct drawing *self, const str
     if (edge->has_calls)
         buffer_printf(out, "%s%s×", edge->cost != 0 ? "\\n " : "",
                       quantity_format((double)edge->calls, UNIT_COUNT, NULL).text);
-    buffer_printf(out, "%s\" penwidth=%.1f weight=%.0f", edge->inlined ? " inlined" : "",
+    buffer_printf(out, "%s\" penwidth=%.1f weight=%.0f", edge->inlined ? "\\n inlined" : "",
                   0.8 + 3.2 * weight * weight, 1 + 20 * weight);
     write_line_color(out, self, edge->cost);
     buffer_puts(out, link->is_bridge ? " style=dashed tooltip=\"through functions not shown\"];\n"
@@ -165,13 +165,15 @@ static void write_heading(struct buffer *out, const struct drawing *self)
 
 void write_dot(struct buffer *out, const struct report *report, const struct dot_settings *settings)
 {
-    struct drawing self = {.report = report};
-    graph_init(&self.graph, report->view, GRAPH_NODES_AND_EDGES);
-    outline_init(&self.outline, &self.graph, &settings->limits);
+    AUTO(graph_deinit) struct graph own = {0};
+    if (!settings->graph)
+        graph_init(&own, report->view, GRAPH_NODES_AND_EDGES);
+    struct drawing self = {report, settings->graph ? settings->graph : &own};
+    outline_init(&self.outline, self.graph, &settings->limits);
     short_names_init(&self.names, report->view, IDS_OF(&self.outline.nodes), NAME_WIDTH);
     array_each (node, &self.outline.nodes) {
-        self.largest_self = MAX(self.largest_self, fabs(self.graph.costs[*node].self));
-        self.largest_total = MAX(self.largest_total, fabs(self.graph.costs[*node].total));
+        self.largest_self = MAX(self.largest_self, fabs(self.graph->costs[*node].self));
+        self.largest_total = MAX(self.largest_total, fabs(self.graph->costs[*node].total));
     }
 
     buffer_printf(
@@ -181,7 +183,7 @@ void write_dot(struct buffer *out, const struct report *report, const struct dot
         "ranksep=0.2 tooltip=\" \"];\n"
         "  node [shape=box style=\"rounded,filled\" fontname=\"Helvetica\" fontcolor=\"#1c2027\" "
         "margin=\"0.1,0.04\" height=0.3];\n"
-        "  edge [fontname=\"Helvetica\" fontsize=11 fontcolor=\"#4b5462\" arrowsize=0.6];\n",
+        "  edge [fontname=\"Helvetica\" fontsize=12 fontcolor=\"#4b5462\" arrowsize=0.6];\n",
         settings->bare ? "transparent" : "white");
     if (!settings->bare)
         write_heading(out, &self);
@@ -192,5 +194,4 @@ void write_dot(struct buffer *out, const struct report *report, const struct dot
 
     short_names_deinit(&self.names);
     outline_deinit(&self.outline);
-    graph_deinit(&self.graph);
 }

@@ -6,7 +6,8 @@
 
 struct dot_settings {
     struct outline_limits limits;
-    bool bare; /* without heading or background, for use in a page */
+    const struct graph *graph; /* of the view, with edges, if the caller has it; else NULL */
+    bool bare;                 /* without heading or background, for use in a page */
 };
 
 /* About as much as can be read on a laptop's screen. */

@@ -1,10 +1,15 @@
 // The boxes of flame graphs. A box finds its children only when they are about to be drawn.
-import { functionOf, ROOT } from "./data.js";
+import { data, FOLDED, ROOT } from "./data.js";
 
 /** @typedef {import("./slice.js").Slice} Slice */
 
 export class Box {
-  /** @param {Slice} slice @param {number} fn @param {Box | null} parent @param {boolean} upward */
+  /**
+   * @param {Slice} slice
+   * @param {number} fn
+   * @param {Box | null} parent
+   * @param {boolean} upward
+   */
   constructor(slice, fn, parent, upward) {
     this.slice = slice;
     this.fn = fn;
@@ -16,13 +21,20 @@ export class Box {
     this.value = 0;
     this.weight = 0;
     this.inlined = fn !== ROOT;
-    /** The branches merged here, each followed by the value and weight it brings. @type {number[]} */
+    /**
+     * The branches merged here, each followed by the value and weight it brings.
+     * @type {number[]}
+     */
     this.members = [];
     /** @type {Box[] | null} */
     this.known = null;
   }
 
-  /** @param {number} branch @param {number} value @param {number} weight */
+  /**
+   * @param {number} branch
+   * @param {number} value
+   * @param {number} weight
+   */
   add(branch, value, weight) {
     this.members.push(branch, value, weight);
     this.value += value;
@@ -34,7 +46,9 @@ export class Box {
   findCallers(found) {
     const { members, slice } = this;
     if (this.fn === ROOT) {
-      slice.selfWeight.forEach((weight, branch) => weight && found(branch, slice.selfValue[branch], weight));
+      slice.selfWeight.forEach(
+        (weight, branch) => weight && found(branch, slice.selfValue[branch], weight),
+      );
       return;
     }
     for (let at = 0; at < members.length; at += 3) {
@@ -66,12 +80,22 @@ export class Box {
       if (!boxes.has(fn)) boxes.set(fn, new Box(this.slice, fn, this, this.upward));
       boxes.get(fn)?.add(branch, value, weight);
     });
+    if (this.fn === ROOT && this.upward && data.foldedStacks && !this.slice.isFiltered)
+      this.restoreSelfCosts(boxes);
     this.known = [...boxes.values()].sort((a, b) => b.weight - a.weight || a.fn - b.fn);
     return this.known;
   }
 
-  get name() {
-    return functionOf(this.fn).name;
+  /**
+   * The thinnest stacks have lost their leaves, but self costs are known.
+   * @param {Map<number, Box>} boxes
+   */
+  restoreSelfCosts(boxes) {
+    boxes.delete(FOLDED);
+    for (const { fn, self, before } of this.slice.costs) {
+      const box = boxes.get(fn) ?? new Box(this.slice, fn, this, true);
+      boxes.set(fn, Object.assign(box, { value: self, weight: 2 * before + self, inlined: false }));
+    }
   }
 
   /** The functions from below the root to here, as a `zoom`. */
@@ -81,7 +105,10 @@ export class Box {
     return steps.reverse().join(".");
   }
 
-  /** As far along a path as there are boxes. @param {string} path */
+  /**
+   * As far along a path as there are boxes.
+   * @param {string} path
+   */
   follow(path) {
     let box = /** @type {Box} */ (this);
     for (const step of path.split(".")) {
@@ -93,13 +120,19 @@ export class Box {
   }
 }
 
-/** The root of a tree of everything (ROOT) or of one function. @param {Slice} slice @param {number} fn @param {boolean} upward */
+/**
+ * The root of a tree of everything (ROOT) or of one function.
+ * @param {Slice} slice
+ * @param {number} fn
+ * @param {boolean} upward
+ */
 export function rootBox(slice, fn, upward) {
   const box = new Box(slice, fn, null, upward);
   const { stacks, value, weight } = slice;
   if (fn === ROOT) box.add(0, value[0], weight[0]);
   for (let branch = 1; fn !== ROOT && !slice.hidden[fn] && branch < stacks.size; branch++) {
-    if (stacks.fn[branch] === fn && stacks.outermost[branch]) box.add(branch, value[branch], weight[branch]);
+    if (stacks.fn[branch] === fn && stacks.outermost[branch])
+      box.add(branch, value[branch], weight[branch]);
   }
   return box;
 }

@@ -47,6 +47,7 @@
  * @property {number[]} samples for each: branch, fold, label set, then a value per metric.
  *   The fold is 0 for a whole stack, 1 for one folded after the branch, or 2 + its leaf function.
  * @property {number} foldedStacks
+ * @property {number} unlabelledStacks
  * @property {string[][]} labelSets
  * @property {Span[][]} listings by metric
  * @property {{name: string, problem: string | null, guessed: boolean, text: Record<number, string>}[]} files
@@ -66,15 +67,32 @@ export const ROOT = -1;
 /** The function that stands for the frames that were folded away. */
 export const FOLDED = data.functions.length;
 
-/** @param {string} name @returns {Fn} */
-const madeUp = (name) => ({ name, label: name, forms: [name], module: "", file: "", color: "#d9dce1" });
+/**
+ * @param {string} name
+ * @returns {Fn}
+ */
+const madeUp = (name) => ({
+  name,
+  label: name,
+  forms: [name],
+  module: "",
+  file: "",
+  color: "#d9dce1",
+});
 const EVERYTHING = madeUp("all");
 
 /** @type {Fn[]} */
 export const functions = data.functions.map((cells) => {
   if (!cells) return madeUp("");
   const [name, module, file, color, label, ...shorter] = cells;
-  return { name, label: label || name, forms: [label || name, ...shorter.filter(Boolean)], module, file, color };
+  return {
+    name,
+    label: label || name,
+    forms: [label || name, ...shorter.filter(Boolean)],
+    module,
+    file,
+    color,
+  };
 });
 functions.push(madeUp("[folded]"));
 

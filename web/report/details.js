@@ -13,56 +13,128 @@ const MAX_RELATIVES = 200;
 export function hottestFunction(slice) {
   /** @param {import("./slice.js").Cost} cost */
   const heat = (cost) => Math.abs(cost.self) || Math.max(cost.calls, 0) * 1e-30;
-  return slice.costs.reduce((best, cost) => (heat(cost) > heat(best) ? cost : best), slice.costs[0])?.fn ?? -1;
+  return (
+    slice.costs.reduce((best, cost) => (heat(cost) > heat(best) ? cost : best), slice.costs[0])
+      ?.fn ?? -1
+  );
 }
 
-/** @param {Slice} slice @param {number} fn */
+/**
+ * @param {Slice} slice
+ * @param {number} fn
+ */
 function costFacts(slice, fn) {
   const cost = slice.costOf.get(fn);
   if (!cost) return [html("span", {}, "No cost in this view")];
-  /** @param {string} name @param {string} text */
+  /**
+   * @param {string} name
+   * @param {string} text
+   */
   const fact = (name, text) => html("span", {}, `${name} `, html("b", {}, text));
   /** @param {number} value */
-  const amount = (value) => slice.format(value) + (slice.isChange ? "" : ` (${percent(value, slice.metric.scale)})`);
+  const amount = (value) =>
+    slice.format(value) + (slice.isChange ? "" : ` (${percent(value, slice.metric.scale)})`);
   return [
-    fact("self", slice.isChange ? beforeAndAfter(cost.self, 2 * cost.before + cost.self, slice.metric.unit) : amount(cost.self)),
+    fact(
+      "self",
+      slice.isChange
+        ? beforeAndAfter(cost.self, 2 * cost.before + cost.self, slice.metric.unit)
+        : amount(cost.self),
+    ),
     fact(data.estimatedTotals ? "estimated total" : "total", amount(cost.total)),
     cost.calls >= 0 && fact("calls", callsText(cost)),
     cost.cycle > 0 && fact("cycle", String(cost.cycle)),
   ];
 }
 
-/** @param {Slice} slice @param {number} fn @param {import("./state.js").State} state */
+/**
+ * @param {Slice} slice
+ * @param {number} fn
+ * @param {import("./state.js").State} state
+ */
 function showSummary(slice, fn, state) {
   const { name, label, module, color } = functionOf(fn);
   const rule = String(fn);
-  fill(byId("summary"),
-    html("h2", { title: name }, !slice.isChange && swatch(color), html("span", { class: "name" }, label),
-      state.fn !== rule && html("span", { class: "tag" }, slice.isChange ? "largest change" : "hottest")),
-    html("div", { class: "actions" },
-      html("button", { id: "focus", title: "Keep only stacks with this function (f)", onclick: () => toggleRule("focus", rule),
-        "aria-pressed": String(rulesOf(state.focus).includes(rule)) }, "Focus"),
-      html("button", { id: "hide", title: "Give its cost to its callers (h)", onclick: () => toggleRule("hide", rule) }, "Hide")),
-    html("div", { class: "facts quiet" }, ...costFacts(slice, fn), module !== "" && html("span", {}, module)));
+  fill(
+    byId("summary"),
+    html(
+      "h2",
+      { title: name },
+      !slice.isChange && swatch(color),
+      html("span", { class: "name" }, label),
+      state.fn !== rule &&
+        html("span", { class: "tag" }, slice.isChange ? "largest change" : "hottest"),
+    ),
+    html(
+      "div",
+      { class: "actions" },
+      html(
+        "button",
+        {
+          id: "focus",
+          title: "Keep only stacks with this function (f)",
+          onclick: () => toggleRule("focus", rule),
+          "aria-pressed": String(rulesOf(state.focus).includes(rule)),
+        },
+        "Focus",
+      ),
+      html(
+        "button",
+        {
+          id: "hide",
+          title: "Give its cost to its callers (h)",
+          onclick: () => toggleRule("hide", rule),
+        },
+        "Hide",
+      ),
+    ),
+    html(
+      "div",
+      { class: "facts quiet" },
+      ...costFacts(slice, fn),
+      module !== "" && html("span", {}, `in ${module}`),
+    ),
+  );
 }
 
-/** @param {Slice} slice @param {number} fn @param {boolean} callers */
+/**
+ * @param {Slice} slice
+ * @param {number} fn
+ * @param {boolean} callers
+ */
 function showRelatives(slice, fn, callers) {
   const calls = slice.callsOf(fn, callers);
   const whole = Math.max(Math.abs(slice.costOf.get(fn)?.total ?? 0), Math.abs(calls[0]?.cost ?? 0));
-  const rows = calls.slice(0, MAX_RELATIVES).map((call) => html("li",
-    { class: `bar ${call.cost < 0 ? "fall" : ""}`, style: barStyle(call.cost, whole), role: "link",
-      title: functionOf(call.fn).name, ...pressable(() => select(call.fn)) },
-    html("span", { class: "name" }, functionOf(call.fn).label),
-    call.calls >= 0 && html("small", {}, `${count(call.calls)}×`),
-    html("span", { class: "amount" }, slice.format(call.cost))));
+  const rows = calls
+    .slice(0, MAX_RELATIVES)
+    .map((call) =>
+      html(
+        "li",
+        {
+          class: `bar ${call.cost < 0 ? "fall" : ""}`,
+          style: barStyle(call.cost, whole),
+          role: "link",
+          title: functionOf(call.fn).name,
+          ...pressable(() => select(call.fn)),
+        },
+        html("span", { class: "name" }, functionOf(call.fn).label),
+        call.calls >= 0 && html("small", {}, `${count(call.calls)}×`),
+        html("span", { class: "amount" }, slice.format(call.cost)),
+      ),
+    );
   const isCut = calls.length > MAX_RELATIVES || (!slice.isFiltered && !slice.metric.allEdges);
-  fill(byId(callers ? "callers" : "callees"),
+  fill(
+    byId(callers ? "callers" : "callees"),
     html("h3", {}, callers ? "Callers" : "Callees", isCut && html("small", {}, " the costliest")),
-    rows.length ? html("ul", {}, ...rows) : emptyNote(isCut ? "None listed" : "None"));
+    rows.length ? html("ul", {}, ...rows) : emptyNote(isCut ? "None listed" : "None"),
+  );
 }
 
-/** @param {Slice} slice @param {number} fn @param {import("./state.js").State} state */
+/**
+ * @param {Slice} slice
+ * @param {number} fn
+ * @param {import("./state.js").State} state
+ */
 export function showDetails(slice, fn, state) {
   const hadFocus = byId("relatives").contains(document.activeElement);
   byId("details").hidden = fn < 0;

@@ -7,25 +7,37 @@ import { baseName, beforeAndAfter, changeColor, percent } from "./format.js";
 import { navigate, select } from "./state.js";
 
 /** @typedef {import("./boxes.js").Box} Box */
-/** @typedef {{box: Box, x: number, width: number}} Placed */
+/** @typedef {{box: Box, x: number, width: number, thin?: [number, number]}} Placed */
 
 export const ROW_HEIGHT = 20;
 const THINNEST = 0.6;
 const INK = "#1c2027";
+const THIN_COLOR = "#8d96a544";
 const MATCH_COLOR = "#c9a2f5";
 
 export class FlameView {
-  /** @param {string} label @param {boolean} rising whether the root is at the bottom @param {string} zoomMark */
+  /**
+   * @param {string} label
+   * @param {boolean} rising whether the root is at the bottom
+   * @param {string} zoomMark
+   */
   constructor(label, rising, zoomMark) {
     this.rising = rising;
     /** What starts this graph's `zoom`, where two are shown at once. */
     this.zoomMark = zoomMark;
     this.canvas = document.createElement("canvas");
     this.spacer = html("div", { class: "spacer" }, this.canvas);
-    this.element = html("div", { class: "flame", tabindex: 0, role: "application", "aria-label": label }, this.spacer);
+    this.element = html(
+      "div",
+      { class: "flame", tabindex: 0, role: "application", "aria-label": label },
+      this.spacer,
+    );
     /** @type {Box | null} */
     this.zoomed = null;
-    /** The box that the keys move from. @type {Box | null} */
+    /**
+     * The box that the keys move from.
+     * @type {Box | null}
+     */
     this.cursor = null;
     /** @type {Placed | undefined} */
     this.hovered = undefined;
@@ -43,9 +55,16 @@ export class FlameView {
     new ResizeObserver(() => this.layOut()).observe(this.element);
   }
 
-  /** @param {Box} root @param {string} zoom @param {number} selected @param {Uint8Array | null} matches */
+  /**
+   * @param {Box} root
+   * @param {string} zoom
+   * @param {number} selected
+   * @param {Uint8Array | null} matches
+   */
   show(root, zoom, selected, matches) {
-    const zoomed = zoom.startsWith(this.zoomMark) ? root.follow(zoom.slice(this.zoomMark.length)) : root;
+    const zoomed = zoom.startsWith(this.zoomMark)
+      ? root.follow(zoom.slice(this.zoomMark.length))
+      : root;
     this.selected = selected;
     this.matches = matches;
     if (zoomed === this.zoomed) return this.draw();
@@ -60,17 +79,19 @@ export class FlameView {
     const width = this.element.clientWidth;
     if (!this.zoomed || !width) return;
     this.rows = [];
-    for (let box = this.zoomed.parent; box; box = box.parent) this.rows.push([{ box, x: 0, width }]);
+    for (let box = this.zoomed.parent; box; box = box.parent)
+      this.rows.push([{ box, x: 0, width }]);
     this.rows.reverse();
     const scale = width / this.zoomed.weight;
-    for (let row = this.zoomed.weight ? [{ box: this.zoomed, x: 0, width }] : []; row.length; ) {
+    for (let row = this.zoomed.weight ? [{ box: this.zoomed, x: 0, width }] : []; row.length;) {
       this.rows.push(row);
       row = [];
       for (const parent of this.rows[this.rows.length - 1]) {
         let { x } = parent;
         for (const child of parent.box.children) {
-          if (child.weight * scale < THINNEST) break;
-          row.push({ box: child, x, width: child.weight * scale });
+          // Those too thin to draw become one grey strip, since a gap would look like self cost.
+          if (child.weight * scale < THINNEST) (parent.thin ??= [x, 0])[1] += child.weight * scale;
+          else row.push({ box: child, x, width: child.weight * scale });
           x += child.weight * scale;
         }
       }
@@ -81,16 +102,23 @@ export class FlameView {
     this.draw();
   }
 
-  /** From the top of the whole graph. @param {number} depth */
+  /**
+   * From the top of the whole graph.
+   * @param {number} depth
+   */
   topOf(depth) {
     return this.rising ? this.spacer.offsetHeight - (depth + 1) * ROW_HEIGHT : depth * ROW_HEIGHT;
   }
 
-  /** Scrolls so that a box and some of what follows it can be seen. @param {Box} box */
+  /**
+   * Scrolls so that a box and some of what follows it can be seen.
+   * @param {Box} box
+   */
   reveal(box) {
     const { scrollTop, clientHeight } = this.element;
     const context = Math.min(2 * ROW_HEIGHT, clientHeight / 3);
-    const wanted = this.topOf(box.depth) - (this.rising ? clientHeight - ROW_HEIGHT - context : context);
+    const wanted =
+      this.topOf(box.depth) - (this.rising ? clientHeight - ROW_HEIGHT - context : context);
     const ahead = this.rising ? scrollTop - wanted : wanted - scrollTop;
     if (ahead < -context || ahead > clientHeight / 2) this.element.scrollTop = wanted;
     this.draw();
@@ -104,7 +132,10 @@ export class FlameView {
     this.canvas.width = Math.round(clientWidth * devicePixelRatio);
     this.canvas.height = Math.round(clientHeight * devicePixelRatio);
     const style = getComputedStyle(this.element);
-    const colors = { faded: style.getPropertyValue("--faded"), ring: style.getPropertyValue("--ring") };
+    const colors = {
+      faded: style.getPropertyValue("--faded"),
+      ring: style.getPropertyValue("--ring"),
+    };
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.font = `11.5px ${style.getPropertyValue("--mono")}`;
     pen.textBaseline = "middle";
@@ -112,14 +143,17 @@ export class FlameView {
     const origin = this.topOf(0) - scrollTop;
     this.rows.forEach((row, depth) => {
       const y = origin + depth * (this.rising ? -ROW_HEIGHT : ROW_HEIGHT);
-      if (y < -ROW_HEIGHT || y > clientHeight) return;
+      if (y < -2 * ROW_HEIGHT || y > clientHeight + ROW_HEIGHT) return;
       for (const placed of row) this.drawBox(pen, placed, y, colors, characterWidth);
     });
   }
 
   /**
-   * @param {CanvasRenderingContext2D} pen @param {Placed} placed @param {number} y
-   * @param {{faded: string, ring: string}} colors @param {number} characterWidth
+   * @param {CanvasRenderingContext2D} pen
+   * @param {Placed} placed
+   * @param {number} y
+   * @param {{faded: string, ring: string}} colors
+   * @param {number} characterWidth
    */
   drawBox(pen, placed, y, colors, characterWidth) {
     const { box, x } = placed;
@@ -127,6 +161,15 @@ export class FlameView {
     const width = placed.width - (placed.width > 3 ? 1 : 0.2);
     const own = box.slice.isChange ? changeColor(box.value, box.weight) : fn.color;
     const found = box.slice.isChange ? own : MATCH_COLOR;
+    if (placed.thin) {
+      pen.fillStyle = THIN_COLOR;
+      pen.fillRect(
+        placed.thin[0],
+        y + (this.rising ? -ROW_HEIGHT : ROW_HEIGHT),
+        placed.thin[1],
+        ROW_HEIGHT - 1,
+      );
+    }
     pen.fillStyle = this.matches ? (this.matches[box.fn] ? found : colors.faded) : own;
     pen.globalAlpha = box.depth < (this.zoomed?.depth ?? 0) || box.fn === FOLDED ? 0.65 : 1;
     pen.beginPath();
@@ -154,10 +197,15 @@ export class FlameView {
   placedAt(event) {
     const y = event.offsetY + this.element.scrollTop;
     const depth = Math.floor((this.rising ? this.spacer.offsetHeight - y : y) / ROW_HEIGHT);
-    return this.rows[depth]?.find(({ x, width }) => event.offsetX >= x && event.offsetX < x + width);
+    return this.rows[depth]?.find(
+      ({ x, width }) => event.offsetX >= x && event.offsetX < x + width,
+    );
   }
 
-  /** @param {Placed | undefined} placed @param {MouseEvent} event */
+  /**
+   * @param {Placed | undefined} placed
+   * @param {MouseEvent} event
+   */
   hover(placed, event) {
     const tooltip = byId("tooltip");
     tooltip.hidden = !placed;
@@ -177,7 +225,11 @@ export class FlameView {
     navigate({ zoom: box.parent ? this.zoomMark + box.path : "" });
   }
 
-  /** Beside its callers or callees, selecting a function would replace the graph. @param {Box} box @param {boolean} replace */
+  /**
+   * Beside its callers or callees, selecting a function would replace the graph.
+   * @param {Box} box
+   * @param {boolean} replace
+   */
   pointAt(box, replace) {
     this.cursor = box;
     if (!this.zoomMark) return select(box.fn, replace);
@@ -225,7 +277,10 @@ export class FlameView {
   }
 }
 
-/** @param {HTMLElement} target @param {Box} box */
+/**
+ * @param {HTMLElement} target
+ * @param {Box} box
+ */
 function describeBox(target, box) {
   const { slice } = box;
   const { name, forms, module, file } = functionOf(box.fn);
@@ -234,11 +289,14 @@ function describeBox(target, box) {
     ? beforeAndAfter(box.value, box.weight, slice.metric.unit)
     : `${slice.format(box.value)} (${percent(box.value, slice.metric.scale)})`;
   const hasSelf = !box.upward && Math.abs(self) > box.weight * 1e-9;
-  const place = box.fn === FOLDED
-    ? "Stacks too thin to keep whole"
-    : [baseName(file), module, box.inlined && "inlined"].filter(Boolean).join(" · ");
-  fill(target,
+  const place =
+    box.fn === FOLDED
+      ? "Stacks too thin to keep whole"
+      : [baseName(file), module, box.inlined && "inlined"].filter(Boolean).join(" · ");
+  fill(
+    target,
     html("div", { class: "name" }, fitName([name, ...forms], 400)),
     html("div", {}, html("b", {}, amount), hasSelf && `, self ${slice.format(self)}`),
-    place !== "" && html("div", { class: "quiet" }, place));
+    place !== "" && html("div", { class: "quiet" }, place),
+  );
 }

@@ -3,12 +3,27 @@ import { data } from "./data.js";
 
 /** @type {Record<string, [string, number][]>} */
 const UNITS = {
-  seconds: [["ns", 1], ["µs", 1e3], ["ms", 1e6], ["s", 1e9]],
-  bytes: [["B", 1], ["KiB", 2 ** 10], ["MiB", 2 ** 20], ["GiB", 2 ** 30], ["TiB", 2 ** 40]],
+  seconds: [
+    ["ns", 1],
+    ["µs", 1e3],
+    ["ms", 1e6],
+    ["s", 1e9],
+  ],
+  bytes: [
+    ["B", 1],
+    ["KiB", 2 ** 10],
+    ["MiB", 2 ** 20],
+    ["GiB", 2 ** 30],
+    ["TiB", 2 ** 40],
+  ],
 };
 const WHOLE_NUMBERS = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 
-/** As printf does it, which rounds an exact half to even. @param {number} value @param {number} decimals */
+/**
+ * As printf does it, which rounds an exact half to even.
+ * @param {number} value
+ * @param {number} decimals
+ */
 function fixed(value, decimals) {
   const halves = value * 2 ** (decimals + 1);
   const isTie = Number.isInteger(halves) && halves % 2 !== 0;
@@ -19,45 +34,71 @@ function fixed(value, decimals) {
 /** @param {number} value */
 export function count(value) {
   const isFraction = Math.abs(value) < 100 && Math.abs(value - Math.round(value)) > 0.005;
-  return isFraction ? String(Number(value.toPrecision(3))) : WHOLE_NUMBERS.format(Math.round(value) + 0);
+  return isFraction
+    ? String(Number(value.toPrecision(3)))
+    : WHOLE_NUMBERS.format(Math.round(value) + 0);
 }
 
-/** @param {number} value @param {string} unit */
+/**
+ * @param {number} value
+ * @param {string} unit
+ */
 export function quantity(value, unit) {
   const units = UNITS[unit];
   if (!units || value === 0) return count(value);
   const chosen = data.fixedUnit?.unit === unit ? data.fixedUnit : null;
   const [symbol, size] = chosen
     ? [chosen.symbol, chosen.size]
-    : units.findLast(([, least]) => Math.abs(value) >= 0.9995 * least) ?? units[0];
+    : (units.findLast(([, least]) => Math.abs(value) >= 0.9995 * least) ?? units[0]);
   const number = Math.abs(value / size);
   const decimals = chosen ? 2 : Number(number < 99.95) + Number(number < 9.995);
   return `${fixed(value / size, size === 1 ? 0 : decimals)} ${symbol}`;
 }
 
-/** @param {number} value @param {string} unit */
+/**
+ * @param {number} value
+ * @param {string} unit
+ */
 export const signed = (value, unit) => (value > 0 ? "+" : "") + quantity(value, unit);
 
-/** A value of the JSON reports, which have seconds. @param {number} value @param {string} unit */
+/**
+ * A value of the JSON reports, which have seconds.
+ * @param {number} value
+ * @param {string} unit
+ */
 export const imported = (value, unit) => (unit === "seconds" ? value * 1e9 : value);
 
-/** @param {number} part @param {number} whole */
+/**
+ * @param {number} part
+ * @param {number} whole
+ */
 export const percent = (part, whole) => (whole ? `${fixed((100 * part) / whole, 1)}%` : "-");
 
-/** @param {number} change @param {number} before */
+/**
+ * @param {number} change
+ * @param {number} before
+ */
 export function relativeChange(change, before) {
   if (!before) return change ? "new" : "";
   return (change > 0 ? "+" : "") + percent(change, before);
 }
 
-/** "1.2 s → 1.5 s" @param {number} change @param {number} weight of both sides @param {string} unit */
+/**
+ * "1.2 s → 1.5 s"
+ * @param {number} change
+ * @param {number} weight of both sides
+ * @param {string} unit
+ */
 export function beforeAndAfter(change, weight, unit) {
   const before = (weight - change) / 2;
   const sides = `${quantity(before, unit)} → ${quantity(before + change, unit)}`;
   return `${sides} (${relativeChange(change, before) || "0%"})`;
 }
 
-/** @param {number} change @param {number} weight of both sides */
+/**
+ * @param {number} change
+ * @param {number} weight of both sides
+ */
 export function changeColor(change, weight) {
   const level = [0.02, 0.09, 0.2, 0.43].filter((step) => Math.abs(change) / weight >= step).length;
   return data.changeColors[(data.changeColors.length >> 1) + Math.sign(change) * level];

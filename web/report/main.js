@@ -28,13 +28,27 @@ function remembering() {
 const allStacks = new Stacks();
 const functionTable = new FunctionTable();
 const upperPicture = new Picture();
-const [forSlice, forFacts, forMatches, forChips, forTable, forMark, forDetails, forSource, forLine] =
-  Array.from({ length: 9 }, remembering);
+const [
+  forSlice,
+  forFacts,
+  forMatches,
+  forChips,
+  forTable,
+  forMark,
+  forDetails,
+  forSource,
+  forLine,
+] = Array.from({ length: 9 }, remembering);
 
 function render() {
   const state = readState();
-  const slice = forSlice([state.metric, state.label, state.focus, state.hide], () => new Slice(allStacks, state));
-  const matches = forMatches([state.search], () => (state.search ? matchRule(`/${state.search}`) : null));
+  const slice = forSlice(
+    [state.metric, state.label, state.focus, state.hide],
+    () => new Slice(allStacks, state),
+  );
+  const matches = forMatches([state.search], () =>
+    state.search ? matchRule(`/${state.search}`) : null,
+  );
   const wanted = /^\d+$/.test(state.fn) ? Number(state.fn) : -1;
   const selected = data.functions[wanted] || wanted === FOLDED ? wanted : -1;
   const shown = selected < 0 ? hottestFunction(slice) : selected;
@@ -61,7 +75,8 @@ function stepBack() {
 
 /** @param {KeyboardEvent} event */
 function onPageKey(event) {
-  if (event.altKey || event.ctrlKey || event.metaKey || document.querySelector("dialog[open]")) return;
+  if (event.altKey || event.ctrlKey || event.metaKey || document.querySelector("dialog[open]"))
+    return;
   const target = /** @type {HTMLElement} */ (event.target);
   if (target.id === "search" && (event.key === "Enter" || event.key === "Escape")) {
     event.preventDefault();
@@ -76,7 +91,8 @@ function onPageKey(event) {
     Escape: stepBack,
     f: ({ shown }) => shown >= 0 && toggleRule("focus", String(shown)),
     h: ({ shown }) => shown >= 0 && toggleRule("hide", String(shown)),
-    m: ({ slice }) => navigate({ metric: data.metrics[(slice.metricIndex + 1) % data.metrics.length].name }),
+    m: ({ slice }) =>
+      navigate({ metric: data.metrics[(slice.metricIndex + 1) % data.metrics.length].name }),
     t: switchTheme,
     ...Object.fromEntries(TABS.map(({ view }, at) => [at + 1, () => navigate({ view, zoom: "" })])),
   };

@@ -17,13 +17,30 @@ export const TABS = [
   ...(data.trend ? [{ view: "trend", title: "Trend" }] : []),
 ];
 
-/** @param {string} view @param {Slice} slice */
+/**
+ * @param {string} view
+ * @param {Slice} slice
+ */
 function legendOf(view, slice) {
-  if (view === "graph") return [slice.isFiltered ? "Costs without this page's filters" : "Dashed lines lead through functions not shown"];
-  if (view === "trend") return [`Self ${data.trend?.metric} in each dump; the rest of the page shows the last`];
+  if (view === "graph")
+    return [
+      slice.isFiltered
+        ? "Costs without this page's filters"
+        : "Dashed lines lead through functions not shown",
+    ];
+  if (view === "trend")
+    return [`Self ${data.trend?.metric} in each dump; the rest of the page shows the last`];
   const colors = slice.isChange
-    ? [html("span", { class: "ramp" }, "less ", ...data.changeColors.map(swatch), " more"), "widths are both sides together"]
-    : [html("span", {}, swatch("#f9a875"), "program"), html("span", {}, swatch("#9cc7ee"), "libraries")];
+    ? [
+        html("span", { class: "ramp" }, "less ", ...data.changeColors.map(swatch), " more"),
+        "widths are both sides together",
+      ]
+    : [
+        html("span", {}, swatch("#f9a875"), "program"),
+        html("span", {}, swatch("#9cc7ee"), "libraries"),
+      ];
+  if (view === "sandwich" && data.foldedStacks)
+    return ["Without the calls in folded frames; the lists below have them"];
   return [...colors, html("span", {}, "double-click to zoom")];
 }
 
@@ -33,18 +50,39 @@ export class Picture {
     this.flame = new FlameView("Flame graph", false, "");
     this.callers = new FlameView("Callers", true, "^");
     this.callees = new FlameView("Callees", false, "v");
-    this.sandwich = html("div", { class: "sandwich" },
-      html("h3", {}, "Callers"), this.callers.element, html("h3", {}, "Callees"), this.callees.element);
+    this.sandwich = html(
+      "div",
+      { class: "sandwich" },
+      html("h3", {}, "Callers"),
+      this.callers.element,
+      html("h3", {}, "Callees"),
+      this.callees.element,
+    );
     this.graph = new GraphView();
     this.trend = data.trend && new TrendView(data.trend);
-    /** Trees of the current slice, by function and direction. @type {WeakMap<Slice, Map<string, import("./boxes.js").Box>>} */
+    /**
+     * Trees of the current slice, by function and direction.
+     * @type {WeakMap<Slice, Map<string, import("./boxes.js").Box>>}
+     */
     this.roots = new WeakMap();
-    fill(byId("tabs"), ...TABS.map(({ view, title }) =>
-      html("button", { role: "tab", "data-view": view, onclick: () => navigate({ view, zoom: "" }) }, title)));
+    fill(
+      byId("tabs"),
+      ...TABS.map(({ view, title }) =>
+        html(
+          "button",
+          { role: "tab", "data-view": view, onclick: () => navigate({ view, zoom: "" }) },
+          title,
+        ),
+      ),
+    );
     this.enableResizing();
   }
 
-  /** @param {Slice} slice @param {number} fn @param {boolean} upward */
+  /**
+   * @param {Slice} slice
+   * @param {number} fn
+   * @param {boolean} upward
+   */
   root(slice, fn, upward) {
     const known = this.roots.get(slice) ?? new Map();
     const key = `${fn}${upward}`;
@@ -58,13 +96,15 @@ export class Picture {
   }
 
   /**
-   * @param {Slice} slice @param {import("./state.js").State} state
+   * @param {Slice} slice
+   * @param {import("./state.js").State} state
    * @param {{selected: number, shown: number, matches: Uint8Array | null}} marks
    */
   show(slice, state, { selected, shown, matches }) {
     const view = TABS.some((tab) => tab.view === state.view) ? state.view : "flame";
     document.body.dataset.view = view;
-    for (const tab of byId("tabs").children) tab.ariaSelected = String(tab.getAttribute("data-view") === view);
+    for (const tab of byId("tabs").children)
+      tab.ariaSelected = String(tab.getAttribute("data-view") === view);
     fill(byId("legend"), ...legendOf(view, slice));
     if (view === "graph") {
       this.mount(this.graph.element);
@@ -92,13 +132,16 @@ export class Picture {
   enableResizing() {
     const divider = byId("divider");
     /** @param {number} height */
-    const resize = (height) => document.body.style.setProperty("--chosen-height", `${Math.max(height, 40)}px`);
+    const resize = (height) =>
+      document.body.style.setProperty("--chosen-height", `${Math.max(height, 40)}px`);
     divider.addEventListener("pointerdown", (event) => divider.setPointerCapture(event.pointerId));
     divider.addEventListener("pointermove", (event) => {
-      if (divider.hasPointerCapture(event.pointerId)) resize(event.clientY - this.element.getBoundingClientRect().top);
+      if (divider.hasPointerCapture(event.pointerId))
+        resize(event.clientY - this.element.getBoundingClientRect().top);
     });
     divider.addEventListener("keydown", ({ key }) => {
-      if (key === "ArrowUp" || key === "ArrowDown") resize(this.element.offsetHeight + (key === "ArrowUp" ? -40 : 40));
+      if (key === "ArrowUp" || key === "ArrowDown")
+        resize(this.element.offsetHeight + (key === "ArrowUp" ? -40 : 40));
     });
   }
 }

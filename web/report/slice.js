@@ -22,15 +22,22 @@ import { rulesOf } from "./state.js";
  * @typedef {{fn: number, cost: number, calls: number}} Call
  */
 
-/** By function, whether a rule names it. @param {string} rule */
+/**
+ * By function, whether a rule names it.
+ * @param {string} rule
+ */
 export function matchRule(rule) {
   const pattern = rule.startsWith("/") ? searchPattern(rule.slice(1)) : null;
   return Uint8Array.from(functions, ({ name }, id) =>
-    Number(pattern ? id !== FOLDED && name !== "" && pattern.test(name) : String(id) === rule));
+    Number(pattern ? id !== FOLDED && name !== "" && pattern.test(name) : String(id) === rule),
+  );
 }
 
 export class Slice {
-  /** @param {import("./stacks.js").Stacks} stacks @param {import("./state.js").State} state */
+  /**
+   * @param {import("./stacks.js").Stacks} stacks
+   * @param {import("./state.js").State} state
+   */
   constructor(stacks, state) {
     const named = data.metrics.findIndex(({ name }) => name === state.metric);
     this.stacks = stacks;
@@ -67,11 +74,15 @@ export class Slice {
     return this.shownAs[this.stacks.parent[branch]];
   }
 
-  /** By branch, whether its stack so far has one of some functions. @param {Uint8Array} marked */
+  /**
+   * By branch, whether its stack so far has one of some functions.
+   * @param {Uint8Array} marked
+   */
   reaches(marked) {
     const { fn, parent, size } = this.stacks;
     const found = new Uint8Array(size);
-    for (let branch = 1; branch < size; branch++) found[branch] = found[parent[branch]] | marked[fn[branch]];
+    for (let branch = 1; branch < size; branch++)
+      found[branch] = found[parent[branch]] | marked[fn[branch]];
     return found;
   }
 
@@ -82,7 +93,8 @@ export class Slice {
     this.stacks.branchOfSample.forEach((leaf, sample) => {
       const at = sample * this.stacks.sampleSize;
       const branch = this.shownAs[leaf];
-      if (!branch || !passes[data.samples[at + 2]] || !focuses.every((found) => found[leaf])) return;
+      if (!branch || !passes[data.samples[at + 2]] || !focuses.every((found) => found[leaf]))
+        return;
       const value = data.samples[at + SAMPLE_HEAD + this.metricIndex];
       this.selfValue[branch] += value;
       this.selfWeight[branch] += Math.abs(value);
@@ -91,8 +103,17 @@ export class Slice {
 
   /** @returns {Cost[]} */
   exactCosts() {
-    return this.metric.costs.map(([fn, self, total, before = 0, calls = -1, recursiveCalls = 0, cycle = 0]) =>
-      ({ fn, self, total, before, calls, recursiveCalls, cycle }));
+    return this.metric.costs.map(
+      ([fn, self, total, before = 0, calls = -1, recursiveCalls = 0, cycle = 0]) => ({
+        fn,
+        self,
+        total,
+        before,
+        calls,
+        recursiveCalls,
+        cycle,
+      }),
+    );
   }
 
   costsOfStacks() {
@@ -102,7 +123,15 @@ export class Slice {
       if (!this.weight[branch]) continue;
       const fn = this.stacks.fn[branch];
       if (this.hidden[fn]) continue;
-      const cost = (costs[fn] ??= { fn, self: 0, total: 0, before: 0, calls: -1, recursiveCalls: 0, cycle: 0 });
+      const cost = (costs[fn] ??= {
+        fn,
+        self: 0,
+        total: 0,
+        before: 0,
+        calls: -1,
+        recursiveCalls: 0,
+        cycle: 0,
+      });
       cost.self += this.selfValue[branch];
       cost.before += (this.selfWeight[branch] - this.selfValue[branch]) / 2;
       if (this.stacks.outermost[branch]) cost.total += this.value[branch];
@@ -110,37 +139,63 @@ export class Slice {
     return costs.filter(Boolean);
   }
 
-  /** The weight of the stacks that show one of some functions. @param {Uint8Array} marked */
+  /**
+   * The weight of the stacks that show one of some functions; a lower bound if any are folded.
+   * @param {Uint8Array} marked
+   */
   weightOf(marked) {
     const found = this.reaches(marked.map((matches, fn) => matches & ~this.hidden[fn]));
-    return this.selfWeight.reduce((sum, weight, branch) => sum + weight * found[branch], 0);
+    const seen = this.selfWeight.reduce((sum, weight, branch) => sum + weight * found[branch], 0);
+    if (!data.foldedStacks) return seen;
+    return this.costs.reduce((most, { fn, total }) => Math.max(most, marked[fn] * total), seen);
   }
 
-  /** A function's callers or its callees, costliest first. @param {number} fn @param {boolean} callers */
+  /**
+   * A function's callers or its callees, costliest first.
+   * @param {number} fn
+   * @param {boolean} callers
+   */
   callsOf(fn, callers) {
     const [near, far] = callers ? [1, 0] : [0, 1];
     const calls = this.isFiltered
       ? this.callsInStacks(fn, callers)
-      : this.metric.edges.filter((edge) => edge[near] === fn)
-        .map((edge) => ({ fn: edge[far], cost: edge[2], calls: edge[3] ?? -1 }));
+      : this.metric.edges
+          .filter((edge) => edge[near] === fn)
+          .map((edge) => ({ fn: edge[far], cost: edge[2], calls: edge[3] ?? -1 }));
     return calls.sort((a, b) => Math.abs(b.cost) - Math.abs(a.cost) || b.calls - a.calls);
   }
 
-  /** @param {number} fn @param {boolean} callers */
+  /**
+   * @param {number} fn
+   * @param {boolean} callers
+   */
   callsInStacks(fn, callers) {
     /** @type {Call[]} */
     const calls = [];
     const open = new Int32Array(functions.length); // a call counts once in a recursive stack
-    /** @param {number} branch @param {number} step */
+    /**
+     * @param {number} branch
+     * @param {number} step
+     */
     const visit = (branch, step) => {
       const callee = this.stacks.fn[branch];
       const caller = this.stacks.fn[this.callerOf(branch)];
-      if ((callers ? callee : caller) !== fn || caller < 0 || !this.weight[branch] || this.hidden[callee]) return;
+      if (
+        (callers ? callee : caller) !== fn ||
+        caller < 0 ||
+        !this.weight[branch] ||
+        this.hidden[callee]
+      )
+        return;
       const other = callers ? caller : callee;
-      if (step > 0 && !open[other]) (calls[other] ??= { fn: other, cost: 0, calls: -1 }).cost += this.value[branch];
+      if (step > 0 && !open[other])
+        (calls[other] ??= { fn: other, cost: 0, calls: -1 }).cost += this.value[branch];
       open[other] += step;
     };
-    this.stacks.walk((branch) => visit(branch, 1), (branch) => visit(branch, -1));
+    this.stacks.walk(
+      (branch) => visit(branch, 1),
+      (branch) => visit(branch, -1),
+    );
     return calls.filter(Boolean);
   }
 

@@ -22,15 +22,23 @@ export class Stacks {
       this.nextSibling[branch] = this.firstChild[this.parent[branch]];
       this.firstChild[this.parent[branch]] = branch;
     }
-    /** Whether a branch is its function's first appearance in the stack, and so counts toward its total. */
+    /**
+     * Whether a branch is its function's first appearance in the stack, and so counts toward its
+     * total.
+     */
     this.outermost = new Uint8Array(this.size);
     const open = new Int32Array(functions.length);
     this.walk(
       (branch) => (this.outermost[branch] = Number(open[this.fn[branch]]++ === 0)),
-      (branch) => open[this.fn[branch]]--);
+      (branch) => open[this.fn[branch]]--,
+    );
   }
 
-  /** @param {number} fn @param {number} parent @param {boolean} inlined */
+  /**
+   * @param {number} fn
+   * @param {number} parent
+   * @param {boolean} inlined
+   */
   add(fn, parent, inlined) {
     this.parent.push(parent);
     this.inlined.push(inlined);
@@ -52,10 +60,11 @@ export class Stacks {
 
   /**
    * Visits all but the root, depth first, without recursion.
-   * @param {(branch: number) => void} enter @param {(branch: number) => void} leave
+   * @param {(branch: number) => void} enter
+   * @param {(branch: number) => void} leave
    */
   walk(enter, leave) {
-    for (let branch = this.firstChild[0]; branch; ) {
+    for (let branch = this.firstChild[0]; branch;) {
       enter(branch);
       if (this.firstChild[branch]) {
         branch = this.firstChild[branch];

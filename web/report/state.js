@@ -41,7 +41,10 @@ export function navigate(changes, replace = false) {
   window.dispatchEvent(new Event("hashchange"));
 }
 
-/** @param {number} fn @param {boolean} replace */
+/**
+ * @param {number} fn
+ * @param {boolean} replace
+ */
 export function select(fn, replace = false) {
   navigate({ fn: fn < 0 ? "" : String(fn), line: "" }, replace);
 }
@@ -49,7 +52,11 @@ export function select(fn, replace = false) {
 /** @param {string} rules */
 export const rulesOf = (rules) => rules.split("\n").filter(Boolean);
 
-/** Adds a rule, or removes it if it is there. @param {"focus" | "hide"} kind @param {string} rule */
+/**
+ * Adds a rule, or removes it if it is there.
+ * @param {"focus" | "hide"} kind
+ * @param {string} rule
+ */
 export function toggleRule(kind, rule) {
   const state = readState();
   const rules = rulesOf(state[kind]);

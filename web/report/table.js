@@ -1,7 +1,15 @@
 // The sortable table of functions. Only the rows that can be seen exist.
 import { data, functionOf, functionsOfRows } from "./data.js";
 import { barStyle, byId, emptyNote, fill, html, swatch } from "./dom.js";
-import { baseName, changeColor, count, imported, percent, quantity, relativeChange } from "./format.js";
+import {
+  baseName,
+  changeColor,
+  count,
+  imported,
+  percent,
+  quantity,
+  relativeChange,
+} from "./format.js";
 import { navigate, select } from "./state.js";
 
 /**
@@ -21,30 +29,57 @@ const TABLE_ROW_HEIGHT = 24;
 export const callsText = ({ calls, recursiveCalls }) =>
   calls < 0 ? "" : count(calls) + (recursiveCalls ? `+${count(recursiveCalls)}` : "");
 
-/** @param {Slice} slice @param {"self" | "total"} key @param {string} title @returns {Column} */
+/**
+ * @param {Slice} slice
+ * @param {"self" | "total"} key
+ * @param {string} title
+ * @returns {Column}
+ */
 function amountColumn(slice, key, title) {
   const largest = slice.costs.reduce((most, cost) => Math.max(most, Math.abs(cost[key])), 0);
   /** @param {Cost} cost */
-  const share = (cost) => slice.isChange
-    ? key === "self" && relativeChange(cost.self, cost.before)
-    : percent(cost[key], slice.metric.scale);
+  const share = (cost) =>
+    slice.isChange
+      ? key === "self" && relativeChange(cost.self, cost.before)
+      : percent(cost[key], slice.metric.scale);
   return {
     key,
     title,
-    width: slice.isChange && key === "total" ? 100 : 132,
+    width: slice.isChange ? { self: 152, total: 104 }[key] : 138,
     rank: (cost) => Math.abs(cost[key]),
-    cell: (cost) => html("td",
-      { class: `amount bar ${key} ${cost[key] < 0 ? "fall" : ""} ${cost[key] ? "" : "zero"}`, style: barStyle(cost[key], largest) },
-      html("span", {}, slice.format(cost[key])),
-      share(cost) !== false && html("small", {}, share(cost))),
+    cell: (cost) =>
+      html(
+        "td",
+        {
+          class: `amount bar ${key} ${cost[key] < 0 ? "fall" : ""} ${cost[key] ? "" : "zero"}`,
+          style: barStyle(cost[key], largest),
+        },
+        html("span", {}, slice.format(cost[key])),
+        share(cost) !== false && html("small", {}, share(cost)),
+      ),
   };
 }
 
-/** @param {string} key @param {string} title @param {(cost: Cost) => number} rank @param {(cost: Cost) => string} text @returns {Column} */
-const plainColumn = (key, title, rank, text, width = 78) =>
-  ({ key, title, width, rank, cell: (cost) => html("td", { class: `amount ${key}` }, text(cost)) });
+/**
+ * @param {string} key
+ * @param {string} title
+ * @param {(cost: Cost) => number} rank
+ * @param {(cost: Cost) => string} text
+ * @returns {Column}
+ */
+const plainColumn = (key, title, rank, text, width = 78) => ({
+  key,
+  title,
+  width,
+  rank,
+  cell: (cost) => html("td", { class: `amount ${key}` }, text(cost)),
+});
 
-/** Whether each change is more than noise, as `hotarc diff` judges it. @param {Slice} slice @returns {Column[]} */
+/**
+ * Whether each change is more than noise, as `hotarc diff` judges it.
+ * @param {Slice} slice
+ * @returns {Column[]}
+ */
 function noiseColumns(slice) {
   if (data.diff?.metric !== slice.metric.name || slice.isFiltered) return [];
   const { rows } = data.diff;
@@ -55,33 +90,64 @@ function noiseColumns(slice) {
   const cell = (cost) => {
     const { low = null, high = null, significant = false } = rowOf.get(cost.fn) ?? {};
     if (low === null || high === null || !cost.self) return html("td");
-    const title = `95% interval: ${bound(low)} to ${bound(high)}`;
-    return html("td", { title, class: significant ? "significant" : "quiet" }, significant ? "real" : "noise");
+    const title = `${significant ? "Beyond" : "Within"} noise. 95% interval: ${bound(low)} to ${bound(high)}`;
+    return html(
+      "td",
+      { title, class: significant ? "significant" : "quiet" },
+      significant ? "yes" : "no",
+    );
   };
-  return [{ key: "noise", title: "Noise?", width: 64, rank: (cost) => Number(rowOf.get(cost.fn)?.significant ?? 0), cell }];
+  return [
+    {
+      key: "noise",
+      title: "Sure?",
+      width: 54,
+      rank: (cost) => Number(rowOf.get(cost.fn)?.significant ?? 0),
+      cell,
+    },
+  ];
 }
 
-/** @param {Slice} slice @returns {Column} */
+/**
+ * @param {Slice} slice
+ * @returns {Column}
+ */
 function nameColumn(slice) {
   /** @param {Cost} cost */
   const cell = (cost) => {
     const { name, label, module, file, color } = functionOf(cost.fn);
-    return html("td", { class: "function", title: name },
+    return html(
+      "td",
+      { class: "function", title: name },
       swatch(slice.isChange ? changeColor(cost.self, 2 * cost.before + cost.self || 1) : color),
       html("span", { class: "name" }, label),
-      html("small", {}, baseName(file) || module));
+      html("small", {}, baseName(file) || module),
+    );
   };
   const title = data.rowName[0].toUpperCase() + data.rowName.slice(1);
   return { key: "name", title, width: 0, rank: (cost) => functionOf(cost.fn).name, cell };
 }
 
-/** @param {Slice} slice @returns {Column[]} */
+/**
+ * @param {Slice} slice
+ * @returns {Column[]}
+ */
 function columnsOf(slice) {
   const { unit } = slice.metric;
   if (slice.isChange) {
     return [
-      plainColumn("old", "Old", (cost) => cost.before, (cost) => quantity(cost.before, unit)),
-      plainColumn("new", "New", (cost) => cost.before + cost.self, (cost) => quantity(cost.before + cost.self, unit)),
+      plainColumn(
+        "old",
+        "Old",
+        (cost) => cost.before,
+        (cost) => quantity(cost.before, unit),
+      ),
+      plainColumn(
+        "new",
+        "New",
+        (cost) => cost.before + cost.self,
+        (cost) => quantity(cost.before + cost.self, unit),
+      ),
       amountColumn(slice, "self", "Self change"),
       ...noiseColumns(slice),
       amountColumn(slice, "total", "Total change"),
@@ -93,7 +159,17 @@ function columnsOf(slice) {
   return [
     amountColumn(slice, "self", "Self"),
     amountColumn(slice, "total", isEstimated ? "~Total" : "Total"),
-    ...(longest ? [plainColumn("calls", "Calls", (cost) => cost.calls, callsText, Math.max(64, 20 + 7.5 * longest))] : []),
+    ...(longest
+      ? [
+          plainColumn(
+            "calls",
+            "Calls",
+            (cost) => cost.calls,
+            callsText,
+            Math.max(64, 20 + 7.5 * longest),
+          ),
+        ]
+      : []),
     nameColumn(slice),
   ];
 }
@@ -103,7 +179,12 @@ export class FunctionTable {
     this.element = byId("functions");
     this.head = html("tr");
     this.body = html("tbody");
-    this.table = html("table", { role: "grid", tabindex: 0, "aria-label": "Functions" }, html("thead", {}, this.head), this.body);
+    this.table = html(
+      "table",
+      { role: "grid", tabindex: 0, "aria-label": "Functions" },
+      html("thead", {}, this.head),
+      this.body,
+    );
     /** @type {Column[]} */
     this.columns = [];
     /** @type {Cost[]} */
@@ -114,27 +195,58 @@ export class FunctionTable {
     new ResizeObserver(() => this.draw()).observe(this.element);
   }
 
-  /** @param {Slice} slice @param {string} sort @param {Uint8Array | null} matches */
+  /**
+   * @param {Slice} slice
+   * @param {string} sort
+   * @param {Uint8Array | null} matches
+   */
   show(slice, sort, matches) {
     this.columns = columnsOf(slice);
     const isReversed = sort.startsWith("-");
-    const column = this.columns.find(({ key }) => key === sort.slice(Number(isReversed)))
-      ?? /** @type {Column} */ (this.columns.find(({ key }) => key === "self"));
-    const ranked = slice.costs.filter((cost) => !matches || matches[cost.fn]).map((cost) => ({ cost, rank: column.rank(cost) }));
+    const column =
+      this.columns.find(({ key }) => key === sort.slice(Number(isReversed))) ??
+      /** @type {Column} */ (this.columns.find(({ key }) => key === "self"));
+    const ranked = slice.costs
+      .filter((cost) => !matches || matches[cost.fn])
+      .map((cost) => ({ cost, rank: column.rank(cost) }));
     const direction = (isReversed ? -1 : 1) * (column.key === "name" ? -1 : 1);
-    ranked.sort((a, b) => direction * (Number(b.rank > a.rank) - Number(b.rank < a.rank))
-      || Math.abs(b.cost.total) - Math.abs(a.cost.total) || b.cost.calls - a.cost.calls);
+    ranked.sort(
+      (a, b) =>
+        direction * (Number(b.rank > a.rank) - Number(b.rank < a.rank)) ||
+        Math.abs(b.cost.total) - Math.abs(a.cost.total) ||
+        b.cost.calls - a.cost.calls,
+    );
     this.rows = ranked.map(({ cost }) => cost);
 
-    const focused = [...this.head.children].findIndex((cell) => cell.contains(document.activeElement));
-    fill(this.head, ...this.columns.map(({ key, title, width }) => html("th",
-      { class: key, style: width ? `width:${width}px` : null,
-        "aria-sort": key === column.key && (direction > 0 ? "descending" : "ascending") },
-      html("button", { onclick: () => navigate({ sort: key === column.key && !isReversed ? `-${key}` : key }) }, title))));
+    const focused = [...this.head.children].findIndex((cell) =>
+      cell.contains(document.activeElement),
+    );
+    fill(
+      this.head,
+      ...this.columns.map(({ key, title, width }) =>
+        html(
+          "th",
+          {
+            class: key,
+            style: width ? `width:${width}px` : null,
+            "aria-sort": key === column.key && (direction > 0 ? "descending" : "ascending"),
+          },
+          html(
+            "button",
+            {
+              onclick: () =>
+                navigate({ sort: key === column.key && !isReversed ? `-${key}` : key }),
+            },
+            title,
+          ),
+        ),
+      ),
+    );
     this.table.setAttribute("aria-rowcount", String(this.rows.length + 1));
     if (!this.table.isConnected) this.element.append(this.table);
     this.element.querySelector(".empty")?.remove();
-    if (!this.rows.length) this.element.append(emptyNote(matches ? "No name matches." : "Nothing has a cost here."));
+    if (!this.rows.length)
+      this.element.append(emptyNote(matches ? "No name matches." : "Nothing has a cost here."));
     this.head.children[focused]?.querySelector("button")?.focus();
     this.element.scrollTop = 0;
   }
@@ -146,27 +258,55 @@ export class FunctionTable {
     const at = this.rows.findIndex((cost) => cost.fn === fn);
     if (at < 0) return;
     const highest = (at + 2) * TABLE_ROW_HEIGHT - this.element.clientHeight;
-    this.element.scrollTop = Math.min(Math.max(this.element.scrollTop, highest), at * TABLE_ROW_HEIGHT);
+    this.element.scrollTop = Math.min(
+      Math.max(this.element.scrollTop, highest),
+      at * TABLE_ROW_HEIGHT,
+    );
     this.draw();
   }
 
   draw() {
     const first = Math.max(Math.floor(this.element.scrollTop / TABLE_ROW_HEIGHT) - 10, 0);
-    const rows = this.rows.slice(first, first + Math.ceil(this.element.clientHeight / TABLE_ROW_HEIGHT) + 20);
+    const rows = this.rows.slice(
+      first,
+      first + Math.ceil(this.element.clientHeight / TABLE_ROW_HEIGHT) + 20,
+    );
     /** @param {number} rowCount */
-    const gap = (rowCount) => html("tr", { "aria-hidden": true, style: `height:${Math.max(rowCount, 0) * TABLE_ROW_HEIGHT}px` });
-    fill(this.body,
+    const gap = (rowCount) =>
+      html("tr", {
+        "aria-hidden": true,
+        style: `height:${Math.max(rowCount, 0) * TABLE_ROW_HEIGHT}px`,
+      });
+    fill(
+      this.body,
       gap(first),
-      ...rows.map((cost, at) => html("tr",
-        { class: "row", "aria-selected": String(cost.fn === this.selected), "aria-rowindex": first + at + 2, onclick: () => select(cost.fn) },
-        ...this.columns.map((column) => column.cell(cost)))),
-      gap(this.rows.length - first - rows.length));
+      ...rows.map((cost, at) =>
+        html(
+          "tr",
+          {
+            class: "row",
+            "aria-selected": String(cost.fn === this.selected),
+            "aria-rowindex": first + at + 2,
+            onclick: () => select(cost.fn),
+          },
+          ...this.columns.map((column) => column.cell(cost)),
+        ),
+      ),
+      gap(this.rows.length - first - rows.length),
+    );
   }
 
   /** @param {KeyboardEvent} event */
   onKey(event) {
     /** @type {Record<string, number>} */
-    const steps = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10, End: Infinity, Home: -Infinity };
+    const steps = {
+      ArrowDown: 1,
+      ArrowUp: -1,
+      PageDown: 10,
+      PageUp: -10,
+      End: Infinity,
+      Home: -Infinity,
+    };
     if (!(event.key in steps) || !this.rows.length) return;
     event.preventDefault();
     const at = this.rows.findIndex((cost) => cost.fn === this.selected) + steps[event.key];

@@ -7,6 +7,8 @@
 
 /* Among all metrics. Each function's list of callers and of callees is cut to fit. */
 enum { MAX_PAGE_EDGES = 100000 };
+/* The first ones, and the one that the page opens with. Each takes a run of Graphviz. */
+enum { MAX_DRAWN_METRICS = 4 };
 
 void metric_view_init(struct view *view, const struct page *page, uint32_t metric)
 {
@@ -108,6 +110,21 @@ static void write_edges(struct buffer *out, const struct page *page, const struc
     buffer_putc(out, ']');
 }
 
+static void write_drawing(struct buffer *out, const struct page *page, const struct graph *graph)
+{
+    struct report report = *page->report;
+    report.view = graph->view;
+    AUTO(buffer_deinit) struct buffer picture = {0};
+    bool wanted =
+        report.view->metric < MAX_DRAWN_METRICS || report.view->metric == page->view.metric;
+    struct error *error = wanted ? page->parts->draw_graph(&report, graph, &picture) : NULL;
+    if (error)
+        warnings_note(report.warnings, "the report lacks the call graph: %s", error->message);
+    json_key(out, "graph");
+    escape_json(out, error ? NULL : strstr(buffer_string(&picture), "<svg"));
+    error_destroy(error);
+}
+
 void write_page_costs(struct buffer *out, struct page *page)
 {
     buffer_puts(out, ",\n\"metrics\":[");
@@ -125,8 +142,7 @@ void write_page_costs(struct buffer *out, struct page *page)
         write_number(out, view.total);
         json_key(out, "scale");
         write_number(out, view.scale);
-        json_key(out, "graph");
-        escape_json(out, page->parts->graphs[metric]);
+        write_drawing(out, page, &graph);
         write_nodes(out, page, &graph);
         write_edges(out, page, &graph);
         buffer_putc(out, '}');

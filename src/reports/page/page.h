@@ -8,15 +8,17 @@
 #include "reports/report.h"
 
 /* Beyond these, stacks are folded, so that the page stays small and quick. */
-#define PAGE_FOLDING ((struct folding_limits){.branches = 120000, .leaves = 120000})
+#define PAGE_FOLDING ((struct folding_limits){.branches = 100000, .leaves = 80000, .labelled_rows = 150000})
 
 /* What the caller makes for the page, since it takes other programs or other layers. */
 struct page_parts {
     const char *title; /* NULL for the profile's */
     bool no_source;
     const struct folded_stacks *stacks; /* of the report's view */
-    const char *const *graphs;          /* SVG by metric; NULL where there is none */
-    struct bytes download;              /* profile.proto */
+    /* Appends SVG. After an error the page does without call graphs. */
+    struct error *(*draw_graph)(const struct report *report, const struct graph *graph,
+                                struct buffer *out);
+    struct bytes download; /* profile.proto */
     bool download_is_folded;
     const char *remark;       /* on how the data was made, or NULL */
     const char *diff, *trend; /* the JSON of those reports, or NULL */

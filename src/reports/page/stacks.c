@@ -42,7 +42,7 @@ void write_page_stacks(struct buffer *out, const struct page *page)
 
     AUTO_FREE uint32_t *number_of_set = ids_create(sequences_count(&profile->label_sets));
     AUTO_FREE id_array sets = {0};
-    buffer_printf(out, ",\n\"foldedStacks\":%zu,\"samples\":[", stacks->folded_count);
+    buffer_printf(out, ",\n\"foldedStacks\":%zu,\"unlabelledStacks\":%zu,\"samples\":[", stacks->folded_count, stacks->unlabelled_count);
     for (size_t i = 0; i < stacks->rows.count; i++) {
         const struct folded_row *row = &stacks->rows.items[i];
         if (number_of_set[row->labels] == NO_ID) {

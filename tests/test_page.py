@@ -1,0 +1,320 @@
+"""The HTML report and the flame graph's script, driven in Chromium as a reader would."""
+
+import json
+import os
+import re
+
+import pytest
+
+from browser import chromium
+from support import DATA, compile_program, hotarc, need, report, run, top
+from test_pictures import CALLS, ODD_SHOWN, ODD_STACKS, STACKS, folded
+
+ROW_HEIGHT = 20
+GO = DATA / "interchange" / "go-cpu.pb.gz"
+HEAP = DATA / "gperftools" / "tcmalloc.0002.heap"
+
+
+@pytest.fixture(scope="module")
+def page():
+    with chromium() as opened:
+        yield opened
+
+
+def html(directory, *arguments):
+    hotarc("html", *arguments, "-o", directory / "report.html")
+    return directory / "report.html"
+
+
+@pytest.fixture(scope="module")
+def simple(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("simple")
+    return html(directory, folded(directory, STACKS))
+
+
+def point(page, depth, share):
+    """A place in the flame graph, whose boxes are in order of cost."""
+    canvas = page.bounds("canvas")
+    return canvas["x"] + share * canvas["width"], canvas["y"] + (depth + 0.5) * ROW_HEIGHT
+
+
+def box_at(page, depth, share):
+    page("mouse.move", *point(page, depth, share))
+    return page.text("#tooltip .name"), page.text("#tooltip b")
+
+
+def table(page):
+    """The visible rows in order, as their function's name and the text of the other cells."""
+    return page.each("#functions .row", """[e.lastChild.title,
+        ...[...e.children].slice(0, -1).map(cell => cell.firstChild?.textContent ?? "")]""")
+
+
+def relatives(page, side):
+    return dict(page.each(f"#{side} li", "[e.title, e.lastChild.textContent]"))
+
+
+def choose(page, name):
+    page("click", f"#functions td[title={json.dumps(name)}]")
+
+
+def rows_of_top(*arguments):
+    """What `top` prints for people, in the form of table()."""
+    lines = hotarc("top", "-n", "0", *arguments).stdout.splitlines()[2:]
+    amount = r"(-?[\d.,]+(?: \w+)?) +(?:-?[\d.]+%)"
+    rows = []
+    for row, line in zip(top(*arguments)["rows"], lines):
+        cells = re.match(rf" *{amount}\D+?{amount}", line).groups()
+        rows.append([row["name"], *cells])
+    return rows
+
+
+@pytest.mark.parametrize("inputs, metric", [
+    ([DATA / "gperftools" / "cpu.prof"], "cpu"), (CALLS, "cpu"), ([GO], "samples"),
+    ([HEAP], "alloc_space"), ([DATA / "interchange" / "callgrind.out"], None)])
+def test_the_table_equals_top(page, tmp_path, inputs, metric):
+    page.open(html(tmp_path, *inputs), height=1600)
+    if metric:
+        page("selectOption", "#metric", metric)
+    expected = rows_of_top(*inputs, *(["--metric", metric] if metric else []))
+    costly = [row for row in expected if row[1] != "0"][:25]
+    assert costly and sorted(row[:3] for row in table(page)[:len(costly)]) == sorted(costly)
+    assert page.each("#functions table", "e.ariaRowCount") == [str(len(expected) + 1)]
+
+
+def test_zoom_back_and_links(page, simple):
+    page.open(simple)
+    assert box_at(page, 2, 0.3) == ("run", "60 (60.0%)")
+    assert box_at(page, 2, 0.9) == ("parse", "40 (40.0%)")
+    page("mouse.dblclick", *point(page, 2, 0.9))
+    assert box_at(page, 3, 0.1) == ("lex", "30 (30.0%)")
+    link = page("evaluate", "location.hash")
+    page("goBack")
+    page.settle()
+    assert box_at(page, 3, 0.15) == ("eval", "40 (40.0%)")
+    page.open(simple, link[1:])
+    assert box_at(page, 2, 0.1)[0] == page.text("#summary .name") == "parse"
+    page("click", "#unzoom")
+    assert box_at(page, 2, 0.1)[0] == "run"
+
+
+def test_selection_is_shared(page, simple):
+    need("dot")
+    page.open(simple)
+    page("mouse.click", *point(page, 3, 0.5))
+    assert page.texts("#functions [aria-selected=true] .name") == ["lex"]
+    assert relatives(page, "callers") == {"parse": "30", "run": "20"}
+    page("click", "#callers li[title=run]")
+    assert relatives(page, "callees") == {"eval": "40", "lex": "20"}
+    page("click", "button[data-view=graph]")
+    assert page.texts(".node.selected text")[0] == "run"
+    page("click", ".node:has-text('parse')")
+    assert page.texts("#functions [aria-selected=true] .name") == ["parse"]
+
+
+def test_inverted_and_sandwich(page, simple):
+    page.open(simple, "view=inverted")
+    assert [box_at(page, 1, 0.1), box_at(page, 2, 0.4)] == [
+        ("lex", "50 (50.0%)"), ("run", "20 (20.0%)")]
+    choose(page, "run")
+    page("click", "button[data-view=sandwich]")
+    page.settle()
+    above, below = page.each("canvas", "e.getBoundingClientRect().toJSON()")
+    page("mouse.move", above["x"] + 50, above["bottom"] - 1.5 * ROW_HEIGHT)
+    assert page.text("#tooltip .name") == "main"
+    page("mouse.move", below["right"] - 50, below["y"] + 1.5 * ROW_HEIGHT)
+    assert (page.text("#tooltip .name"), page.text("#tooltip b")) == ("lex", "20 (20.0%)")
+
+
+def test_search_and_sorting(page, simple):
+    page.open(simple)
+    page("fill", "#search", "^(lex|parse)$")
+    assert page.text("#matched b") == "60.0%"
+    assert [row[0] for row in table(page)] == ["lex", "parse"]
+    page("fill", "#search", "eval(")
+    assert page.text("#matched b") == "0.0%"
+    page("fill", "#search", "")
+    page("click", "th.total button")
+    assert [row[2] for row in table(page)] == ["100", "60", "50", "40", "40"]
+    page("click", "th.name button")
+    page("click", "th.name button")
+    assert [row[0] for row in table(page)] == ["run", "parse", "main", "lex", "eval"]
+
+
+def test_filters_equal_the_command_lines(page, tmp_path):
+    page.open(html(tmp_path, GO), height=1600)
+    label = page.each("#label optgroup option", "e.value")[0]
+    page("selectOption", "#label", label)
+    assert sorted(table(page)) == sorted(rows_of_top(GO, "--label", label))
+    page("selectOption", "#label", "")
+    choose(page, "main.spin")
+    page("click", "#focus")
+    choose(page, "main.step")
+    page("click", "#hide")
+    filters = ["--focus", r"^main\.spin$", "--hide", r"^main\.step$", "--metric", "samples"]
+    page("keyboard.press", "m")
+    assert sorted(table(page)) == sorted(rows_of_top(GO, *filters))
+    choose(page, "main.descend")
+    row = report("callgraph", GO, *filters).row("main.descend")
+    for side in ("callers", "callees"):
+        assert relatives(page, side) == {call["name"]: str(call["cost"]) for call in row[side]}
+
+
+def test_keyboard_and_themes(page, simple):
+    page.open(simple, theme="dark")
+    page("focus", ".flame")
+    for key in ("ArrowDown", "ArrowDown", "ArrowRight", "Enter"):
+        page("keyboard.press", key)
+    assert page.text("#summary .name") == box_at(page, 2, 0.1)[0] == "parse"
+    page("keyboard.press", "Escape")
+    assert box_at(page, 2, 0.2)[0] == "run"
+    page("keyboard.type", "/ev\n")
+    page("keyboard.press", "ArrowDown")
+    page("keyboard.press", "f")
+    assert page.text("#facts").startswith("40 of 100")
+    assert page.each("body", "getComputedStyle(e).backgroundColor") == ["rgb(20, 23, 28)"]
+    page("keyboard.press", "t")
+    assert page.each("body", "getComputedStyle(e).backgroundColor") == ["rgb(255, 255, 255)"]
+
+
+def test_a_narrow_window_does_not_scroll_sideways(page, tmp_path):
+    page.open(html(tmp_path, GO), "search=main", width=380, height=700)
+    assert page.each("html", "e.scrollWidth") == [380]
+
+
+def test_a_mangled_link_still_opens(page, simple):
+    page.open(simple, "view=x&metric=y&fn=99&zoom=7.z&sort=-q&focus=%2F(%0A-4&line=%22&hide=%")
+    assert page.each("body", "e.dataset.drawn") == ["true"]
+
+
+PROGRAM = """#include <stdlib.h>
+void *volatile kept;
+__attribute__((noinline)) void fill(void)
+{
+    kept = malloc(1000);
+""" + "    /* nothing happens here */\n" * 150 + """    kept = malloc(9000000); /* </script> secret */
+}
+int main(void) { fill(); return 0; }
+"""
+
+
+def test_source_opens_at_the_hottest_line(page, tmp_path):
+    compile_program(tmp_path, PROGRAM, "-O0", "-Wl,--no-as-needed", "-ltcmalloc")
+    run("./prog", cwd=tmp_path, env={"HEAPPROFILE": "dump"})
+    dump = tmp_path / "dump.0001.heap"
+    result = hotarc("html", dump, "-o", tmp_path / "report.html")
+    assert "embeds source code" in result.stderr
+    page.open(tmp_path / "report.html")
+    assert page.texts(".hottest td") == [
+        "8.58 MiB", "8.58 MiB", "156", "    kept = malloc(9000000); /* </script> secret */"]
+    pane, line = page.bounds("#source"), page.bounds(".hottest")
+    assert pane["y"] < line["y"] < line["bottom"] <= pane["bottom"]
+    page("click", ".hottest")
+    (costly,) = [row for row in page.texts(".instruction") if "MiB" in row]
+    assert re.search(r"\b(call|bl)", costly)
+
+    result = hotarc("html", dump, "--no-source")
+    assert "secret" not in result.stdout and "embeds" not in result.stderr
+    page.open(html(tmp_path, dump, "--no-source"))
+    assert page.texts(".hottest td") == ["8.58 MiB", "8.58 MiB", "156", ""]
+
+
+def test_warnings_and_estimates_are_on_the_page(page, tmp_path):
+    cut = tmp_path / "cut.prof"
+    cut.write_bytes((DATA / "gperftools" / "cpu.prof").read_bytes()[:2000])
+    page.open(html(tmp_path, cut))
+    warnings = top(cut)["warnings"]
+    assert warnings and page.texts(".warning") == [f"Warning {w['message']}" for w in warnings]
+    page.open(html(tmp_path, *CALLS))
+    assert "estimates" in page.text("#notices")
+
+
+def test_the_download_is_the_profile(page, tmp_path):
+    page.open(html(tmp_path, GO))
+    page("download", "#download", str(tmp_path / "saved.pb.gz"))
+    assert top(tmp_path / "saved.pb.gz", "--by", "line")["rows"] == top(GO, "--by", "line")["rows"]
+
+
+def test_odd_names_stay_text(page, tmp_path):
+    stacks = folded(tmp_path, ODD_STACKS)
+    page.open(html(tmp_path, stacks, "--title", "</title><b>x"))
+    assert page("title") == "</title><b>x · hotarc"
+    assert sorted(page.texts("#functions td .name")) == sorted(["main", *ODD_SHOWN])
+    assert sorted(box_at(page, 2, share / 10)[0] for share in (1, 3, 5, 7, 9)) == sorted(ODD_SHOWN)
+    page("keyboard.press", "4")
+    assert len(page.texts("script")) == 3
+
+
+def test_a_comparison_equals_diff(page, tmp_path):
+    old = [folded(tmp_path, f"m;up {1000 + i}\nm;down 400\nm;flat {500 + 9 * i}\n", f"old{i}")
+           for i in (0, 2, 4)]
+    new = [folded(tmp_path, f"m;up {2000 + i}\nm;down 100\nm;flat {503 + 9 * i}\n", f"new{i}")
+           for i in (0, 4)]
+    page.open(html(tmp_path, *old, "--vs", *new), width=1600)
+    verdicts = {row["name"]: "yes" if row["significant"] else "no"
+                for row in report("diff", *old, "--vs", *new)["rows"]}
+    assert verdicts["up"] == "yes" and verdicts["flat"] == "no"
+    assert table(page) == [["up", "1,002", "2,002", "+1,000", "yes", "+1,000"],
+                           ["down", "400", "100", "-300", verdicts["down"], "-300"],
+                           ["flat", "518", "521", "+3", "no", "+3"],
+                           ["m", "0", "0", "0", "", "+703"]]
+    assert box_at(page, 2, 0.1) == ("up", "1,002 → 2,002 (+99.8%)")
+    page.open(html(tmp_path, new[0], "--base", old[0]))
+    assert box_at(page, 2, 0.99) == ("down", "400 → 100 (-75.0%)")
+
+
+def test_a_series_is_charted(page, tmp_path):
+    dumps = [folded(tmp_path, f"m;leak {1000 * i}\nm;cache 3000\n", f"dump.{i:04}.txt")
+             for i in range(1, 7)]
+    page.open(html(tmp_path, "--trend", *dumps), "view=trend")
+    assert page.texts(".trend .tag") == [row["shape"] for row in report("trend", *dumps)["rows"]]
+    assert "leak\ndump.0004.txt: 4,000" in page.texts(".series title")
+    assert table(page)[0] == ["leak", "6,000", "6,000"]
+    page("click", ".trend li[title=cache]")
+    assert page.text("#summary .name") == "cache"
+
+
+def test_a_large_profile_is_folded_with_exact_totals(page, tmp_path):
+    lines = (f"main;a{i % 53};b{i % 59};c{i % 61};leaf{i % 4} {1 + i % 4}\n" for i in range(120000))
+    stacks = folded(tmp_path, "".join(lines))
+    page.open(html(tmp_path, stacks))
+    assert "[folded]" in page.text("#notices")
+    assert table(page)[:4] == rows_of_top(stacks)[:4]
+    assert box_at(page, 1, 0.5) == ("main", "300,000 (100.0%)")
+    page("keyboard.press", "2")
+    assert box_at(page, 1, 0.95) == ("leaf0", "30,000 (10.0%)")
+
+
+def test_a_very_deep_stack_draws(page, tmp_path):
+    deep = folded(tmp_path, ";".join(f"f{i % 50}" for i in range(100000)) + " 7\n")
+    page.open(html(tmp_path, deep), "hide=%2F%5Ef1%24")
+    assert box_at(page, 2, 0.5) == ("f2", "7 (100.0%)")
+
+
+def test_open_starts_the_browser(tmp_path):
+    os.mkfifo(tmp_path / "seen")
+    viewer = tmp_path / "viewer"
+    viewer.write_text('#!/bin/sh\nexec >/dev/null 2>&1\necho "$1" >seen\n')
+    viewer.chmod(0o755)
+    hotarc("html", GO, "-o", "report.html", "--open", cwd=tmp_path, env={"BROWSER": str(viewer)})
+    assert (tmp_path / "seen").read_text() == f"{(tmp_path / 'report.html').resolve()}\n"
+
+
+def test_the_svg_zooms_and_searches(page, tmp_path):
+    hotarc("flame", folded(tmp_path, STACKS), "-o", tmp_path / "flame.svg")
+    page.open(tmp_path / "flame.svg")
+
+    def widths():
+        return page.each("#boxes g:not([display=none])",
+                         "[e.lastChild.textContent, e.children[1].getBBox().width]")
+
+    whole = widths()[0][1]
+    page("click", "#boxes g:has(title:text('parse ('))")
+    assert page.text("#details") == "parse (40, 40.0%)"
+    assert [(name, round(width / whole, 2)) for name, width in widths()] == [
+        ("all", 1), ("main", 1), ("parse", 1), ("lex", 0.75)]
+    page("click", "#reset")
+    assert len(widths()) == 8
+    page("answerPrompts", "^(eval|lex)")
+    page("click", "#search")
+    assert page.text("#matched").endswith("90.0%")
+    assert len(page.texts(".match")) == 4
