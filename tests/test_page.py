@@ -140,6 +140,14 @@ def test_search_and_sorting(page, simple):
     assert [row[0] for row in table(page)] == ["run", "parse", "main", "lex", "eval"]
 
 
+def test_search_looks_past_templates_and_parameters_first(page, tmp_path):
+    page.open(html(tmp_path, folded(tmp_path, "a::f(std::allocator<char>) 3\nmalloc 1\n")))
+    page("fill", "#search", "alloc")
+    assert page.text("#matched b") == "25.0%"
+    page("fill", "#search", "<char>")
+    assert page.text("#matched b") == "75.0%"
+
+
 def test_filters_equal_the_command_lines(page, tmp_path):
     page.open(html(tmp_path, GO), height=1600)
     label = page.each("#label optgroup option", "e.value")[0]
@@ -156,7 +164,7 @@ def test_filters_equal_the_command_lines(page, tmp_path):
     choose(page, "main.descend")
     row = report("callgraph", GO, *filters).row("main.descend")
     for side in ("callers", "callees"):
-        assert relatives(page, side) == {call["name"]: str(call["cost"]) for call in row[side]}
+        assert relatives(page, side) == {call["name"]: str(call["total"]) for call in row[side]}
 
 
 def test_keyboard_and_themes(page, simple):
@@ -242,6 +250,20 @@ def test_odd_names_stay_text(page, tmp_path):
     assert sorted(box_at(page, 2, share / 10)[0] for share in (1, 3, 5, 7, 9)) == sorted(ODD_SHOWN)
     page("keyboard.press", "4")
     assert len(page.texts("script")) == 3
+
+
+def test_odd_file_names_stay_text(page, tmp_path):
+    profile = tmp_path / "callgrind.out"
+    profile.write_bytes(b'# callgrind format\nevents: Ir\nfl=<!--<script>"\\\x07\xff.c\nfn=f\n3 10\n')
+    page.open(html(tmp_path, profile))
+    assert page.text("#source .file").startswith('<!--<script>"\\\\x07\\xff.c')
+
+
+def test_a_profile_with_nothing_in_view_opens(page, tmp_path):
+    page.open(html(tmp_path, GO, "--focus", "absent"))
+    for key in "1234":
+        page("keyboard.press", key)
+    assert page.text("#functions .empty") == "Nothing has a cost here."
 
 
 def test_a_comparison_equals_diff(page, tmp_path):

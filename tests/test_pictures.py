@@ -13,9 +13,9 @@ GMON = DATA / "gmon" / "x86_64-pie"
 CALLS = [GMON / "calls", GMON / "gmon.out"]
 SHOP = DATA / "gperftools" / "cpu.prof"
 STACKS = "main;parse;lex 30\nmain;parse 10\nmain;run;lex 20\nmain;run;eval;eval 40\n"
-ODD_NAMES = [b"</script><script>alert(1)</script>", b"]]>&amp;<!--", b'say "hi" \\N \\',
+ODD_NAMES = [b"</script><script>alert(1)</script>", b"]]>&amp<!--", b'say "hi" \\N \\',
              b"bell\x07\x1b[31m", b"bad\xff\xfe"]
-ODD_SHOWN = ["</script><script>alert(1)</script>", "]]>&amp;<!--", 'say "hi" \\N \\',
+ODD_SHOWN = ["</script><script>alert(1)</script>", "]]>&amp<!--", 'say "hi" \\N \\',
              "bell\\x07\\x1b[31m", "bad\\xff\\xfe"]
 ODD_STACKS = b"".join(b"main;" + name + b" 10\n" for name in ODD_NAMES)
 
@@ -112,7 +112,8 @@ def test_odd_names_stay_text_in_a_flame_graph(tmp_path):
 def test_very_deep_stacks_and_empty_views(tmp_path, command):
     deep = folded(tmp_path, ";".join(f"f{i % 5000}" for i in range(100000)) + " 7\n")
     assert "f0" in hotarc(command, deep).stdout
-    assert "lex" not in hotarc(command, folded(tmp_path, STACKS), "--focus", "absent").stdout
+    empty = hotarc(command, folded(tmp_path, "main;unwanted 1\n"), "--focus", "absent").stdout
+    assert "unwanted" not in empty
 
 
 class Drawing:

@@ -1,5 +1,5 @@
 // Zoom and search for the SVG that src/reports/flame.c draws. Its boxes are in depth-first order.
-import { fitName, searchPattern } from "./text.js";
+import { fitName, matchNames } from "./text.js";
 
 const MARGIN = 16;
 const LABEL_INSET = 4;
@@ -18,7 +18,8 @@ const boxes = [...part("boxes").children].map((group) => {
   const forms = [0, 1, 2]
     .map((form) => group.getAttribute(`data-label${form}`) ?? (form ? "" : name))
     .filter(Boolean);
-  return { group, rect, text, tooltip, name, forms, depth, start, share };
+  const bare = group.getAttribute("data-label1") ?? name;
+  return { group, rect, text, tooltip, name, bare, forms, depth, start, share };
 });
 const picture = document.documentElement;
 const fillsWindow = window.self === window.top;
@@ -65,12 +66,12 @@ function zoom(index) {
 /** @param {string} wanted */
 function search(wanted) {
   query = wanted;
-  const pattern = searchPattern(query);
+  const found = matchNames(query, boxes);
   let share = 0;
   let countedDepth = Infinity; // a match inside another is not counted again
-  for (const box of boxes) {
+  for (const [at, box] of boxes.entries()) {
     if (box.depth <= countedDepth) countedDepth = Infinity;
-    const matches = query !== "" && box.depth > 0 && pattern.test(box.name);
+    const matches = query !== "" && box.depth > 0 && found[at];
     box.group.classList.toggle("match", matches);
     if (matches && countedDepth === Infinity) {
       share += box.share;

@@ -17,11 +17,25 @@ export function fitName(forms, room) {
  * such as `operator(`, is taken as plain text.
  * @param {string} query
  */
-export function searchPattern(query) {
+function searchPattern(query) {
   const flags = /[A-Z]/.test(query) ? "" : "i";
   try {
     return new RegExp(query, flags);
   } catch {
     return new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), flags);
   }
+}
+
+/**
+ * Which names a search matches. It looks at templates and parameters only if nothing matches
+ * without them: otherwise "alloc" would find every C++ function that takes a string.
+ * @param {string} query
+ * @param {{name: string, bare: string}[]} names
+ */
+export function matchNames(query, names) {
+  const pattern = searchPattern(query);
+  const matches = names.map(({ bare }) => bare !== "" && pattern.test(bare));
+  return matches.includes(true)
+    ? matches
+    : names.map(({ name }) => name !== "" && pattern.test(name));
 }

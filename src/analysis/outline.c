@@ -44,7 +44,7 @@ static double interest_of(const struct outliner *self, uint32_t node)
     double divided = MAX(total - own - MAX(out, 0), 0);
     double joined = MAX(total - in, 0);
     bool is_own = is_user_code(graph->view->profile, graph->view->nodes.items[node].frame);
-    return 2 * own + divided + joined / 2 + total / (is_own ? 6 : 100);
+    return 2 * own + divided + joined / 2 + MIN(total, self->outline->whole / 4) / (is_own ? 6 : 50);
 }
 
 static int by_descending(const void *context, uint32_t a, uint32_t b)
@@ -194,10 +194,13 @@ static void choose_links(struct outliner *self)
         const struct link *link = &self->links.items[order[i]];
         const struct edge *edge = &link->edge;
         bool is_loop = edge->caller == edge->callee;
-        bool is_first_in = !is_loop && !(linked[edge->callee] & HAS_IN);
-        bool is_first_out = !is_loop && !(linked[edge->caller] & HAS_OUT);
         bool matters = fabs(edge->cost) >= least || (edge->has_calls && edge->cost == 0);
-        if (!is_first_in && !is_first_out && (!matters || room < 1))
+        /* A trickle into a root is not the way that it is reached. */
+        bool is_trickle = !self->graph->cycles.count && edge->cost != 0 &&
+                          fabs(edge->cost) < fabs(self->graph->costs[edge->callee].total) / 100;
+        bool is_first_in = !is_loop && !is_trickle && !(linked[edge->callee] & HAS_IN);
+        bool is_first_out = !is_loop && !(linked[edge->caller] & HAS_OUT);
+        if (!is_first_in && !(matters && (is_first_out || room >= 1)))
             continue;
         room -= !is_first_in;
         linked[edge->callee] |= is_loop ? 0 : HAS_IN;

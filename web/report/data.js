@@ -56,7 +56,14 @@
  * @property {{metric: string, rows: DiffRow[]} | null} diff as `hotarc diff --format json`
  * @property {Trend | null} trend as `hotarc trend` does
  *
- * @typedef {{name: string, label: string, forms: string[], module: string, file: string, color: string}} Fn
+ * @typedef {object} Fn
+ * @property {string} name
+ * @property {string} bare without templates and parameters
+ * @property {string} label short, but unlike any other
+ * @property {string[]} forms the label, then ever shorter names
+ * @property {string} module
+ * @property {string} file
+ * @property {string} color
  */
 
 /** @type {Data} */
@@ -87,6 +94,7 @@ export const functions = data.functions.map((cells) => {
   const [name, module, file, color, label, ...shorter] = cells;
   return {
     name,
+    bare: shorter[0] || name,
     label: label || name,
     forms: [label || name, ...shorter.filter(Boolean)],
     module,

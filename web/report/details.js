@@ -105,23 +105,21 @@ function showSummary(slice, fn, state) {
 function showRelatives(slice, fn, callers) {
   const calls = slice.callsOf(fn, callers);
   const whole = Math.max(Math.abs(slice.costOf.get(fn)?.total ?? 0), Math.abs(calls[0]?.cost ?? 0));
-  const rows = calls
-    .slice(0, MAX_RELATIVES)
-    .map((call) =>
-      html(
-        "li",
-        {
-          class: `bar ${call.cost < 0 ? "fall" : ""}`,
-          style: barStyle(call.cost, whole),
-          role: "link",
-          title: functionOf(call.fn).name,
-          ...pressable(() => select(call.fn)),
-        },
-        html("span", { class: "name" }, functionOf(call.fn).label),
-        call.calls >= 0 && html("small", {}, `${count(call.calls)}×`),
-        html("span", { class: "amount" }, slice.format(call.cost)),
-      ),
-    );
+  const rows = calls.slice(0, MAX_RELATIVES).map((call) =>
+    html(
+      "li",
+      {
+        class: `bar ${call.cost < 0 ? "fall" : ""}`,
+        style: barStyle(call.cost, whole),
+        role: "link",
+        title: functionOf(call.fn).name,
+        ...pressable(() => select(call.fn)),
+      },
+      html("span", { class: "name" }, functionOf(call.fn).label),
+      call.calls >= 0 && html("small", {}, `${count(call.calls)}×`),
+      html("span", { class: "amount" }, slice.format(call.cost)),
+    ),
+  );
   const isCut = calls.length > MAX_RELATIVES || (!slice.isFiltered && !slice.metric.allEdges);
   fill(
     byId(callers ? "callers" : "callees"),

@@ -134,6 +134,7 @@ export class FlameView {
     const style = getComputedStyle(this.element);
     const colors = {
       faded: style.getPropertyValue("--faded"),
+      fadedInk: style.getPropertyValue("--faded-ink"),
       ring: style.getPropertyValue("--ring"),
     };
     pen.scale(devicePixelRatio, devicePixelRatio);
@@ -152,7 +153,7 @@ export class FlameView {
    * @param {CanvasRenderingContext2D} pen
    * @param {Placed} placed
    * @param {number} y
-   * @param {{faded: string, ring: string}} colors
+   * @param {{faded: string, fadedInk: string, ring: string}} colors
    * @param {number} characterWidth
    */
   drawBox(pen, placed, y, colors, characterWidth) {
@@ -184,7 +185,7 @@ export class FlameView {
     }
     const room = (width - 10) / characterWidth;
     if (room < 3) return;
-    pen.fillStyle = INK;
+    pen.fillStyle = this.matches && !this.matches[box.fn] ? colors.fadedInk : INK;
     pen.fillText(fitName(fn.forms, room), x + 5, y + ROW_HEIGHT / 2, width - 8);
     const amount = box.slice.format(box.value);
     if (room < fn.label.length + amount.length + 3) return;

@@ -187,7 +187,8 @@ export function showChips(slice, state, matches) {
       html(
         "span",
         { id: "matched", class: "chip", role: "status" },
-        `${count(matchCount)} ${matchCount === 1 ? "match" : "matches"}, ${data.foldedStacks ? "at least " : ""}`,
+        `${count(matchCount)} ${matchCount === 1 ? "match" : "matches"}, `,
+        data.foldedStacks > 0 && "at least ",
         html("b", {}, percent(slice.weightOf(matches), slice.metric.scale)),
         ...(matchCount ? [searchButton("focus"), searchButton("hide")] : []),
       ),

@@ -3,8 +3,8 @@
 // Without filters, the costs of functions and calls are those that hotarc worked out. With them
 // they are added up again from the stacks. A `weight` counts negative values as positive: in a
 // comparison it is both sides together, and the `value` is their difference.
-import { searchPattern } from "../text.js";
-import { data, FOLDED, functions } from "./data.js";
+import { matchNames } from "../text.js";
+import { data, functions } from "./data.js";
 import { quantity, signed } from "./format.js";
 import { SAMPLE_HEAD } from "./stacks.js";
 import { rulesOf } from "./state.js";
@@ -27,10 +27,8 @@ import { rulesOf } from "./state.js";
  * @param {string} rule
  */
 export function matchRule(rule) {
-  const pattern = rule.startsWith("/") ? searchPattern(rule.slice(1)) : null;
-  return Uint8Array.from(functions, ({ name }, id) =>
-    Number(pattern ? id !== FOLDED && name !== "" && pattern.test(name) : String(id) === rule),
-  );
+  if (rule.startsWith("/")) return Uint8Array.from(matchNames(rule.slice(1), functions), Number);
+  return Uint8Array.from(functions, (_, id) => Number(String(id) === rule));
 }
 
 export class Slice {

@@ -139,6 +139,7 @@ export class SourceView {
       const key = `${span.file}.${line}`;
       const [self, total, calls] = costs.get(line) ?? [0, 0, 0];
       const text = data.files[span.file]?.text[line];
+      const isAfterGap = at > 0 && line > lines[at - 1] + 1;
       const opens = key in this.instructions;
       const toggle = () => {
         if (!getSelection()?.toString())
@@ -147,7 +148,7 @@ export class SourceView {
       const row = html(
         "tr",
         {
-          class: `line ${key === this.hottest ? "hottest" : ""} ${at && line > lines[at - 1] + 1 ? "after-gap" : ""}`,
+          class: `line ${key === this.hottest ? "hottest" : ""} ${isAfterGap ? "after-gap" : ""}`,
           "data-line": key,
           style: barStyle(total, this.largest),
           ...(opens ? { "aria-expanded": String(key === open), ...pressable(toggle) } : {}),

@@ -1,12 +1,13 @@
 // Just enough colouring to make a line of C, C++, Go, Rust or the like easy to scan.
 import { html } from "./dom.js";
 
-const KEYWORDS = (
-  "auto bool break case catch char class const constexpr continue def default defer delete do double " +
-  "else enum false float fn for func function goto if impl inline int let long loop match mut namespace new " +
-  "nullptr operator pub range return short sizeof static struct switch template this throw true try typedef " +
-  "typename unsigned using var virtual void volatile while"
-).replaceAll(" ", "|");
+const KEYWORDS = `
+  auto bool break case catch char class const constexpr continue def default defer delete do
+  double else enum false float fn for func function goto if impl inline int let long loop match
+  mut namespace new nullptr operator pub range return short sizeof static struct switch template
+  this throw true try typedef typename unsigned using var virtual void volatile while`
+  .trim()
+  .replace(/\s+/g, "|");
 
 const TOKEN_KINDS = ["comment", "string", "keyword", "number"];
 const TOKENS = new RegExp(

@@ -10,6 +10,7 @@ const SERIES_COLORS = ["#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#
 const CHART_INSET = { left: 76, right: 24, top: 14, bottom: 28 };
 
 /** @typedef {{fn: number, color: string, row: import("./data.js").TrendRow}} Series */
+/** @typedef {{x: (dump: number) => number, y: (value: number) => number, marked: number[]}} Axes */
 
 /**
  * A round step that divides a range into about four.
@@ -67,83 +68,57 @@ export class TrendView {
     this.draw();
   }
 
-  draw() {
+  /**
+   * @param {Series} series
+   * @param {Axes} axes
+   */
+  curve({ row, fn, color }, { x, y, marked }) {
     const { dumps, unit } = this.trend;
+    const values = row.values.map((value) => imported(value, unit));
+    const isPicked = this.selected >= 0 && this.series.some((other) => other.fn === this.selected);
+    const dots = marked.map((at) => {
+      const tip = `${fitName([row.name], 80)}\n${baseName(dumps[at])}: ${quantity(values[at], unit)}`;
+      return svg("circle", { cx: x(at), cy: y(values[at]), r: 3.5 }, svg("title", {}, tip));
+    });
+    const points = values.map((value, at) => `${x(at)},${y(value)}`).join(" ");
+    const style = isPicked && fn !== this.selected ? "series faded" : "series";
+    return svg(
+      "g",
+      { class: style, color, onclick: () => select(fn) },
+      svg("polyline", { points }),
+      ...dots,
+    );
+  }
+
+  draw() {
+    const { dumps, unit, metric } = this.trend;
     const { clientWidth: width, clientHeight: height } = this.chart;
     const { left, right, top, bottom } = CHART_INSET;
-    const highest = Math.max(
-      ...this.series.map(({ row }) =>
-        imported(
-          row.values.reduce((a, b) => Math.max(a, b)),
-          unit,
-        ),
-      ),
-      1,
-    );
+    const values = this.series.flatMap(({ row }) => row.values);
+    const highest = values.reduce((most, value) => Math.max(most, imported(value, unit)), 1);
     const step = gridStep(highest, unit);
-    const levels = Array.from({ length: Math.ceil(highest / step) + 1 }, (_, at) => at * step);
-    /** @param {number} at */
-    const x = (at) => left + (at / (dumps.length - 1)) * (width - left - right);
-    /** @param {number} value */
-    const y = (value) =>
-      height - bottom - (value / levels[levels.length - 1]) * (height - top - bottom);
+    const steps = Math.ceil(highest / step);
     const every = Math.ceil((dumps.length * 40) / (width || 1));
-    const isPicked = this.series.some(({ fn }) => fn === this.selected && fn >= 0);
-    /** @param {Series} series */
-    const curve = ({ row, fn, color }) => {
-      const values = row.values.map((value) => imported(value, unit));
+    /** @type {Axes} */
+    const axes = {
+      x: (at) => left + (at / (dumps.length - 1)) * (width - left - right),
+      y: (value) => height - bottom - (value / (steps * step)) * (height - top - bottom),
+      marked: [...dumps.keys()].filter((at) => at % every === 0),
+    };
+    const grid = Array.from({ length: steps + 1 }, (_, at) => {
+      const y = axes.y(at * step);
       return svg(
         "g",
-        {
-          class: `series ${isPicked && fn !== this.selected ? "faded" : ""}`,
-          color,
-          onclick: () => select(fn),
-        },
-        svg("polyline", { points: values.map((value, at) => `${x(at)},${y(value)}`).join(" ") }),
-        ...values.flatMap((value, at) =>
-          at % every
-            ? []
-            : [
-                svg(
-                  "circle",
-                  { cx: x(at), cy: y(value), r: 3.5 },
-                  svg(
-                    "title",
-                    {},
-                    `${fitName([row.name], 80)}\n${baseName(dumps[at])}: ${quantity(value, unit)}`,
-                  ),
-                ),
-              ],
-        ),
+        {},
+        svg("line", { x1: left, x2: width - right, y1: y, y2: y }),
+        svg("text", { x: left - 10, y: y + 4, "text-anchor": "end" }, quantity(at * step, unit)),
       );
-    };
-    fill(
-      this.chart,
-      svg(
-        "svg",
-        { width, height, role: "img", "aria-label": `${this.trend.metric} in each dump` },
-        ...levels.flatMap((level) => [
-          svg("line", { x1: left, x2: width - right, y1: y(level), y2: y(level) }),
-          svg(
-            "text",
-            { x: left - 10, y: y(level) + 4, "text-anchor": "end" },
-            quantity(level, unit),
-          ),
-        ]),
-        ...dumps.flatMap((name, at) =>
-          at % every
-            ? []
-            : [
-                svg(
-                  "text",
-                  { x: x(at), y: height - 8, "text-anchor": "middle" },
-                  String(at + 1),
-                  svg("title", {}, name),
-                ),
-              ],
-        ),
-        ...this.series.map(curve).reverse(),
-      ),
+    });
+    const numbers = axes.marked.map((at) =>
+      svg("text", { x: axes.x(at), y: height - 8, "text-anchor": "middle" }, String(at + 1)),
     );
+    const curves = this.series.map((series) => this.curve(series, axes)).reverse();
+    const attributes = { width, height, role: "img", "aria-label": `${metric} in each dump` };
+    fill(this.chart, svg("svg", attributes, ...grid, ...numbers, ...curves));
   }
 }
