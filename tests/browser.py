@@ -34,8 +34,8 @@ class Page:
 
     def each(self, selector, expression):
         """A JavaScript expression of `e`, for each matching element."""
-        return self("evaluate",
-                    f"[...document.querySelectorAll({json.dumps(selector)})].map(e => {expression})")
+        elements = f"[...document.querySelectorAll({json.dumps(selector)})]"
+        return self("evaluate", f"{elements}.map(e => {expression})")
 
     def texts(self, selector):
         return self.each(selector, "e.textContent")

@@ -199,7 +199,8 @@ void *volatile kept;
 __attribute__((noinline)) void fill(void)
 {
     kept = malloc(1000);
-""" + "    /* nothing happens here */\n" * 150 + """    kept = malloc(9000000); /* </script> secret */
+""" + "    /* nothing happens here */\n" * 150 + """\
+    kept = malloc(9000000); /* </script> secret */
 }
 int main(void) { fill(); return 0; }
 """
@@ -254,7 +255,8 @@ def test_odd_names_stay_text(page, tmp_path):
 
 def test_odd_file_names_stay_text(page, tmp_path):
     profile = tmp_path / "callgrind.out"
-    profile.write_bytes(b'# callgrind format\nevents: Ir\nfl=<!--<script>"\\\x07\xff.c\nfn=f\n3 10\n')
+    profile.write_bytes(b'# callgrind format\nevents: Ir\n'
+                        b'fl=<!--<script>"\\\x07\xff.c\nfn=f\n3 10\n')
     page.open(html(tmp_path, profile))
     assert page.text("#source .file").startswith('<!--<script>"\\\\x07\\xff.c')
 

@@ -146,7 +146,8 @@ def test_graph_shows_costs_by_size_and_on_edges(tmp_path):
 
 def test_graph_of_call_counts_groups_gprofs_cycles():
     drawing = Drawing(*CALLS)
-    members = re.findall(r"^\[\d+\].* (\w+) <cycle (\d)>", (GMON / "expected.txt").read_text(), re.M)
+    gprof = (GMON / "expected.txt").read_text()
+    members = re.findall(r"^\[\d+\].* (\w+) <cycle (\d)>", gprof, re.M)
     expected = [sorted({name for name, cycle in members if cycle == number}) for number in "12"]
     assert sorted(map(sorted, drawing.cycles)) == sorted(expected)
     assert "1,000 calls" in drawing.nodes["cheap"]["label"]
@@ -161,14 +162,14 @@ def test_graph_groups_cycles_of_stacks(tmp_path):
 def test_pruning_keeps_main_and_bridges_the_rest(tmp_path):
     chain = ";".join(f"pass{i}" for i in range(50))
     drawing = Drawing(folded(tmp_path, f"main;{chain};hot 70\nmain;{chain};x;warm 30\n"), "-n", "3")
-    assert {pair: (edge["label"].strip(), edge["style"]) for pair, edge in drawing.edges.items()} == {
-        ("main", "hot"): ("70", "dashed"), ("main", "warm"): ("30", "dashed")}
+    edges = {pair: (edge["label"].strip(), edge["style"]) for pair, edge in drawing.edges.items()}
+    assert edges == {("main", "hot"): ("70", "dashed"), ("main", "warm"): ("30", "dashed")}
 
 
 def test_pruned_call_counts_leave_no_box_adrift():
     drawing = Drawing(*CALLS, "-n", "4")
-    assert set(drawing.nodes) - {callee for caller, callee in drawing.edges if caller != callee} == {
-        "main"}
+    called = {callee for caller, callee in drawing.edges if caller != callee}
+    assert set(drawing.nodes) - called == {"main"}
 
 
 def test_the_default_graph_of_a_large_profile_fits_a_laptop(tmp_path):

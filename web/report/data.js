@@ -80,6 +80,7 @@ export const FOLDED = data.functions.length;
  */
 const madeUp = (name) => ({
   name,
+  bare: name,
   label: name,
   forms: [name],
   module: "",
