@@ -191,6 +191,17 @@ def test_thin_profiles_are_explained(folder, change, message):
     assert message in result.stderr and not re.search("nan|inf", result.stdout)
 
 
+def test_overlapping_histograms(folder):
+    def write(count):
+        shapes = [Gmon(0, 0x5000, [1] + [0] * i).tagged()[20:] for i in range(count)]
+        (folder / "gmon.out").write_bytes(recorded().tagged() + b"".join(shapes))
+
+    write(8)
+    assert " of 1.50 seconds" in gprof("-bT", "-p", cwd=folder).stdout
+    write(100)
+    assert "limit of 64" in gprof(cwd=folder, status=1).stderr
+
+
 def test_symspec_without_a_match():
     result = gprof("-b", "-e", "nothing", "calls")
     assert "'nothing' matches no function" in result.stderr

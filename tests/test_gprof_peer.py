@@ -134,6 +134,17 @@ def test_optimized_program(tmp_path):
         compare(tmp_path, options.split())
 
 
+def test_counts_around_symbols_without_a_file(tmp_path):
+    """Optimization puts main before the start-up code, which has no line numbers."""
+    write_program(tmp_path, random.Random(3))
+    run("gcc", "-O2", "-g", "-pg", "-fno-inline", "-fno-ipa-sra", "-fno-ipa-cp", "-fno-ipa-icf",
+        "-fno-partial-inlining", "-fno-reorder-blocks-and-partition", "m.c", "z.c", "a.c",
+        cwd=tmp_path)
+    run("./a.out", cwd=tmp_path)
+    for options in ["-C", "-C -z", "-l -C", "-l -A -x"]:
+        compare(tmp_path, options.split())
+
+
 def test_static_calls(tmp_path):
     """gprof's -c misses most calls, so it is given what objdump finds, as arcs with no calls."""
     rng = random.Random(1)

@@ -84,7 +84,7 @@ static void exclude_profiler(struct routine_graph *graph)
 /* The first histogram sets the unit of the report; the others are converted to its rate. */
 static struct error *add_histograms(struct analyzer *analyzer)
 {
-    enum { USUAL_RATE = 100 };
+    enum { USUAL_RATE = 100, MAX_OVERLAP = 64 };
     struct gprof_analysis *analysis = analyzer->analysis;
     const struct histogram none = {.rate = USUAL_RATE};
     const struct profile *profile = analyzer->profile;
@@ -96,6 +96,7 @@ static struct error *add_histograms(struct analyzer *analyzer)
     analysis->bin_bytes = 2 * (uint64_t)bin_halfwords(first);
 
     analyzer->graph->rate = first->rate;
+    size_t covered = 0;
     array_each (histogram, &profile->histograms) {
         if (strcmp(histogram->dimension, first->dimension) != 0 || !histogram->rate != !first->rate)
             return error_create("the histograms are in different units (%u per '%s' and %u per "
@@ -107,7 +108,11 @@ static struct error *add_histograms(struct analyzer *analyzer)
                           "the profiles were sampled at different rates (%u and %u Hz); each "
                           "sample is counted for the time it stands for",
                           first->rate, histogram->rate);
-        routines_add_histogram(analyzer->graph, analysis->symbols.range, histogram);
+        covered += routines_add_histogram(analyzer->graph, analysis->symbols.range, histogram);
+        if (covered > MAX_OVERLAP * analyzer->graph->routines.count)
+            return error_create("histograms of different shapes overlap beyond the limit of %d "
+                                "deep; are they all from this program?",
+                                MAX_OVERLAP);
     }
     return NULL;
 }

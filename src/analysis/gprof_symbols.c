@@ -13,7 +13,7 @@ struct collector {
 /* At one address: not static, then a function, then the fewest leading underscores. */
 static uint8_t rank_of(const struct routine *routine)
 {
-    size_t underscores = MIN(strspn(routine->name, "_"), 2);
+    size_t underscores = MIN(routine->had_underscore + strspn(routine->name, "_"), 2);
     return (uint8_t)(6 * routine->is_static + 3 * !routine->is_function + underscores);
 }
 
@@ -53,6 +53,7 @@ static void add_table_symbols(struct collector *collector,
             add_routine(collector,
                         (struct routine){.name = symbol->name,
                                          .start = symbol->address,
+                                         .had_underscore = symbol->had_underscore,
                                          .is_static = symbol->binding == BINDING_LOCAL,
                                          .is_function = !types_are_reliable ||
                                                         symbol->type == SYMBOL_FUNCTION});

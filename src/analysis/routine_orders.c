@@ -20,12 +20,17 @@ static int by_calls_and_name(const void *context, uint32_t a, uint32_t b)
     return order ? order : by_name(context, a, b);
 }
 
+static bool is_underscored(const struct routine *routine)
+{
+    return routine->had_underscore || routine->name[0] == '_';
+}
+
 static int by_kind_and_calls(const void *context, uint32_t a, uint32_t b)
 {
     const struct routine *routines = context;
     if (!routines[a].name || !routines[b].name)
         return !routines[b].name - !routines[a].name;
-    int order = (routines[a].name[0] == '_') - (routines[b].name[0] == '_');
+    int order = is_underscored(&routines[a]) - is_underscored(&routines[b]);
     return order ? order : by_calls_and_name(context, a, b);
 }
 

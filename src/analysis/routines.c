@@ -100,13 +100,14 @@ double bin_halfwords(const struct histogram *histogram)
     return histogram->bin_count ? (double)halfwords / histogram->bin_count : 0;
 }
 
-void routines_add_histogram(struct routine_graph *graph, struct routine_range range,
-                            const struct histogram *histogram)
+size_t routines_add_histogram(struct routine_graph *graph, struct routine_range range,
+                              const struct histogram *histogram)
 {
     double width = bin_halfwords(histogram);
     double weight = graph->rate ? (double)graph->rate / histogram->rate : 1;
     uint32_t first = range.count ? seek(graph, range, histogram->low) : range.first;
     uint32_t end = range.first + range.count;
+    size_t reached = range.count ? seek(graph, range, histogram->high) - first : 0;
     array_each (bin, &histogram->bins) {
         uint64_t low = histogram->low / 2 + (uint64_t)(width * bin->index);
         uint64_t high = histogram->low / 2 + (uint64_t)(width * (bin->index + 1.0));
@@ -125,4 +126,5 @@ void routines_add_histogram(struct routine_graph *graph, struct routine_range ra
                 graph->total_ticks -= credit;
         }
     }
+    return reached;
 }

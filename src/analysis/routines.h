@@ -33,9 +33,10 @@ struct routine {
     uint32_t module;
     uint8_t rank; /* of several symbols at one address the lowest stays, then the first */
     bool is_static;
-    bool is_function; /* rather than a label or a line */
-    bool is_line;     /* a part of a function, with no entry in the call graph */
-    bool has_no_rows; /* numbered, and named as a caller, but in no table of its own */
+    bool is_function;    /* rather than a label or a line */
+    bool is_line;        /* a part of a function, with no entry in the call graph */
+    bool had_underscore; /* its name did begin with one, which counts in ties */
+    bool has_no_rows;    /* numbered, and named as a caller, but in no table of its own */
     uint16_t lists;
     double ticks;
 
@@ -105,9 +106,12 @@ bool routine_passes(const struct routine_graph *graph, const struct routine *rou
 
 /* The width of a bin in 2-byte units. */
 double bin_halfwords(const struct histogram *histogram);
-/* Splits bins by length. Ticks outside every routine still count in the total. */
-void routines_add_histogram(struct routine_graph *graph, struct routine_range range,
-                            const struct histogram *histogram);
+/*
+ * Splits bins by length. Ticks outside every routine still count in the total. Returns how many
+ * routines start in the histogram's range, which bounds the work beyond one step per bin.
+ */
+size_t routines_add_histogram(struct routine_graph *graph, struct routine_range range,
+                              const struct histogram *histogram);
 
 /* Repeated pairs add up. A count of 0 is an arc that was only found in the code. */
 static inline void routines_add_call(struct routine_graph *graph, uint32_t from, uint32_t to,

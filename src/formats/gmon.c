@@ -165,13 +165,14 @@ static struct error *choose_encoding(const struct input *input, struct encoding 
 {
     static const struct encoding encodings[] = {{8, false}, {4, false}, {8, true}, {4, true}};
     struct encoding given = input->options.encoding;
+    size_t word_size = names_seconds(input, 4) ? 4 : names_seconds(input, 8) ? 8 : 0;
     uint64_t best_fit = 0;
     size_t best_count = 0;
     for (size_t i = 0; i < COUNT_OF(encodings); i++) {
         struct encoding encoding = encodings[i];
         struct cursor in = cursor_of(input->bytes, encoding);
         cursor_seek(&in, 4);
-        if (cursor_u32(&in) > 1 || names_seconds(input, 12 - encoding.word_size))
+        if (cursor_u32(&in) > 1 || (word_size && word_size != encoding.word_size))
             continue;
         bool is_given =
             encoding.word_size == given.word_size && encoding.big_endian == given.big_endian;

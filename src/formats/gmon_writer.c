@@ -147,6 +147,7 @@ static struct error *put_bsd(const struct writer *writer, enum gmon_layout layou
 static struct error *join_arcs(struct writer *writer)
 {
     AUTO(map_deinit) struct map positions = {0};
+    array_reserve(&writer->arcs, writer->profile->arcs.count);
     array_each (arc, &writer->profile->arcs) {
         uint32_t *position = map_slot(&positions, map_pair(arc->from, arc->to));
         if (*position == NO_ID) {

@@ -6,14 +6,33 @@
 #include "base/map.h"
 #include "base/sort.h"
 
-static int by_position(const void *context, uint32_t a, uint32_t b)
+static int by_position(const struct routine *a, const struct routine *b)
 {
-    const struct routine *first = (const struct routine *)context + a;
-    const struct routine *second = (const struct routine *)context + b;
-    if (!first->file || !second->file)
-        return !first->file - !second->file;
-    int order = strcmp(first->file, second->file);
-    return order ? order : COMPARE(first->line, second->line);
+    int order = a->file && b->file ? strcmp(a->file, b->file) : 0;
+    if (!order && a->file && b->file)
+        order = COMPARE(a->line, b->line);
+    return order ? order : COMPARE(a->start, b->start);
+}
+
+/*
+ * Symbols without a file make that order inconsistent, so the result depends on the algorithm. This
+ * is the one that gprof gets from glibc: a merge sort whose first half is the smaller.
+ */
+/* NOLINTNEXTLINE(misc-no-recursion): at most 32 deep */
+static void sort_by_position(const struct routine *routines, uint32_t *ids, size_t count,
+                             uint32_t *scratch)
+{
+    size_t half = count / 2;
+    if (!half)
+        return;
+    sort_by_position(routines, ids, half, scratch);
+    sort_by_position(routines, ids + half, count - half, scratch);
+    memcpy(scratch, ids, half * sizeof *ids);
+    for (size_t at = 0, left = 0, right = half; left < half; at++) {
+        bool take_left =
+            right == count || by_position(&routines[scratch[left]], &routines[ids[right]]) <= 0;
+        ids[at] = take_left ? scratch[left++] : ids[right++];
+    }
 }
 
 static void write_count(const struct routine *routine, uint64_t address, uint64_t count,
@@ -32,7 +51,8 @@ void write_execution_counts(const struct gprof_analysis *analysis, bool unused, 
     for (uint32_t id = 0; id < graph->symbol_count; id++)
         if (routine_passes(graph, &graph->routines.items[id], SELECT_COUNTS))
             array_push(&ids, id);
-    sort_ids(ids.items, ids.count, by_position, graph->routines.items);
+    AUTO_FREE uint32_t *scratch = allocate(ids.count, sizeof *scratch);
+    sort_by_position(graph->routines.items, ids.items, ids.count, scratch);
     array_each (id, &ids) {
         const struct routine *routine = &graph->routines.items[*id];
         if (routine->calls || unused)

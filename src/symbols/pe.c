@@ -1,4 +1,5 @@
-/* Reads a Windows program's sections and the COFF symbol table that MinGW and Cygwin leave in it. */
+/* Reads a Windows program's sections and the COFF symbol table that MinGW and Cygwin leave in it.
+ */
 #include <elf.h>
 
 #include "base/files.h"
@@ -148,7 +149,8 @@ static uint8_t read_symbol(struct reader *reader, const char **file)
         symbol.type = SYMBOL_FUNCTION;
     /* Each object file's sections have symbols, and 32-bit x86 puts _ before every C name. */
     bool names_section = is_local && !is_function && symbol.name[0] == '.';
-    symbol.name += binary->machine == EM_386 && symbol.name[0] == '_';
+    symbol.had_underscore = binary->machine == EM_386 && symbol.name[0] == '_';
+    symbol.name += symbol.had_underscore;
     if (symbol.name[0] && !names_section)
         array_push(&binary->symbols, symbol);
     return extra_count;
