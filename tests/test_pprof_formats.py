@@ -74,7 +74,7 @@ def test_goroutine_labels_can_be_filtered(write):
                  '2 @ 0x21\n#\t0x20\tmain.main+0x5\tm.go:9\n\n')
     assert top(path).column() == {"main.wait": 3, "main.main": 2}
     assert top(path).row("main.wait")["file"] == "/a b/m.go"
-    assert top("--tagfocus", 'tenant=a "b"', path).column() == {"main.wait": 3}
+    assert top("--label", 'tenant=a "b"', path).column() == {"main.wait": 3}
 
 
 @pytest.mark.parametrize("name", ["cpu-be64", "cpu-le32", "cpu-be32"])
@@ -146,7 +146,7 @@ def test_heap_sampling_is_undone(tag, size, write):
 
 
 def test_heap_records_are_labelled_with_their_object_size():
-    result = top("--tagfocus", "bytes=200kb:300kb", SAMPLES / "tcmalloc.0002.heap")
+    result = top("--label", "bytes=200kb:300kb", SAMPLES / "tcmalloc.0002.heap")
     assert result.column() == {"mix::make_page(unsigned long)": 8 * MIB}
 
 
@@ -254,6 +254,7 @@ def test_a_cut_file_keeps_its_whole_records(path, size, write):
     ("--- symbol\n---\n--- profile\n--- symbol\n---\nx", "after line 3: not a profile"),
     ("heap profile: 1: 2 [1: 2] @ tea\n", "line 1: unknown kind of heap profile 'tea'"),
     ("--- contention:\nresolution = ells\n", "line 2: 'ells' is not a unit of time"),
+    ("--- mutex:\r5 1 @ 0x1\r", "not a profile"),
     ("goroutine profile: total 9\n", "line 1: the file ends before its last records"),
 ])
 def test_bad_input_names_the_place(contents, message, write):

@@ -111,7 +111,8 @@ def test_list(folder):
 def test_callgrind(folder):
     def own_blocks(text):
         return {block for block in callgrind_blocks(text)
-                if "calls=0 " not in block and all(re.match(OWN, name) for name in re.findall(r"fn=(.*)", block))}
+                if "calls=0 " not in block
+                and all(re.match(OWN, name) for name in re.findall(r"fn=(.*)", block))}
 
     ours, theirs = both(folder, "pprof", "--callgrind", "tc", "tc.0001.heap")
     assert len(own_blocks(theirs)) > 4

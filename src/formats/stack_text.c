@@ -36,7 +36,8 @@ struct text stack_text_header(const struct input *input)
 {
     struct lines lines = lines_of(input_text(input));
     find_header(&lines);
-    return lines.line;
+    /* With bare carriage returns for line ends, the whole file would pass for an empty profile. */
+    return text_find(lines.line, "\r") ? text_of("") : lines.line;
 }
 
 void stack_text_read_map(const struct input *input, struct memory_map *map, struct lines *lines)

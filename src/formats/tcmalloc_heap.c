@@ -56,7 +56,8 @@ static struct error *read_tcmalloc(const struct input *input, struct profile *pr
     bool has_map = stack_text_begin(input, &map, &lines);
     struct heap_header header = {0};
     TRY(read_header(&lines, &header));
-    if (header.sampling == SAMPLING_V1 && is_from_go(lines.rest)) {
+    bool from_go = header.sampling == SAMPLING_V1 && is_from_go(lines.rest);
+    if (from_go) {
         header.sampling = SAMPLING_POISSON;
         header.has_allocations = true;
     }
@@ -65,6 +66,7 @@ static struct error *read_tcmalloc(const struct input *input, struct profile *pr
     AUTO_FREE id_array stack = {0};
     /* What the header promises, in use or allocated, and the records have not yet given. */
     double missing_bytes = header.totals[INUSE_SPACE] + header.totals[ALLOC_SPACE];
+    bool is_cut = false;
     while (lines_next_content(&lines)) {
         struct text text = lines.line;
         double counts[HEAP_COLUMNS];
@@ -74,15 +76,16 @@ static struct error *read_tcmalloc(const struct input *input, struct profile *pr
                 lines_skip(&lines);
             continue;
         }
-        bool may_be_cut = !has_map && !lines.terminated;
         missing_bytes -= counts[INUSE_SPACE] + counts[ALLOC_SPACE];
-        if (may_be_cut && missing_bytes > 0)
+        /* Go ends the file with statistics, never with a record. */
+        is_cut = !has_map && !lines.terminated && (missing_bytes > 0 || from_go);
+        if (is_cut)
             break;
         uint32_t labels = heap_size_label(profile, counts);
         heap_unsample(counts, header.sampling, header.period);
         profile_add_sample(profile, IDS_OF(&stack), labels, counts);
     }
-    if (!has_map && missing_bytes > 0) {
+    if (is_cut || (!has_map && missing_bytes > 0)) {
         struct error *error =
             error_at_line(&lines, "the file ends before its last records and memory map");
         if (!profile->samples.rows.count)

@@ -133,6 +133,15 @@ static uint32_t *name_folded_frames(const struct pprof_names *functions, struct 
     return of_frame;
 }
 
+static void write_folded_stack(const struct string_pool *names, struct ids stack, struct buffer *out)
+{
+    for (size_t level = stack.count; level-- > 0;) {
+        struct text name = names->strings.items[stack.items[level]];
+        buffer_add(out, name.data, name.length);
+        buffer_putc(out, level ? ';' : ' ');
+    }
+}
+
 void pprof_write_collapsed(const struct pprof_report *report, struct buffer *out)
 {
     const struct pprof_selection *selection = report->selection;
@@ -147,12 +156,7 @@ void pprof_write_collapsed(const struct pprof_report *report, struct buffer *out
         samples_add(&folded, IDS_OF(&frames), NO_LABELS, samples_values(&selection->stacks, row));
     }
     for (size_t row = 0; row < folded.rows.count; row++) {
-        struct ids stack = samples_stack(&folded, row);
-        for (size_t level = stack.count; level-- > 0;) {
-            struct text name = names.strings.items[stack.items[level]];
-            buffer_add(out, name.data, name.length);
-            buffer_putc(out, level ? ';' : ' ');
-        }
+        write_folded_stack(&names, samples_stack(&folded, row), out);
         buffer_puts(out, pprof_integer(pprof_value(selection, samples_values(&folded, row))).text);
         buffer_putc(out, '\n');
     }
