@@ -24,11 +24,10 @@ void pprof_write_table(const struct pprof_report *report, struct buffer *out)
     for (size_t row = 0; row < table.order.count && (!layout->rows || row < layout->rows); row++) {
         const struct site_cost *cost = &table.costs[table.order.items[row]];
         running += cost->self;
-        buffer_printf(out, "%8s %6s %6s %8s %6s ", pprof_quantity(report, cost->self).text,
-                      pprof_percent(cost->self, table.flat).text,
-                      pprof_percent(running, table.flat).text,
-                      pprof_quantity(report, cost->total).text,
-                      pprof_percent(cost->total, table.flat).text);
+        buffer_printf(
+            out, "%8s %6s %6s %8s %6s ", pprof_quantity(report, cost->self).text,
+            pprof_percent(cost->self, table.flat).text, pprof_percent(running, table.flat).text,
+            pprof_quantity(report, cost->total).text, pprof_percent(cost->total, table.flat).text);
         escape_plain(out, pprof_key_text(&table.keys, table.order.items[row]));
         buffer_putc(out, '\n');
     }
@@ -103,7 +102,8 @@ void pprof_write_stacks(const struct pprof_report *report, struct buffer *out)
     AUTO_FREE uint32_t *rows = rows_by(stacks, selection->view.metric);
     buffer_puts(out, "Stacks:\n\n");
     for (size_t i = 0; i < stacks->rows.count; i++) {
-        struct quantity value = pprof_integer(pprof_value(selection, samples_values(stacks, rows[i])));
+        struct quantity value =
+            pprof_integer(pprof_value(selection, samples_values(stacks, rows[i])));
         struct ids stack = samples_stack(stacks, rows[i]);
         for (size_t level = 0; level < stack.count; level++) {
             buffer_printf(out, "%-8s ", level ? "" : value.text);
@@ -119,6 +119,7 @@ static uint32_t *name_folded_frames(const struct pprof_names *functions, struct 
 {
     const struct profile *profile = functions->profile;
     uint32_t *of_frame = ids_create(profile->frames.count);
+    array_reserve(&names->strings, profile->functions.count);
     AUTO(buffer_deinit) struct buffer name = {0};
     for (uint32_t frame = 0; frame < profile->frames.count; frame++) {
         name.size = 0;
@@ -133,7 +134,8 @@ static uint32_t *name_folded_frames(const struct pprof_names *functions, struct 
     return of_frame;
 }
 
-static void write_folded_stack(const struct string_pool *names, struct ids stack, struct buffer *out)
+static void write_folded_stack(const struct string_pool *names, struct ids stack,
+                               struct buffer *out)
 {
     for (size_t level = stack.count; level-- > 0;) {
         struct text name = names->strings.items[stack.items[level]];
