@@ -62,6 +62,31 @@ static struct error *assign_role(struct trimmer *trimmer, enum role role, const 
     return pattern_check(pattern);
 }
 
+/*
+ * jemalloc's stacks start inside jemalloc. If that is a stripped library of any name, its unnamed
+ * functions are the allocator's, even where a tail call has left no frame of malloc itself.
+ */
+static void mark_stripped_allocator(struct trimmer *trimmer)
+{
+    const struct profile *profile = trimmer->profile;
+    uint32_t module = NO_ID;
+    for (size_t row = 0; row < profile->samples.rows.count; row++) {
+        uint32_t leaf = samples_stack(&profile->samples, row).items[0];
+        if (row && module != profile->locations.items[leaf].address.module)
+            return;
+        module = profile->locations.items[leaf].address.module;
+    }
+    if (module == NO_ID || profile->modules.items[module].is_main)
+        return;
+    for (size_t id = 0; id < profile->functions.count; id++) {
+        const struct function *function = &profile->functions.items[id];
+        if (function->is_unknown && function->module == profile->modules.items[module].name) {
+            trimmer->roles[id] |= INTERNAL;
+            trimmer->any = true;
+        }
+    }
+}
+
 static struct error *assign_roles(struct trimmer *trimmer)
 {
     const struct profile *profile = trimmer->profile;
@@ -69,6 +94,8 @@ static struct error *assign_roles(struct trimmer *trimmer)
         TRY(assign_role(trimmer, ENTRY, allocator_entries, NULL, false));
         TRY(assign_role(trimmer, INTERNAL, allocator_internals, NULL, false));
         TRY(assign_role(trimmer, INTERNAL, allocator_modules, NULL, true));
+        if (profile->origins.count && starts_with(profile->origins.items[0].format, "jemalloc"))
+            mark_stripped_allocator(trimmer);
     } else if (profile->kind == PROFILE_CONTENTION) {
         TRY(assign_role(trimmer, INTERNAL, lock_internals, NULL, false));
     } else if (profile->origins.count &&

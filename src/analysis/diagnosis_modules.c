@@ -83,11 +83,11 @@ static void warn_missing(const struct patient *patient, const char *share,
                      "give its vmlinux, or put a copy of its /proc/kallsyms in a --debug-dir",
                      share);
     else if (!module->path)
-        warnings_add(
-            warnings, "binary-missing",
-            "the profile does not name its program and no one program beside it fits, so its "
-            "code (%s) is shown by address; give the program on the command line",
-            share);
+        warnings_add(warnings, "binary-missing",
+                     "the profile does not name its program%s, so its code (%s) is shown by "
+                     "address; give the program on the command line",
+                     patient->binding->tried.count ? ", and no one program beside it fits" : "",
+                     share);
     else
         warnings_add(warnings, "binary-missing",
                      "cannot find %s%s, so its code (%s) is shown by address; give the file on the "

@@ -3,7 +3,7 @@
 #include <gelf.h>
 
 #include "base/text.h"
-#include "symbols/binary.h"
+#include "symbols/elf_sections.h"
 
 /* Solaris keeps the local functions of a stripped file here. */
 enum { SECTION_SUNW_LDYNSYM = 0x6ffffff3 };
@@ -203,6 +203,23 @@ static bool describes_absent_code(const struct binary *binary)
     return any;
 }
 
+/* In PowerPC64's first ABI a function's symbol is its descriptor, which starts with its address. */
+static void follow_descriptors(struct binary *binary)
+{
+    uint64_t base = 0;
+    struct bytes descriptors = elf_section_named(binary, ".opd", &base);
+    array_each (symbol, &binary->symbols) {
+        struct cursor in = cursor_of(descriptors, binary->encoding);
+        cursor_seek(&in, symbol->address - base);
+        uint64_t code = cursor_word(&in);
+        if (symbol->type == SYMBOL_FUNCTION && !cursor_failed(&in) &&
+            binary_code_section(binary, code)) {
+            symbol->address = code;
+            symbol->in_code = true;
+        }
+    }
+}
+
 static struct error *read_contents(struct binary *binary)
 {
     GElf_Ehdr header;
@@ -218,6 +235,8 @@ static struct error *read_contents(struct binary *binary)
     TRY(read_sections(binary, &is_program));
     if (!binary->sections.count)
         add_segments_as_sections(binary);
+    if (binary->machine == EM_PPC64)
+        follow_descriptors(binary);
     binary->is_library = binary->relocatable && (binary->soname || !is_program);
     binary->is_debug_only = describes_absent_code(binary);
     if (binary->is_debug_only && binary->segments.count)

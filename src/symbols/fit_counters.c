@@ -34,7 +34,7 @@ static void gather_histogram(struct trial *trial, const struct histogram *histog
         array_push(&trial->bins, (struct span){start, MAX(end, start + 1), bin->ticks});
     }
     uint64_t words = (histogram->high - histogram->low) / 4;
-    if (histogram->bin_count >= words && histogram->bin_count - words < 4)
+    if (words >= 64 && histogram->bin_count >= words && histogram->bin_count - words < 4)
         trial->whole = histogram;
 }
 
@@ -43,19 +43,23 @@ static void gather(struct trial *trial, const struct module_evidence *evidence)
     const struct profile *profile = evidence->profile;
     trial->is_from_loader =
         profile->origins.count && strcmp(profile->origins.items[0].format, "ldprofile") == 0;
+    array_each (histogram, &profile->histograms)
+        if (histogram->module == evidence->module)
+            gather_histogram(trial, histogram);
+    const struct histogram *whole = trial->whole;
     for (size_t i = 0; i < evidence->locations.count; i++) {
         struct address address = profile->locations.items[evidence->locations.items[i]].address;
         uint64_t place = address.offset;
         binary_link_address(trial->binary, address.space, address.offset, &place);
         place -= trial->binary->machine == EM_ARM ? place & 1 : 0;
+        /* A shared library that was built with -pg reports its own functions as callees. */
+        if (whole && (place < whole->low || place >= whole->high))
+            continue;
         if (address.role == ROLE_CALLEE)
             array_push(&trial->callees, place);
         else if (address.role != ROLE_INSTRUCTION)
             array_push(&trial->callers, place);
     }
-    array_each (histogram, &profile->histograms)
-        if (histogram->module == evidence->module)
-            gather_histogram(trial, histogram);
 }
 
 enum entry_kind { ENTRY_UNKNOWN, ENTRY_EXACT, ENTRY_MCOUNT, ENTRY_NEAR, ENTRY_FAR, ENTRY_KINDS };
@@ -92,17 +96,22 @@ static uint64_t image_start(const struct binary *binary)
     return binary->segments.count ? binary->segments.items[0].address : 0;
 }
 
-/* glibc's histogram runs to `etext`, rounded up to 4 bytes. */
+/* glibc's histogram runs to `etext`, rounded up to 4 bytes; others to where some code ends. */
 static bool ends_code(const struct binary *binary, uint64_t high)
 {
+    array_each (symbol, &binary->symbols) {
+        if (strcmp(symbol->name + strspn(symbol->name, "_"), "etext") != 0)
+            continue;
+        if (high - symbol->address < 4)
+            return true;
+        if (strcmp(symbol->name, "etext") == 0 && binary_mentions(binary, "__monstartup"))
+            return false;
+    }
     array_each (section, &binary->sections)
         if (section->executable && high - (section->address + section->size) < 4)
             return true;
     array_each (segment, &binary->segments)
         if (segment->executable && high - (segment->address + segment->memory_size) < 4)
-            return true;
-    array_each (symbol, &binary->symbols)
-        if (high - symbol->address < 4 && strstr(symbol->name, "etext"))
             return true;
     return false;
 }
@@ -189,10 +198,13 @@ static size_t search_biases(const struct trial *trial, uint64_t step, uint64_t *
 static uint64_t find_bias(const struct trial *trial)
 {
     const struct binary *binary = trial->binary;
+    uint64_t code_size = 0;
+    array_each (section, &binary->sections)
+        code_size += section->executable ? section->size : 0;
+    struct span range = trial->ranges.count == 1 ? trial->ranges.items[0] : (struct span){0};
     array_each (section, &binary->sections) {
-        if (!section->executable || trial->ranges.count != 1)
+        if (!section->executable || range.end - range.start <= code_size / 2)
             continue;
-        struct span range = trial->ranges.items[0];
         uint64_t biases[] = {range.start - image_start(binary), range.start - section->address};
         for (size_t i = 0; i < COUNT_OF(biases); i++)
             if (ends_code(binary, range.end - biases[i]) && fits_with_bias(trial, biases[i]))
@@ -201,9 +213,11 @@ static uint64_t find_bias(const struct trial *trial)
     /* Such a histogram from another program can be made to fit somewhere by chance. */
     if (trial->whole && trial->whole->scale)
         return 0;
+    /* Loaders move whole pages. To believe in a finer offset takes more than a record or two. */
+    size_t records = trial->callees.count + trial->bins.count;
+    uint64_t finest_step = records >= 4 ? 16 : PAGE;
     uint64_t bias = 0;
-    for (uint64_t step = PAGE; step >= 16 && (trial->callees.count || trial->bins.count);
-         step /= 16) {
+    for (uint64_t step = PAGE; records && step >= finest_step; step /= 16) {
         size_t found = search_biases(trial, step, &bias);
         if (found)
             return found == 1 ? bias : 0;

@@ -23,6 +23,15 @@ static bool find_link_address(const struct binary *binary, struct address addres
     return true;
 }
 
+/* A library built with -pg adds its functions to the program's arcs, by meaningless addresses. */
+static void name_outside_callee(struct profile *profile, uint32_t location)
+{
+    struct address address = profile->locations.items[location].address;
+    AUTO_FREE char *place = string_format("[outside %s]", profile->modules.items[address.module].name);
+    struct frame frame = {add_unknown_function(profile, profile_string(profile, place), address.offset)};
+    profile_name_location(profile, location, &frame, 1);
+}
+
 static void fill_batch(struct batch *batch, struct profile *profile, const struct binary *binary,
                        struct ids locations)
 {
@@ -30,8 +39,13 @@ static void fill_batch(struct batch *batch, struct profile *profile, const struc
     for (size_t i = 0; i < locations.count; i++) {
         struct location *location = &profile->locations.items[locations.items[i]];
         uint64_t address;
-        if (location->frame_count || !find_link_address(binary, location->address, &address))
-            continue;
+        if (location->frame_count)
+continue;
+if (!find_link_address(binary, location->address, &address)) {
+if (location->address.role == ROLE_CALLEE)
+name_outside_callee(profile, locations.items[i]);
+continue;
+}
         location->link_address = address;
         array_push(&wanted, (struct keyed_id){address, locations.items[i]});
     }

@@ -129,21 +129,36 @@ static void read_aarch64_stubs(struct plt_reader *reader, const struct section *
     }
 }
 
-/* Elsewhere stubs follow a header in the order of their relocations, if the sizes add up. */
+/* add ip, pc, #a; add ip, ip, #b; ldr pc, [ip, #c]! */
+static void read_arm_stubs(struct plt_reader *reader, const struct section *section)
+{
+    for (uint64_t offset = 0; offset + 12 <= section->size; offset += 4) {
+        struct cursor in =
+            cursor_of((struct bytes){section->code + offset, 12}, (struct encoding){0});
+        uint32_t high = cursor_u32(&in);
+        uint32_t middle = cursor_u32(&in);
+        uint32_t low = cursor_u32(&in);
+        if (high >> 8 != 0xe28fc6 || middle >> 8 != 0xe28cca || low >> 12 != 0xe5bcf)
+            continue;
+        uint64_t address = section->address + offset;
+        uint64_t slot = address + 8 + ((high & 0xff) << 20 | (middle & 0xff) << 12 | (low & 0xfff));
+        /* Thumb code enters through a `bx pc` just before. */
+        uint64_t lead = offset && memcmp(section->code + offset - 4, "\x78\x47", 2) == 0 ? 4 : 0;
+        add_stub(reader, address - lead, 12 + lead, map_get(&reader->target_of_slot, slot));
+    }
+}
+
+/* On s390 and RISC-V, stubs follow a header in the order of their relocations, if the sizes add up.
+ */
 static void read_ordered_stubs(struct plt_reader *reader, const struct section *section)
 {
-    static const struct {
-        uint16_t machine, header_size, stub_size;
-    } layouts[] = {{EM_ARM, 20, 12}, {EM_ARM, 32, 16}, {EM_S390, 32, 32}, {EM_RISCV, 32, 16}};
-    for (size_t i = 0; i < COUNT_OF(layouts); i++) {
-        uint64_t size = layouts[i].stub_size;
-        if (layouts[i].machine != reader->binary->machine ||
-            section->size != layouts[i].header_size + reader->lazy_count * size)
-            continue;
-        for (size_t stub = 0; stub < reader->lazy_count; stub++)
-            add_stub(reader, section->address + layouts[i].header_size + stub * size, size,
-                     (uint32_t)(reader->first_lazy + stub));
-    }
+    enum { HEADER_SIZE = 32 };
+    uint64_t size = reader->binary->machine == EM_S390 ? 32 : 16;
+    if (section->size != HEADER_SIZE + reader->lazy_count * size)
+        return;
+    for (size_t stub = 0; stub < reader->lazy_count; stub++)
+        add_stub(reader, section->address + HEADER_SIZE + stub * size, size,
+                 (uint32_t)(reader->first_lazy + stub));
 }
 
 void read_plt_stubs(const struct binary *binary, symbol_array *stubs, struct arena *names)
@@ -167,7 +182,9 @@ void read_plt_stubs(const struct binary *binary, symbol_array *stubs, struct are
             read_x86_stubs(&reader, section);
         else if (binary->machine == EM_AARCH64)
             read_aarch64_stubs(&reader, section);
-        else
+        else if (binary->machine == EM_ARM)
+            read_arm_stubs(&reader, section);
+        else if (binary->machine == EM_S390 || binary->machine == EM_RISCV)
             read_ordered_stubs(&reader, section);
     }
     free(reader.targets.items);
