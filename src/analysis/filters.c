@@ -69,6 +69,11 @@ struct error *mark_frames(struct view *view)
         for (uint32_t id = 0; id < view->profile->frames.count; id++)
             marks[id] |= is_user_code(view->profile, id) ? 0 : LIBRARY;
     }
+    /* An inlined call that is not shown still decides whether its stack is kept. */
+    for (uint32_t id = 0;
+         options->no_inlines && view->frame_marks && id < view->profile->frames.count; id++)
+        if (frame_is_inlined(view->profile, id))
+            view->frame_marks[id + 1] |= view->frame_marks[id] & (FOCUS | IGNORE);
     return NULL;
 }
 
