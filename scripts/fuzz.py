@@ -13,7 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT / "tests" / "data"
 WORK = ROOT / "build-fuzz"
-LONGEST_INPUT = 16384
+LONGEST_INPUT = 4096
 TEXT_SEEDS = {
     "symspec": [b"leaf", b"calls.c:12", b"calls.c:leaf/:main", b"123"],
     "operand": [b"https://u:p@localhost:1@3/pprof/heap?x=1", b"top 5 'a b' -c >file"],
@@ -42,7 +42,7 @@ def seeds_for(target: str) -> list[bytes]:
     if target == "pe":
         return [windows_program()]
     if target == "elf":
-        return [data for data in programs if len(data) <= 2 * LONGEST_INPUT]
+        return [data for data in programs if len(data) <= 8 * LONGEST_INPUT]
     if target == "memory-map":
         return [data[data.find(b"MAPPED_"):] for data in contents if b"MAPPED_" in data]
     # libFuzzer drops the seeds that reach nothing new, so every format may have them all.
@@ -57,7 +57,7 @@ def fuzz(target: str, seconds: int) -> bool:
         folder.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(seeds_for(target)):
         (corpus / f"seed{number}").write_bytes(seed)
-    longest = LONGEST_INPUT * (2 if target == "elf" else 1)
+    longest = LONGEST_INPUT * {"elf": 8, "whole": 4, "perf-data": 2, "pe": 2}.get(target, 1)
     log = WORK / f"{target}.log"
     with open(log, "w") as output:
         status = subprocess.run(

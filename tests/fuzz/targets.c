@@ -3,14 +3,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "analysis/symspec.h"
 #include "base/files.h"
 #include "cli/command.h"
-#include "formats/memory_map.h"
-#include "sources/source.h"
-#include "analysis/symspec.h"
 #include "cli/shell/words.h"
+#include "formats/memory_map.h"
 #include "pipeline/server_replies.h"
 #include "sources/address.h"
+#include "sources/source.h"
 #include "symbols/dwarf.h"
 
 enum { MAX_SIZE = 16 << 20 };
@@ -27,12 +27,12 @@ static struct read_options options_for(const char *format, struct bytes bytes)
 }
 
 /* Keeps a profile's paths among the samples, whatever they have been mutated into. */
-static void confine_paths(struct profile *profile)
+static void confine_paths(struct profile *profile, bool with_programs)
 {
     array_each (module, &profile->modules) {
         if (module->path && module->path[0] != '[')
             module->path = profile_string(profile, path_base(module->path));
-        module->profile_directory = profile_string(profile, "gperftools");
+        module->profile_directory = with_programs ? profile_string(profile, "gperftools") : NULL;
     }
 }
 
@@ -53,20 +53,19 @@ static void run_command(const struct command *command, struct loaded *loaded, si
     error_destroy(command_use_profile(command, &request, loaded, &warnings));
 }
 
-/* `format` is NULL to recognise it. With `report`, the profile is named and shown by one command.
- */
+/* With `report`, one command shows the profile. Without `format`, its programs are read too. */
 static void read_and_report(const char *format, struct bytes bytes, bool report)
 {
-    static const char *const commands[] = {"top",    "callgraph", "tree",   "traces",
-                                           "labels", "list",      "disasm", "flame",
-                                           "graph",  "peek",      "top"};
+    static const char *const commands[] = {"top",  "callgraph", "tree",  "traces", "labels",
+                                           "list", "disasm",    "flame", "graph",  "merge",
+                                           "info", "peek",      "top"};
     AUTO(warnings_deinit) struct warnings warnings = {0};
     AUTO(loaded_deinit) struct loaded loaded = {.profile = profile_create()};
     struct input input = {"input", bytes, options_for(format, bytes), &warnings};
     struct error *error = format_read(&input, loaded.profile);
     if (!error && report) {
-        confine_paths(loaded.profile);
-        if (loaded.profile->evidence == EVIDENCE_COUNTED_ARCS)
+        confine_paths(loaded.profile, !format);
+        if (!format && loaded.profile->evidence == EVIDENCE_COUNTED_ARCS)
             error_destroy(bindings_give(&loaded.bindings, "gmon/x86_64-nopie/calls"));
         error = load_finish(&(struct load_options){.jobs = 1}, &warnings, &loaded);
     }
@@ -156,13 +155,9 @@ static const struct {
     const char *name;
     void (*run)(struct bytes bytes);
 } others[] = {
-    {"whole", fuzz_whole},
-    {"memory-map", fuzz_memory_map},
-    {"elf", fuzz_program},
-{"pe", fuzz_program}, /* the same, from other seeds */
-{"symspec", fuzz_symspec},
-{"operand", fuzz_operand},
-{"server-reply", fuzz_server_reply},
+    {"whole", fuzz_whole},     {"memory-map", fuzz_memory_map}, {"elf", fuzz_program},
+    {"pe", fuzz_program}, /* the same, from other seeds */
+    {"symspec", fuzz_symspec}, {"operand", fuzz_operand},       {"server-reply", fuzz_server_reply},
 };
 
 const char *fuzz_target_at(size_t position)
