@@ -1,7 +1,7 @@
 /* speedscope's JSON: shared frames, and profiles that hold stacks or open and close events. */
-#include "formats/stack_tree.h"
 #include "formats/json.h"
 #include "formats/named.h"
+#include "formats/stack_tree.h"
 #include "model/interchange.h"
 #include "model/units.h"
 
@@ -141,24 +141,28 @@ static struct error *read_evented(struct reader *reader, const json_t *recorded)
         values[reader->metric] = timeline.times.items[node] * reader->scale;
         if (values[reader->metric] != 0)
             TRY(stack_tree_add_sample(&reader->tree, reader->input, reader->profile,
-                                     reader->tree.nodes.items[node], reader->labels, values));
+                                      reader->tree.nodes.items[node], reader->labels, values));
     }
     return NULL;
 }
 
 /* There is one metric for each kind of unit. Only hotarc's own files say what it measures. */
-static void choose_metric(struct reader *reader, const json_t *recorded, const char *own_name)
+static struct error *choose_metric(struct reader *reader, const json_t *recorded,
+                                   const char *own_name)
 {
     static const char *const names[] = {
         [UNIT_COUNT] = "samples", [UNIT_NANOSECONDS] = "time", [UNIT_BYTES] = "space"};
     const char *unit_name = json_string_value(json_object_get(recorded, "unit"));
     const struct unit_name *named = unit_name ? unit_named(text_of(unit_name)) : NULL;
+    if (!named && unit_name && strcmp(unit_name, "none") != 0)
+        return error_create("its unit \"%.40s\" is neither a time, bytes nor none", unit_name);
     enum unit unit = named ? named->unit : UNIT_COUNT;
     const char *name = own_name ? own_name : names[unit];
     reader->scale = named ? named->size : 1;
     reader->metric = profile_find_metric(reader->profile, name);
     if (reader->metric == NO_ID)
         reader->metric = profile_add_metric(reader->profile, name, unit);
+    return NULL;
 }
 
 /* Several profiles, usually threads, are added, and told apart by the label "profile". */
@@ -167,7 +171,7 @@ static struct error *read_one(struct reader *reader, const json_t *recorded, boo
 {
     struct profile *profile = reader->profile;
     const char *name = json_name(profile, recorded, "name");
-    choose_metric(reader, recorded, is_only && is_ours ? name : NULL);
+    TRY(choose_metric(reader, recorded, is_only && is_ours ? name : NULL));
     reader->labels = NO_LABELS;
     if (!is_only && name) {
         uint32_t label = profile_add_label(

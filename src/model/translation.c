@@ -169,7 +169,7 @@ static uint32_t copy_location(struct translation *ids, uint32_t id)
     uint32_t copy =
         profile_add_named_location(ids->into, address, ids->frames.items, ids->frames.count);
     struct location *location = &ids->into->locations.items[copy];
-    if (!location->runtime_address)
+    if (!location->runtime_address && !ids->adjust_addresses)
         location->runtime_address = original->runtime_address;
     if (!location->link_address)
         location->link_address = original->link_address;
