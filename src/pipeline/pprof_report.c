@@ -122,8 +122,10 @@ static struct error *write_report(const struct pprof_job *job, const struct ppro
 static struct error *run_once(const struct pprof_job *job, const struct request *request,
                               struct loaded *loaded, struct warnings *warnings, struct buffer *out)
 {
+    struct pprof_choice choice = job->choice;
+    choice.no_inlines = job->output == PPROF_LIST || job->output == PPROF_DISASM || job->output == PPROF_WEBLIST;
     AUTO(pprof_selection_deinit) struct pprof_selection selection = {0};
-    TRY(pprof_selection_init(&selection, loaded->profile, &loaded->bindings, &job->choice,
+    TRY(pprof_selection_init(&selection, loaded->profile, &loaded->bindings, &choice,
                              warnings));
     struct pprof_report report = {&selection,
                                   &job->layout,

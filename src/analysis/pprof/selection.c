@@ -31,7 +31,7 @@ static struct view_options choose_value(const struct profile *profile,
                                         const struct pprof_choice *choice,
                                         struct warnings *warnings)
 {
-    struct view_options options = {.keep_clones = true, .needs_stacks = true};
+    struct view_options options = {.no_inlines = choice->no_inlines, .keep_clones = true, .needs_stacks = true};
     if (has_metric(profile, "inuse_space")) {
         options.metric = heap_metric(profile, choice->heap_value, warnings);
     } else if (has_metric(profile, "delay") && has_metric(profile, "contentions")) {

@@ -16,6 +16,7 @@ struct pprof_choice {
     enum pprof_lock_value lock_value;
     bool drop_negative;
     bool keep_templates;
+    bool no_inlines; /* listings charge inlined code to the line that calls it */
     const char *thread;
     const char *retain, *exclude; /* frames */
     const char *focus, *ignore;   /* stacks */

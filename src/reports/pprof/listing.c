@@ -10,9 +10,8 @@ enum { CONTEXT_LINES = 5 };
 struct error *pprof_listing_init(struct pprof_listing *listing, const struct pprof_report *report)
 {
     const struct profile *profile = report->selection->view.profile;
-    *listing = (struct pprof_listing){report, report->selection->view,
+    *listing = (struct pprof_listing){report, &report->selection->view,
                                       allocate_zeroed(profile->functions.count, sizeof(bool))};
-    listing->view.options.no_inlines = true;
     source_files_init(&listing->sources, profile, report->bindings, report->source_maps);
 
     AUTO(pattern_release) struct pattern *pattern = NULL;
@@ -96,7 +95,7 @@ static void write_file_part(struct pprof_listing *listing, struct line_span line
                             struct site_cost total, struct buffer *out)
 {
     const struct pprof_report *report = listing->report;
-    const struct function *function = &listing->view.profile->functions.items[lines.items->function];
+    const struct function *function = &listing->view->profile->functions.items[lines.items->function];
     const char *file = lines.items->file;
     const struct source_file *source = source_files_get(&listing->sources, file);
     struct line_range range = line_range_of(function, lines, source);
@@ -136,7 +135,7 @@ struct error *pprof_write_list(const struct pprof_report *report, struct buffer 
 {
     AUTO(pprof_listing_deinit) struct pprof_listing listing;
     TRY(pprof_listing_init(&listing, report));
-    const struct profile *profile = listing.view.profile;
+    const struct profile *profile = listing.view->profile;
     AUTO_FREE uint32_t *function_of_frame = ids_create(profile->frames.count);
     AUTO_FREE uint32_t *modules = ids_create(profile->functions.count);
     for (size_t id = 0; id < profile->frames.count; id++) {
@@ -145,7 +144,7 @@ struct error *pprof_write_list(const struct pprof_report *report, struct buffer 
         modules[frame->function] = profile->locations.items[frame->location].address.module;
     }
     AUTO_FREE struct site_cost *totals =
-        site_costs(&listing.view, function_of_frame, profile->functions.count);
+        site_costs(listing.view, function_of_frame, profile->functions.count);
     AUTO_FREE id_array listed = {0};
     for (uint32_t id = 0; id < profile->functions.count; id++)
         if (listing.wanted[id] && site_has_cost(&totals[id]))
@@ -156,7 +155,7 @@ struct error *pprof_write_list(const struct pprof_report *report, struct buffer 
         pprof_note_no_match(report);
 
     AUTO(line_costs_deinit) struct line_costs costs;
-    line_costs_init(&costs, &listing.view);
+    line_costs_init(&costs, listing.view);
     array_each (function, &listed)
         for (struct line_span rest = line_costs_of(&costs, *function); rest.count;)
             write_file_part(&listing, line_span_take_file(&rest), totals[*function], out);

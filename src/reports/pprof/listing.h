@@ -6,7 +6,7 @@
 
 struct pprof_listing {
     const struct pprof_report *report;
-    struct view view; /* with inlined code charged to the line that calls it */
+    const struct view *view;
     bool *wanted;     /* by function */
     struct source_files sources;
 };

@@ -38,6 +38,7 @@ void pprof_write_callgrind(const struct pprof_report *report, struct buffer *out
 /* Fails if the limits leave no node. */
 MUST_USE struct error *pprof_write_dot(const struct pprof_report *report, struct buffer *out);
 
+/* These three expect a selection made with `no_inlines`. */
 MUST_USE struct error *pprof_write_list(const struct pprof_report *report, struct buffer *out);
 MUST_USE struct error *pprof_write_disasm(const struct pprof_report *report, struct buffer *out);
 /* An HTML listing whose lines open to show their instructions. */
