@@ -7,7 +7,10 @@ bool lines_next(struct lines *lines)
     if (!lines->rest.length)
         return false;
     size_t length_before = lines->rest.length;
-    struct text line = text_take_until(&lines->rest, '\n');
+    /* Text with no line feed at all may end its lines with a carriage return alone. */
+    if (!lines->separator)
+        lines->separator = memchr(lines->rest.data, '\n', length_before) ? '\n' : '\r';
+    struct text line = text_take_until(&lines->rest, lines->separator);
     lines->terminated = line.length < length_before;
     while (line.length && line.data[line.length - 1] == '\r')
         line.length--;

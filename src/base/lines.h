@@ -9,6 +9,7 @@ struct lines {
     struct text rest;
     struct text line; /* the current one, without its line end */
     size_t number;    /* of the current line, from 1 */
+    char separator;   /* 0 until the first line is read */
     bool terminated;  /* whether the current line had a line end */
 
     size_t skipped_count;
