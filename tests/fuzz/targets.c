@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "cli/shell/words.h"
 #include "formats/memory_map.h"
+#include "pipeline/export.h"
 #include "pipeline/server_replies.h"
 #include "sources/address.h"
 #include "sources/source.h"
@@ -50,7 +51,14 @@ static void run_command(const struct command *command, struct loaded *loaded, si
     for (const struct option_group *const *group = command->groups; *group; group++)
         if (*group == &table_options)
             request.report.format = variant % 3;
-    error_destroy(command_use_profile(command, &request, loaded, &warnings));
+    if (command->report || command->use_profile) {
+        error_destroy(command_use_profile(command, &request, loaded, &warnings));
+        return;
+    }
+    struct export_settings *settings = request.settings;
+    settings->form = EXPORT_PPROF + variant % EXPORT_RAW;
+    request.view.granularity = BY_FUNCTION;
+    error_destroy(export_loaded(&request, loaded, &warnings));
 }
 
 /* With `report`, one command shows the profile. Without `format`, its programs are read too. */
