@@ -84,9 +84,12 @@ class Terminal:
 
     def start(self, *arguments):
         command = shlex.join(map(str, [HOTARC, *arguments]))
+        # libedit never frees the name and help that it copies for a key's function.
+        (self.folder / "leaks").write_text("leak:wcsdup\n")
         run(*self.tmux, "new-session", "-d", "-x", 100, "-y", 60, "-c", self.folder, "sh", "-c",
             f"trap : INT; {command}; echo status $?; read end",
-            env={"HOTARC_HISTORY": str(self.folder / "history"), "HOME": str(self.folder)})
+            env={"HOTARC_HISTORY": str(self.folder / "history"), "HOME": str(self.folder),
+                 "LSAN_OPTIONS": "suppressions=leaks:print_suppressions=0"})
         self.wait_for_last(")")
 
     def press(self, *keys):

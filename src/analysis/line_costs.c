@@ -41,6 +41,7 @@ static uint32_t *assign_lines(struct line_table *table, const struct view *view)
     const struct profile *profile = view->profile;
     AUTO(index_deinit) struct index index = {0};
     uint32_t *line_of_frame = ids_create(profile->frames.count);
+    array_reserve(&table->lines, 1);
     for (uint32_t id = 0; id < profile->frames.count; id++) {
         const struct frame *frame = &profile->frames.items[id];
         struct line_cost line = {view_function(view, id),

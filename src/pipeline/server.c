@@ -88,7 +88,7 @@ uint64_t server_sampling_seconds(const char *url, const struct remote_options *o
 {
     AUTO(owned_strings_deinit) string_array pages = {0};
     list_pages(url, options, &pages);
-    return seconds_in(url_parse(pages.items[0]).query);
+    return pages.count ? seconds_in(url_parse(pages.items[0]).query) : 0;
 }
 
 struct error *server_ask(const struct server *server, struct http_request request,

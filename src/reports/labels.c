@@ -8,7 +8,7 @@
 #include "reports/records.h"
 #include "reports/style.h"
 
-enum { TEXT_VALUES = 20, VALUE_WIDTH = 11, PERCENT_WIDTH = 7, BAR_WIDTH = 10 };
+enum { TEXT_VALUES = 20, VALUE_WIDTH = 11, PERCENT_WIDTH = 8, BAR_WIDTH = 10 };
 
 struct label_totals {
     const struct label *labels;

@@ -9,7 +9,7 @@
 #include "reports/short_names.h"
 #include "reports/style.h"
 
-enum { TEXT_TRACES = 10, VALUE_WIDTH = 11, PERCENT_WIDTH = 7 };
+enum { TEXT_TRACES = 10, VALUE_WIDTH = 11, PERCENT_WIDTH = 8 };
 
 /* It keeps a sample rather than a copy of the stack, which would double the profile's memory. */
 struct trace {
@@ -55,6 +55,7 @@ static void collect(struct traces *traces)
 {
     AUTO(index_deinit) struct index index = {0};
     struct stack_walk walk = {.view = traces->view};
+    array_reserve(&traces->list, 1);
     for (traces->walk = &walk; stack_walk_next(&walk);) {
         uint64_t hash = hash_word(labels_of(traces->view, walk.row));
         array_each (frame, &walk.frames)

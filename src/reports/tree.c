@@ -8,7 +8,7 @@
 #include "reports/short_names.h"
 #include "reports/style.h"
 
-enum { TEXT_ROWS = 200, PERCENT_WIDTH = 7, BAR_WIDTH = 10, GUIDE_WIDTH = 3, MAX_GUIDES = 40 };
+enum { TEXT_ROWS = 200, PERCENT_WIDTH = 8, BAR_WIDTH = 10, GUIDE_WIDTH = 3, MAX_GUIDES = 40 };
 #define TEXT_MIN_PERCENT 0.5
 
 struct drawing {
