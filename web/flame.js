@@ -34,8 +34,10 @@ let query = "";
 function place(box, x, width) {
   box.rect.setAttribute("x", String(x));
   box.rect.setAttribute("width", String(width > 3 ? width - 1 : width));
+  const label = fitName(box.forms, (width - 2 * LABEL_INSET) / CHARACTER_WIDTH);
+  if (label === "" && !box.text.firstChild) return; // most boxes, and text is slow to lay out
   box.text.setAttribute("x", String(x + LABEL_INSET));
-  box.text.textContent = fitName(box.forms, (width - 2 * LABEL_INSET) / CHARACTER_WIDTH);
+  box.text.textContent = label;
 }
 
 /** @param {number} index of the box that is to fill the width */

@@ -44,7 +44,8 @@ static double interest_of(const struct outliner *self, uint32_t node)
     double divided = MAX(total - own - MAX(out, 0), 0);
     double joined = MAX(total - in, 0);
     bool is_own = is_user_code(graph->view->profile, graph->view->nodes.items[node].frame);
-    return 2 * own + divided + joined / 2 + MIN(total, self->outline->whole / 4) / (is_own ? 6 : 50);
+    return 2 * own + divided + joined / 2 +
+           MIN(total, self->outline->whole / 4) / (is_own ? 6 : 50);
 }
 
 static int by_descending(const void *context, uint32_t a, uint32_t b)
@@ -88,6 +89,8 @@ static void add_bridges_of_stacks(struct outliner *self, const struct view *view
 {
     AUTO(map_deinit) struct map ids = {0};
     AUTO_FREE ARRAY(size_t) last_rows = {0}; /* a recursive stack counts once */
+    array_reserve(&last_rows, 1);
+    array_reserve(&self->links, 1);
     size_t first = self->links.count;
     for (struct stack_walk walk = {.view = view}; stack_walk_next(&walk);) {
         uint32_t callee = NO_ID;

@@ -1,6 +1,8 @@
 /* What the files that write the page's JSON share. Each section adds keys to the open object. */
 #pragma once
 
+#include <math.h>
+
 #include "reports/page/page.h"
 #include "reports/records.h"
 
@@ -40,13 +42,17 @@ static inline void page_id(struct buffer *out, uint32_t id)
         buffer_u64(out, id, 0);
 }
 
-/* `,A,B` */
-static inline void page_pair(struct buffer *out, double first, double second)
+/* `,A`. The fraction of a large estimate would only take room. */
+static inline void page_value(struct buffer *out, double value)
 {
     buffer_putc(out, ',');
-    write_number(out, first);
-    buffer_putc(out, ',');
-    write_number(out, second);
+    write_number(out, fabs(value) < 1e6 ? value : round(value));
+}
+
+static inline void page_pair(struct buffer *out, double first, double second)
+{
+    page_value(out, first);
+    page_value(out, second);
 }
 
 /* A JSON string, or null, in which what cannot be seen is spelled out as on a terminal. */

@@ -42,7 +42,8 @@ void write_page_stacks(struct buffer *out, const struct page *page)
 
     AUTO_FREE uint32_t *number_of_set = ids_create(sequences_count(&profile->label_sets));
     AUTO_FREE id_array sets = {0};
-    buffer_printf(out, ",\n\"foldedStacks\":%zu,\"unlabelledStacks\":%zu,\"samples\":[", stacks->folded_count, stacks->unlabelled_count);
+    buffer_printf(out, ",\n\"foldedStacks\":%zu,\"unlabelledStacks\":%zu,\"samples\":[",
+                  stacks->folded_count, stacks->unlabelled_count);
     for (size_t i = 0; i < stacks->rows.count; i++) {
         const struct folded_row *row = &stacks->rows.items[i];
         if (number_of_set[row->labels] == NO_ID) {
@@ -53,10 +54,8 @@ void write_page_stacks(struct buffer *out, const struct page *page)
         page_id(out, row->branch);
         page_pair(out, row->leaf == NO_ID ? row->is_folded : row->leaf + 2,
                   number_of_set[row->labels]);
-        for (size_t metric = 0; metric < page->metric_count; metric++) {
-            buffer_putc(out, ',');
-            write_number(out, stacks->values.items[i * page->metric_count + metric]);
-        }
+        for (size_t metric = 0; metric < page->metric_count; metric++)
+            page_value(out, stacks->values.items[i * page->metric_count + metric]);
     }
     buffer_putc(out, ']');
     write_label_sets(out, profile, IDS_OF(&sets));
