@@ -70,7 +70,7 @@ def ask_hotarc(hotarc: str, program: str, addresses: list[int]) -> list[list[Fra
         profile.flush()
         report = output(hotarc, "traces", "--by", "address", "--metric", "samples", "--format",
                         "json", profile.name)
-    rows = sorted(json.loads(report)["rows"], key=lambda row: row["value"])
+    rows = sorted(json.loads(report)["rows"], key=lambda row: int(row["value"]))
     assert len(rows) == len(addresses)
     return [[Frame(re.sub(r"^0x\w+ | \S+:\d+$", "", frame["name"]), frame["file"] or "",
                    frame.get("line", 0)) for frame in row["frames"]] for row in rows]

@@ -83,7 +83,10 @@ def test_signal_frames_and_coroutines_are_not_a_mismatch(tmp_path):
         volatile int done;
         char stack[1 << 20];
         ucontext_t inner, outer;
-        void handler(int n) { while (clock() < CLOCKS_PER_SEC / 4) for (n = 0; n < 99999;) n++; done = 1; }
+        void handler(int n) {
+            while (clock() < CLOCKS_PER_SEC / 4) for (n = 0; n < 99999;) n++;
+            done = 1;
+        }
         void idle(void) { ualarm(5000, 0); while (!done) continue; }
         int main(void) {
             signal(SIGALRM, handler);
@@ -101,7 +104,8 @@ def test_signal_frames_and_coroutines_are_not_a_mismatch(tmp_path):
 
 @pytest.mark.parametrize("edit", [("sink = 1;", "sink = 1; sink = 3;"),
                                   ("warm(); ret", "warm(); sink++; sink++; ret"), ("", "")])
-@pytest.mark.parametrize("flags", ["-O0", "-O2 -fno-inline -no-pie", "-O1 -fno-inline -fuse-ld=lld"])
+@pytest.mark.parametrize("flags", ["-O0", "-O2 -fno-inline -no-pie",
+                                   "-O1 -fno-inline -fuse-ld=lld"])
 def test_gmon_of_another_build(tmp_path, edit, flags):
     run(compile_program(tmp_path, SOURCE, "-pg", *flags.split()), cwd=tmp_path)
     again = compile_program(tmp_path, SOURCE.replace(*edit), "-pg", *flags.split(), name="again")
@@ -134,7 +138,8 @@ def gmon(path, program, bias=0, ticks=500, arcs=1, **options):
 def test_counter_warnings(tmp_path, program, options, codes):
     result = top(program, gmon(tmp_path, program, **options))
     assert result.codes == codes
-    assert result.column() == approx({"hot": options.get("ticks", 500) / (options.get("rate", 100) or 1)})
+    seconds = options.get("ticks", 500) / (options.get("rate", 100) or 1)
+    assert result.column() == approx({"hot": seconds})
 
 
 def test_no_offset_is_guessed_when_several_fit(tmp_path, program):

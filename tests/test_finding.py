@@ -1,13 +1,16 @@
 """Finding programs and debug data, from every compiler and linker."""
 
 import lzma
+import os
+import random
 import shutil
 import sys
 
 import pytest
 
 from support import DATA, HOTARC, compile_program, hotarc, need, report, run, top
-from synthetic import cpu_profile, every_instruction, return_addresses, symbols
+from synthetic import (BASE, cpu_profile, every_instruction, map_lines, return_addresses, symbols,
+                       write_cpu)
 
 SOURCE = """\
 volatile long sink;
@@ -262,3 +265,27 @@ def test_info_lists_sources_and_places_tried(tmp_path):
     text = hotarc("info", profile, "--sysroot", "/nowhere").stdout
     assert all(f"tried     {path}: No such" in text
                for path in ("/nowhere/srv/prog", "/srv/prog", program))
+
+
+def test_many_spellings_of_one_path(tmp_path):
+    program = build(tmp_path)
+    bases = [BASE + (n << 24) for n in range(70)]
+    maps = "".join(map_lines(program, f"{tmp_path}/{'./' * n}prog", base)
+                   for n, base in enumerate(bases))
+    work = symbols(program)["work"]
+    profile = write_cpu(tmp_path / "cpu.prof", {(base + work,): 100 for base in bases}, maps)
+    assert top(profile).row("inner")["self"] == 64
+    assert "MAX_MODULES_PER_FILE" in hotarc("info", profile).stdout
+
+
+def test_damaged_programs_never_crash(tmp_path):
+    program = build(tmp_path, compiler="g++")
+    profile = every_instruction(program, "_Z", "main")
+    whole, chance = program.read_bytes(), random.Random(1)
+    used = [at for at in range(len(whole)) if any(whole[at:at + 4])]
+    for attempt in range(int(os.environ.get("HOTARC_DAMAGE_ROUNDS", 60))):
+        damaged = bytearray(whole)
+        for at in chance.sample(used, 1 + attempt % 30):
+            damaged[at] = chance.choice([0, 1, 0x7f, 0xff, chance.randrange(256)])
+        program.write_bytes(damaged)
+        assert hotarc("top", profile, program, status=None, text=False).returncode in (0, 1)

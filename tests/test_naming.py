@@ -87,7 +87,9 @@ CLONES = """
 #include <stdlib.h>
 volatile long sink;
 __attribute__((noinline, cold)) void complain(void) { sink = -1; }
-__attribute__((noinline)) static void scaled(long *p, int k) { for (int i = 0; i < *p; i++) sink += k; }
+__attribute__((noinline)) static void scaled(long *p, int k) {
+    for (int i = 0; i < *p; i++) sink += k;
+}
 __attribute__((noinline)) void checked(long n) { if (n < 0) { complain(); abort(); } sink = n; }
 __attribute__((noinline)) void region(void) {
     #pragma omp parallel
@@ -195,14 +197,15 @@ def test_c_agrees_with_llvm_symbolizer(python):
 
 
 def test_cplusplus_agrees_with_llvm_symbolizer(tmp_path):
-    source = '#include <regex>\nint main(int, char **v) { return regex_match(*v, std::regex(v[1])); }'
+    source = '#include <regex>\nint main(int, char **v) { regex_match(*v, std::regex(v[1])); }'
     agree(compile_program(tmp_path, source, "-O1", compiler="g++", suffix=".cc"))
 
 
 def test_rust_agrees_with_llvm_symbolizer(tmp_path):
     """The program's own names use the newer mangling, and the standard library's the older."""
     source = """fn main() {
-        let sizes: std::collections::BTreeMap<_, _> = std::env::args().map(|a| (a.len(), a)).collect();
+        let sizes: std::collections::BTreeMap<_, _> =
+            std::env::args().map(|a| (a.len(), a)).collect();
         println!("{:?}", sizes);
     }"""
     agree(compile_program(tmp_path, source, "-O", "-Csymbol-mangling-version=v0",

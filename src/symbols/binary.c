@@ -156,3 +156,16 @@ char *build_id_format(struct bytes bytes)
     }
     return bytes.size ? buffer_release(&digits) : NULL;
 }
+
+bool binary_same_code(const struct binary *a, const struct binary *b)
+{
+    if (a->build_id || b->build_id)
+        return binary_has_build_id(a, b->build_id);
+    array_each (section, &a->sections) {
+        struct bytes code = binary_code(b, section->address);
+        if (section->code && section->size &&
+            (code.size != section->size || memcmp(code.data, section->code, code.size) != 0))
+            return false;
+    }
+    return true;
+}

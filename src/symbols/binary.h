@@ -91,6 +91,8 @@ const struct binary *binary_with_dwarf(const struct binary *binary);
 bool binary_mentions(const struct binary *binary, const char *name);
 /* Whether a recorded build ID, which perf pads with zeros, is the binary's. False for NULL. */
 bool binary_has_build_id(const struct binary *binary, const char *build_id);
+/* By build ID, or by the code itself if neither has one. */
+bool binary_same_code(const struct binary *a, const struct binary *b);
 /* Lower-case hexadecimal, for the caller to free; NULL if there are no bytes. */
 char *build_id_format(struct bytes bytes);
 

@@ -21,6 +21,7 @@ void bindings_deinit(struct bindings *bindings)
         binary_destroy(*binary);
     free(bindings->of_module.items);
     free(bindings->given.items);
+    free(bindings->given_claims.items);
     free(bindings->found.items);
     *bindings = (struct bindings){0};
 }

@@ -33,6 +33,9 @@ struct bindings {
     ARRAY(struct binary *) given;    /* from the command line */
     ARRAY(struct binary *) found;    /* opened by us */
     ARRAY(struct binding) of_module; /* by module id */
+    /* By given file: its best claim by ID or name on any of the first `claimed_modules`. */
+    id_array given_claims;
+    size_t claimed_modules;
 };
 
 void bindings_deinit(struct bindings *bindings);

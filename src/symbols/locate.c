@@ -1,8 +1,7 @@
 #include "symbols/locate.h"
 
-#include <dirent.h>
-
 #include "base/files.h"
+#include "symbols/beside.h"
 #include "symbols/debug_files.h"
 #include "symbols/debuginfod.h"
 #include "symbols/library_search.h"
@@ -35,23 +34,42 @@ static bool is_library_name(const char *name)
 
 enum claim { CLAIM_NONE, CLAIM_IF_IT_FITS, CLAIM_AS_PROGRAM, CLAIM_BY_NAME, CLAIM_BY_ID };
 
-/* How strongly a file that the user gave asks to stand for the module. */
-static enum claim claim_of(const struct locator *locator, const struct binary *binary)
+static enum claim direct_claim(const struct binary *binary, const struct module *module)
 {
-    const struct module *module = locator->module;
-    const struct profile *profile = locator->evidence->profile;
     if (binary_has_build_id(binary, module->build_id))
         return CLAIM_BY_ID;
-    array_each (other, &profile->modules)
-        if (binary_has_build_id(binary, other->build_id))
-            return CLAIM_NONE;
-    if (binary->is_debug_only || !binary->sections.count || !module_is_file(module))
+    return module_is_file(module) && is_named(binary, module) ? CLAIM_BY_NAME : CLAIM_NONE;
+}
+
+static void update_claims(struct bindings *bindings, const struct profile *profile)
+{
+    while (bindings->given_claims.count < bindings->given.count) {
+        array_push(&bindings->given_claims, CLAIM_NONE);
+        bindings->claimed_modules = 0;
+    }
+    for (; bindings->claimed_modules < profile->modules.count; bindings->claimed_modules++) {
+        for (size_t i = 0; i < bindings->given.count; i++) {
+            uint32_t claim = direct_claim(bindings->given.items[i],
+                                          &profile->modules.items[bindings->claimed_modules]);
+            bindings->given_claims.items[i] = MAX(bindings->given_claims.items[i], claim);
+        }
+    }
+}
+
+/* How strongly a file that the user gave asks to stand for this module, and not for another. */
+static enum claim claim_of(const struct locator *locator, size_t given)
+{
+    const struct binary *binary = locator->bindings->given.items[given];
+    const struct module *module = locator->module;
+    const struct profile *profile = locator->evidence->profile;
+    enum claim claim = direct_claim(binary, module);
+    if (claim == CLAIM_BY_ID)
+        return claim;
+    if (claim < locator->bindings->given_claims.items[given] || binary->is_debug_only ||
+        !binary->sections.count || !module_is_file(module))
         return CLAIM_NONE;
-    if (is_named(binary, module))
-        return CLAIM_BY_NAME;
-    array_each (other, &profile->modules)
-        if (is_named(binary, other))
-            return CLAIM_NONE;
+    if (claim)
+        return claim;
     if (module->is_main && (!binary->is_library || profile->modules.count == 1))
         return CLAIM_AS_PROGRAM;
     return binary->is_library == is_library_name(module->name) ? CLAIM_IF_IT_FITS : CLAIM_NONE;
@@ -73,7 +91,7 @@ static void choose_given(const struct locator *locator)
     struct fit best = {0};
     unsigned best_rank = 0;
     array_each (binary, &locator->bindings->given) {
-        enum claim claim = claim_of(locator, *binary);
+        enum claim claim = claim_of(locator, (size_t)(binary - locator->bindings->given.items));
         struct fit fit = claim ? fit_of(locator, *binary) : (struct fit){0};
         if (!claim || (claim == CLAIM_IF_IT_FITS && fit.verdict < FIT_LIKELY))
             continue;
@@ -100,10 +118,27 @@ static void accept(const struct locator *locator, struct binary *binary, struct 
     locator->binding->mismatch = locator->binding->wrong_path = NULL;
 }
 
+/* Endless spellings of one path must not each get their own copy of a large symbol table. */
+static bool is_overused(const struct locator *locator, const struct binary *binary)
+{
+    enum { MAX_MODULES_PER_FILE = 64 };
+    size_t uses = 0;
+    array_each (other, &locator->bindings->found)
+        uses +=
+            (*other)->symbols.count == binary->symbols.count && binary_same_code(*other, binary);
+    if (uses >= MAX_MODULES_PER_FILE)
+        array_push(&locator->binding->tried,
+                   string_format("%s: already stands for %d modules (MAX_MODULES_PER_FILE)",
+                                 binary->path, MAX_MODULES_PER_FILE));
+    return uses >= MAX_MODULES_PER_FILE;
+}
+
 static void try_place(const struct locator *locator, const char *path)
 {
     struct binding *binding = locator->binding;
     struct binary *binary = path && !binding->binary ? try_binary(path, &binding->tried) : NULL;
+    if (binary && is_overused(locator, binary))
+        binary_release(&binary);
     if (!binary)
         return;
     struct fit fit = fit_of(locator, binary);
@@ -162,87 +197,12 @@ static void search_places(const struct locator *locator)
     }
 }
 
-static bool is_same_program(const struct binary *a, const struct binary *b)
-{
-    if (a->build_id || b->build_id)
-        return binary_has_build_id(a, b->build_id);
-    array_each (section, &a->sections) {
-        struct bytes code = binary_code(b, section->address);
-        if (section->code && section->size &&
-            (code.size != section->size || memcmp(code.data, section->code, code.size) != 0))
-            return false;
-    }
-    return true;
-}
-
-/* The programs of one folder that fit best. */
-struct contest {
-    struct binary *best;
-    struct fit fit;
-    unsigned rank;
-    char *rival; /* a different program that fits as well */
-};
-
-static void enter_contest(const struct locator *locator, struct contest *contest, const char *path)
-{
-    struct encoding encoding = locator->evidence->profile->encoding;
-    AUTO(binary_release) struct binary *binary = NULL;
-    error_destroy(binary_open(path, &binary));
-    if (!binary || binary->is_debug_only || !binary->segments.count ||
-        binary->encoding.word_size != encoding.word_size ||
-        binary->encoding.big_endian != encoding.big_endian)
-        return;
-    struct fit fit = assess_fit(locator->evidence, binary);
-    if (fit.verdict < FIT_LIKELY) {
-        array_push(&locator->binding->tried,
-                   string_format("%s: does not fit: %s", path,
-                                 fit.verdict == FIT_WRONG ? fit.reason
-                                                          : "nothing ties it to the profile"));
-        if (!locator->binding->mismatch && fit.verdict == FIT_WRONG &&
-            binary_mentions(binary, "_mcleanup")) {
-            locator->binding->mismatch = string_copy(fit.reason);
-            locator->binding->wrong_path = string_copy(path);
-        }
-        return;
-    }
-    unsigned rank = fit.verdict * 4 + !fit.bias * 2 + !binary->is_library;
-    if (rank == contest->rank && !is_same_program(binary, contest->best)) {
-        free(contest->rival);
-        contest->rival = string_copy(path);
-    } else if (rank > contest->rank || (rank == contest->rank && contest->best->stripped)) {
-        char *rival = rank == contest->rank ? contest->rival : NULL;
-        if (!rival)
-            free(contest->rival);
-        binary_destroy(contest->best);
-        *contest = (struct contest){binary, fit, rank, rival};
-        binary = NULL;
-    }
-}
-
-/* A gmon file does not name its program. */
 static void search_beside(const struct locator *locator)
 {
-    const char *directory = locator->module->profile_directory;
-    struct dirent **entries = NULL;
-    int count = directory ? scandir(directory, &entries, NULL, alphasort) : 0;
-    struct contest contest = {0};
-    for (int i = 0; i < count; i++) {
-        AUTO_FREE char *path = path_join(directory, entries[i]->d_name);
-        enter_contest(locator, &contest, path);
-        free(entries[i]);
-    }
-    free(entries);
-    if (contest.rival) {
-        array_push(&locator->binding->tried,
-                   string_format("%s: fits, but so does %s", contest.best->path, contest.rival));
-        binary_release(&contest.best);
-        free(contest.rival);
-    }
-    if (contest.best)
-        accept(locator, contest.best, contest.fit);
-    else if (directory)
-        array_push(&locator->binding->tried,
-                   string_format("%s: no one program in this folder fits", directory));
+    struct fit fit;
+    struct binary *binary = find_program_beside(locator->evidence, locator->binding, &fit);
+    if (binary)
+        accept(locator, binary, fit);
 }
 
 void locate_module(struct bindings *bindings, const struct module_evidence *evidence,
@@ -251,6 +211,7 @@ void locate_module(struct bindings *bindings, const struct module_evidence *evid
     const struct module *module = &evidence->profile->modules.items[evidence->module];
     struct binding *binding = &bindings->of_module.items[evidence->module];
     struct locator locator = {bindings, evidence, options, module, binding};
+    update_claims(bindings, evidence->profile);
     choose_given(&locator);
     if (binding->binary || (!module_is_file(module) && !module->build_id))
         return;

@@ -1,5 +1,7 @@
 #include "symbols/naming.h"
 
+#include <elf.h>
+
 #include "base/groups.h"
 #include "base/sort.h"
 #include "model/builder.h"
@@ -19,7 +21,11 @@ static bool find_link_address(const struct binary *binary, struct address addres
 {
     if (!binary_link_address(binary, address.space, address_adjust(address, address.offset), found))
         return false;
-    *found += address.role == ROLE_RETURN && is_signal_return(binary, *found + 1);
+    if (address.role != ROLE_RETURN)
+        return true;
+    if (binary->machine == EM_ARM) /* Thumb's return addresses have their lowest bit set */
+        *found -= address.offset & 1;
+    *found += is_signal_return(binary, *found + 1);
     return true;
 }
 
@@ -27,8 +33,10 @@ static bool find_link_address(const struct binary *binary, struct address addres
 static void name_outside_callee(struct profile *profile, uint32_t location)
 {
     struct address address = profile->locations.items[location].address;
-    AUTO_FREE char *place = string_format("[outside %s]", profile->modules.items[address.module].name);
-    struct frame frame = {add_unknown_function(profile, profile_string(profile, place), address.offset)};
+    AUTO_FREE char *place =
+        string_format("[outside %s]", profile->modules.items[address.module].name);
+    struct frame frame = {
+        add_unknown_function(profile, profile_string(profile, place), address.offset)};
     profile_name_location(profile, location, &frame, 1);
 }
 
@@ -40,12 +48,12 @@ static void fill_batch(struct batch *batch, struct profile *profile, const struc
         struct location *location = &profile->locations.items[locations.items[i]];
         uint64_t address;
         if (location->frame_count)
-continue;
-if (!find_link_address(binary, location->address, &address)) {
-if (location->address.role == ROLE_CALLEE)
-name_outside_callee(profile, locations.items[i]);
-continue;
-}
+            continue;
+        if (!find_link_address(binary, location->address, &address)) {
+            if (location->address.role == ROLE_CALLEE)
+                name_outside_callee(profile, locations.items[i]);
+            continue;
+        }
         location->link_address = address;
         array_push(&wanted, (struct keyed_id){address, locations.items[i]});
     }
@@ -106,9 +114,11 @@ static void name_modules(struct profile *profile, const struct bindings *binding
         array_push(&queries,
                    (struct dwarf_query){binary, batch.addresses.items, batch.addresses.count});
     }
-    if (!options->skip_dwarf)
-        dwarf_resolve_all(queries.items, queries.count, options->jobs);
     for (size_t i = 0; i < batches.count; i++) {
+        enum { MODULES_AT_ONCE = 16 }; /* bounds the inflated DWARF in memory */
+        if (i % MODULES_AT_ONCE == 0 && !options->skip_dwarf)
+            dwarf_resolve_all(queries.items + i, MIN(queries.count - i, MODULES_AT_ONCE),
+                              options->jobs);
         struct batch *batch = &batches.items[i];
         AUTO(source_frames_deinit) struct source_frames sources = queries.items[i].result;
         if (!sources.of_address)
