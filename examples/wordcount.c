@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BUCKETS = 4096, WORDS = 400000, VOCABULARY = 30000, LONGEST = 12 };
+enum { BUCKETS = 4096, WORDS = 200000, VOCABULARY = 30000, LONGEST = 12 };
 
 struct entry {
     struct entry *next;

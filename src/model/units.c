@@ -109,8 +109,10 @@ struct quantity quantity_format(double value, enum unit unit, const struct unit_
 struct quantity percent_format(double part, double whole)
 {
     struct quantity result = {"-"};
+    double percent = whole == 0 ? 0 : 100 * part / whole;
+    bool fits_decimal = percent > -99.95 && percent < 999.95; /* in six columns */
     if (whole != 0)
-        snprintf(result.text, sizeof result.text, "%.1f%%", 100 * part / whole);
+        snprintf(result.text, sizeof result.text, "%.*f%%", fits_decimal, percent);
     return result;
 }
 

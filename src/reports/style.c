@@ -46,28 +46,33 @@ void style_bar(struct buffer *out, const struct report_options *options, double 
     buffer_repeat(out, ' ', width - (length + 7) / 8);
 }
 
+static void add_count(struct buffer *out, double count, const char *noun)
+{
+    buffer_printf(out, " · %s %s%s", quantity_format(count, UNIT_COUNT, NULL).text, noun,
+                  count == 1 ? "" : "s");
+}
+
 static void add_amounts(struct buffer *out, const struct report *report)
 {
     const struct view *view = report->view;
     const struct profile *profile = view->profile;
     buffer_printf(out, " · %s", view->options.mean ? "mean " : "");
     escape_plain(out, view_metric(view)->name);
+    if (view->total != view->scale) { /* a difference: percentages are of all that changed */
+        buffer_printf(out, " · %s net, of %s changed", report_quantity(report, view->total).text,
+                      report_quantity(report, view->scale).text);
+        return;
+    }
     buffer_printf(out, " · %s total", report_quantity(report, view->total).text);
 
     uint32_t counted = profile_sample_metric(profile, view->metric);
     if (counted != NO_ID && counted != view->metric)
-        buffer_printf(
-            out, " · %s samples",
-            quantity_format(round(samples_total(&profile->samples, counted)), UNIT_COUNT, NULL)
-                .text);
+        add_count(out, round(samples_total(&profile->samples, counted)), "sample");
     if (profile->kind == PROFILE_HEAP && profile->period > 0)
-        buffer_printf(out, " · estimated from one sample per %s",
+        buffer_printf(out, " · sampled every %s",
                       quantity_format(profile->period, UNIT_BYTES, NULL).text);
     else if (profile->kind == PROFILE_HEAP)
-        buffer_printf(
-            out, " · %s stacks",
-            quantity_format((double)sequences_count(&profile->samples.stacks), UNIT_COUNT, NULL)
-                .text);
+        add_count(out, (double)sequences_count(&profile->samples.stacks), "stack");
     if (profile->origin_count > 1)
         buffer_printf(out, " · %zu profiles", profile->origin_count);
 }

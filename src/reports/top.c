@@ -113,10 +113,14 @@ static void write_footer(struct buffer *out, const struct report *report, const 
     for (size_t i = shown; i < all->count; i++)
         rest += graph->costs[all->items[i]].self;
     style_begin(out, report->options, STYLE_DIM);
-    if (shown < all->count && !view->options.mean)
-        buffer_printf(out, "  … %zu more rows with %s (%s) of self; -n 0 shows all\n",
-                      all->count - shown, report_quantity(report, rest).text,
-                      percent_format(rest, view->scale).text);
+    if (shown < all->count) {
+        buffer_printf(out, "  … %zu more row%s", all->count - shown,
+                      all->count - shown == 1 ? "" : "s");
+        if (rest != 0 && !view->options.mean)
+            buffer_printf(out, ", with %s (%s) of self", report_quantity(report, rest).text,
+                          percent_format(rest, view->scale).text);
+        buffer_puts(out, "; -n 0 shows all\n");
+    }
     if (view->filtered)
         buffer_printf(out, "  The filters keep %s (%s).\n",
                       report_quantity(report, graph->shown).text,
