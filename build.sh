@@ -57,7 +57,7 @@ demo() {
 command=${1:-build}
 [ $# -eq 0 ] || shift
 case $command in
-build) build build hotarc ;;
+build) build build all ;;
 demo) demo ;;
 test) run_tests build "" "$@" ;;
 sanitize) run_tests build-sanitize address,undefined "$@" ;;

@@ -149,6 +149,14 @@ def test_remaps_forks_and_losses_in_time_order(order):
     assert b"lost 5 samples" in result.stderr and b"[lost-samples]" in result.stderr
 
 
+def test_a_chain_through_code_without_frame_pointers_is_called_out():
+    stream = Stream()
+    stream.mmap(1, 7, 0x1000, 0x1000, 0, b"/none/lib.so")
+    stream.sample(2, 7, USER, 0x1010, 0x400001)
+    result = hotarc("-", input=stream.data, text=False)
+    assert b"-fno-omit-frame-pointer" in result.stderr and b"[unmapped 0x4" in result.stdout
+
+
 def test_jit_and_kernel_names(tmp_path):
     stream = Stream()
     stream.mmap(1, -1, 0x9000, 0x1000, 0x9000, b"[kernel.kallsyms]_text", misc=1)

@@ -27,7 +27,7 @@ struct reader {
     ARRAY(struct mapped_code) mapped;
     uint64_t mapped_version;
 
-    uint64_t samples, lost_records, lost_samples, strays, not_unwound, cut_stacks;
+    uint64_t samples, lost_records, lost_samples, strays, not_unwound, cut_stacks, broken_chains;
 };
 
 static void reader_deinit(struct reader *reader)
@@ -50,7 +50,7 @@ static void push_address(struct reader *reader, struct code_layout *layout, uint
 {
     array_push(&reader->stack, role == ROLE_RETURN
                                    ? memory_map_locate_return(&layout->map, address)
-                                   : memory_map_locate(&layout->map, address, role));
+                                   : memory_map_locate_instruction(&layout->map, address));
 }
 
 /* Newer kernels leave the user part of a chain to a later record, and a cookie in its place. */
@@ -87,6 +87,10 @@ static bool push_chain(struct reader *reader, struct cursor chain, struct code_l
             has_user_frames |= in_user;
             role = ROLE_RETURN;
         }
+    }
+    if (has_user_frames && reader->stack.count > 1) {
+        const struct location *root = &reader->profile->locations.items[array_last(&reader->stack)];
+        reader->broken_chains += root->address.space == ADDRESS_UNMAPPED;
     }
     return has_user_frames;
 }
@@ -231,6 +235,13 @@ static void warn_of_losses(const struct reader *reader)
             "%s: its hardware trace (such as Intel PT) is not decoded; give hotarc the output of "
             "`perf script --itrace=i100usg` instead",
             input->name);
+    if (reader->broken_chains > reader->samples / 5)
+        warnings_note(
+            input->warnings,
+            "%s: %" PRIu64 " of %" PRIu64
+            " stacks end at an address that is not code, so callers and totals cannot be trusted; "
+            "build with -fno-omit-frame-pointer, or record with --call-graph dwarf",
+            input->name, reader->broken_chains, reader->samples);
     if (reader->cut_stacks > reader->samples / 20)
         warnings_note(input->warnings,
                       "%s: %" PRIu64 " of %" PRIu64

@@ -17,7 +17,8 @@ enum { MAX_COPIED_MAPPINGS = 50 << 20 };
 static struct code_layout *layout_create(struct machine *machine)
 {
     struct code_layout *layout = allocate(1, sizeof *layout);
-    *layout = (struct code_layout){{.profile = machine->profile}, ++machine->last_version, 1};
+    *layout = (struct code_layout){
+        {.profile = machine->profile, .lists_program = true}, ++machine->last_version, 1};
     return layout;
 }
 
