@@ -50,7 +50,8 @@ static struct error *find_frame(const struct reader *reader, const json_t *index
                                 uint32_t *location)
 {
     uint64_t row;
-    if (!json_index(index, reader->locations.count, &row))
+    *location = NO_ID;
+if (!reader->locations.count || !json_index(index, reader->locations.count, &row))
         return error_create("refers to a frame that the file does not have");
     *location = reader->locations.items[row];
     return NULL;
