@@ -27,6 +27,7 @@ def test_text_as_people_save_it(name):
     messy = ("\n# saved by hand\n" + text.rstrip()).replace("\n", "\r\n")
     for encoding in "utf-8-sig", "utf-16":
         assert top("-", input=messy.encode(encoding), text=False) == clean
+    assert top("-", input=text.replace("\n", "\r").encode(), text=False) == clean
     stray = read("nohup: ignoring input\n" + text.rstrip() + "\nConnection closed.\n")
     assert stray["rows"] == clean["rows"] and stray.codes == ["skipped-lines"]
     assert 'skipped 2 lines that could not be read, first line 1: "nohup' in str(stray["warnings"])

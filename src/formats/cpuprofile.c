@@ -116,17 +116,17 @@ static void name_nodes(struct reader *reader)
 {
     struct profile *profile = reader->profile;
     AUTO(profile_release) struct profile *names = profile_create();
-    AUTO_FREE u64_array positions = {
-        0}; /* by function of `names`; UINT64_MAX if there are several */
+    /* By function of `names`; UINT64_MAX if there are several. */
+    AUTO_FREE uint64_t *positions = allocate_zeroed(reader->records.count, sizeof *positions);
     AUTO_FREE id_array name_of_node = {0};
     array_each (record, &reader->records) {
         struct call_frame frame = read_call_frame(names, record->json);
-        uint32_t id = profile_add_function(names, frame.function);
+        size_t known = names->functions.count;
+uint32_t id = profile_add_function(names, frame.function);
         uint64_t position = map_pair(frame.function.start_line, frame.column);
-        if (id == positions.count)
-            array_push(&positions, position);
-        if (positions.items[id] != position || strcmp(frame.function.name, "(anonymous)") == 0)
-            positions.items[id] = UINT64_MAX;
+        if (id == known) positions[id] = position;
+        if (positions[id] != position || strcmp(frame.function.name, "(anonymous)") == 0)
+            positions[id] = UINT64_MAX;
         array_push(&name_of_node, id);
     }
     for (size_t node = 0; node < reader->records.count; node++) {
@@ -134,7 +134,7 @@ static void name_nodes(struct reader *reader)
         struct function *function = &frame.function;
         if (reader->tree.nodes.items[node].parent == NO_ID && strcmp(function->name, "(root)") == 0)
             continue;
-        if (positions.items[name_of_node.items[node]] == UINT64_MAX) {
+        if (positions[name_of_node.items[node]] == UINT64_MAX) {
             AUTO_FREE char *placed =
                 string_format("%s:%u:%u", function->name, function->start_line, frame.column);
             function->linkage_name = profile_string(profile, placed);

@@ -131,7 +131,7 @@ static struct error *read_evented(struct reader *reader, const json_t *recorded)
     if (!json_is_array(events))
         return error_create("expected a list of events");
     AUTO(timeline_deinit) struct timeline timeline = {.top = NO_ID};
-    reader->tree.nodes.count = 0;
+    array_resize(&reader->tree.nodes, 0);
     for (size_t i = 0; i < json_array_size(events); i++)
         TRY(error_prefix(read_event(reader, &timeline, json_array_get(events, i)), "event %zu", i));
     if (timeline.top != NO_ID)
