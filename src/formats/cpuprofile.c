@@ -1,8 +1,8 @@
 /* V8's .cpuprofile, from Node and Chrome: a call tree, and the leaf and time of each sample. */
 #include <math.h>
 
-#include "formats/stack_tree.h"
 #include "formats/json.h"
+#include "formats/stack_tree.h"
 
 enum { SAMPLES, TIME };
 #define LARGEST_ID ((uint64_t)1 << 53)
@@ -118,23 +118,24 @@ static void name_nodes(struct reader *reader)
     AUTO(profile_release) struct profile *names = profile_create();
     /* By function of `names`; UINT64_MAX if there are several. */
     AUTO_FREE uint64_t *positions = allocate_zeroed(reader->records.count, sizeof *positions);
-    AUTO_FREE id_array name_of_node = {0};
+    AUTO_FREE uint32_t *name_of_node = ids_create(reader->records.count);
     array_each (record, &reader->records) {
         struct call_frame frame = read_call_frame(names, record->json);
         size_t known = names->functions.count;
-uint32_t id = profile_add_function(names, frame.function);
+        uint32_t id = profile_add_function(names, frame.function);
         uint64_t position = map_pair(frame.function.start_line, frame.column);
-        if (id == known) positions[id] = position;
+        if (id == known)
+            positions[id] = position;
         if (positions[id] != position || strcmp(frame.function.name, "(anonymous)") == 0)
             positions[id] = UINT64_MAX;
-        array_push(&name_of_node, id);
+        name_of_node[record - reader->records.items] = id;
     }
     for (size_t node = 0; node < reader->records.count; node++) {
         struct call_frame frame = read_call_frame(profile, reader->records.items[node].json);
         struct function *function = &frame.function;
         if (reader->tree.nodes.items[node].parent == NO_ID && strcmp(function->name, "(root)") == 0)
             continue;
-        if (positions[name_of_node.items[node]] == UINT64_MAX) {
+        if (positions[name_of_node[node]] == UINT64_MAX) {
             AUTO_FREE char *placed =
                 string_format("%s:%u:%u", function->name, function->start_line, frame.column);
             function->linkage_name = profile_string(profile, placed);
@@ -196,7 +197,7 @@ static struct error *add_node_samples(struct reader *reader, size_t node)
         all_ticks += json_position(json_array_get(lines, i), "ticks", 1);
     if (all_ticks == 0 || leaf.location == NO_ID)
         return stack_tree_add_sample(&reader->tree, reader->input, reader->profile, leaf, NO_LABELS,
-                                    record->values);
+                                     record->values);
 
     struct frame frame = *location_host(reader->profile, leaf.location);
     double ticks = 0;
@@ -211,7 +212,7 @@ static struct error *add_node_samples(struct reader *reader, size_t node)
         frame.line = json_position(json_array_get(lines, i), "line", 1);
         leaf.location = profile_add_frame_location(reader->profile, frame);
         TRY(stack_tree_add_sample(&reader->tree, reader->input, reader->profile, leaf, NO_LABELS,
-                                 values));
+                                  values));
     }
     return NULL;
 }
