@@ -1,4 +1,4 @@
-"""Real recordings. The program burns fixed CPU time, and the bounds leave room for a busy machine."""
+"""Real recordings. The program burns fixed CPU time, and the bounds allow for a busy machine."""
 
 import os
 import pty

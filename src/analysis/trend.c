@@ -40,10 +40,18 @@ static double extreme(const double *values, size_t count, double sign)
     return found;
 }
 
+/* -1, 0 or 1 for the step to dump `i`. Estimates are rounded in files, which is no step. */
+static int step_to(const struct series *series, size_t i)
+{
+    double step = series->values[i] - series->values[i - 1];
+    double rounding = 1e-9 * fabs(series->values[i]) + 0.01 * sqrt(series->variances[i]);
+    return (step > rounding) - (step < -rounding);
+}
+
 static bool never_falls(const struct series *series)
 {
     for (size_t i = 1; i < series->count; i++)
-        if (series->values[i] < series->values[i - 1] * (1 - 1e-9))
+        if (step_to(series, i) < 0)
             return false;
     return true;
 }
@@ -66,13 +74,13 @@ static double error_of_rise(const struct series *series)
 static size_t longest_pause(const struct series *series, size_t end)
 {
     size_t longest = 0;
-    size_t last_peak = 0;
+    size_t last_rise = 0;
     for (size_t i = 1; i <= end; i++) {
-        if (series->values[i] <= series->values[last_peak])
+        if (step_to(series, i) <= 0)
             continue;
-        if (last_peak)
-            longest = MAX(longest, i - last_peak - 1);
-        last_peak = i;
+        if (last_rise)
+            longest = MAX(longest, i - last_rise - 1);
+        last_rise = i;
     }
     return longest;
 }
@@ -95,7 +103,7 @@ static bool stops_at(const struct series *series, size_t knee)
     /* A slow leak can go unsampled for a while, and one that comes in bursts pauses. */
     double chance = sqrt(expected * variance / level * (1 + intervals / (double)knee));
     /* Where objects come and go, each dump has an error of its own. */
-    if (!never_falls(&(struct series){tail, NULL, length}))
+    if (!never_falls(&(struct series){tail, series->variances + knee, length}))
         chance = fmax(chance, sqrt(2 * variance));
     return seen < STOPPED * expected && expected - seen > LIKELY * chance &&
            (!never_falls(series) || length - 1 > longest_pause(series, knee));
@@ -121,7 +129,7 @@ static bool climbs(const struct series *series, struct line_fit fit)
     if (never_falls(series)) {
         size_t steps = 0;
         for (size_t i = 1; i < series->count; i++)
-            steps += values[i] > values[i - 1] * (1 + 1e-9);
+            steps += step_to(series, i) > 0;
         size_t middle = (series->count - 1) / 2;
         return steps >= MIN(series->count - 1, 3) &&
                last_of(values, series->count) > values[middle];

@@ -32,8 +32,9 @@ struct table {
 static struct quantity format_cell(const struct table *table, const struct course *course,
                                    enum column column)
 {
+    bool is_count = view_metric(table->report->view)->unit == UNIT_COUNT;
     if (column == GROWTH)
-        return signed_quantity(table->report, course->growth);
+        return signed_quantity(table->report, is_count ? course->growth : round(course->growth));
     return report_quantity(table->report,
                            course->values[column == FIRST ? 0 : table->dumps->count - 1]);
 }

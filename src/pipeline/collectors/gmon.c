@@ -85,7 +85,6 @@ static void consider_command(struct gathering *gathering)
     consider(gathering, gathering->session->options->program, false);
     consider(gathering, gathering->session->path, false);
     array_each (word, &gathering->session->request->inputs) {
-        consider(gathering, *word, false);
         for (const char *at = *word; *at;) {
             size_t length = strcspn(at, " \t\n;&|()<>'\"");
             AUTO_FREE char *name = string_copy_n(at, length);
@@ -93,6 +92,7 @@ static void consider_command(struct gathering *gathering)
             consider(gathering, path, false);
             at += MAX(length, 1);
         }
+        consider(gathering, *word, false);
     }
 }
 
@@ -219,11 +219,11 @@ static struct error *gather_gmon(struct session *session, const string_array *fi
         return error_no_profile(session, "-pg code");
     array_each (file, files)
         TRY(add_to_family(&gathering, *file));
-    TRY(load_family(&gathering, &gathering.families.items[0], loaded));
-    for (size_t i = 1; i < gathering.families.count; i++) {
-        AUTO(loaded_deinit) struct loaded more = {0};
-        TRY(load_family(&gathering, &gathering.families.items[i], &more));
-        TRY(profile_merge(loaded->profile, more.profile, 1, session->warnings));
+    loaded->profile = profile_create();
+    array_each (family, &gathering.families) {
+        AUTO(loaded_deinit) struct loaded named = {0};
+        TRY(load_family(&gathering, family, &named));
+        TRY(profile_merge(loaded->profile, named.profile, 1, session->warnings));
     }
     return NULL;
 }
