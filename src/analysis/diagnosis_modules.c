@@ -157,7 +157,7 @@ static void remark(const struct patient *patient, struct warnings *warnings)
 {
     const struct binding *binding = patient->binding;
     const struct binary *dwarf = binding->binary ? binary_with_dwarf(binding->binary) : NULL;
-    if (binding->bias)
+    if (binding->binary && binding->bias)
         warnings_add(warnings, "rebased",
                      "the profile holds run-time addresses; all of them fit %s once 0x%" PRIx64
                      " is subtracted, so that was done; check that it was loaded there",
@@ -210,8 +210,8 @@ static bool is_all_well(const struct profile *profile, const struct bindings *bi
     array_each (function, &profile->functions)
         if (function->is_unknown)
             return false;
-    array_each (binding, &bindings->of_module)
-        if (binding->mismatch)
+    for (size_t id = 0; id < bindings->of_module.count; id++)
+        if (bindings->of_module.items[id].mismatch)
             return false;
     return true;
 }

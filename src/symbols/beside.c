@@ -36,11 +36,12 @@ static void enter_contest(const struct module_evidence *evidence, struct binding
         return;
     }
     unsigned rank = fit.verdict * 4 + !fit.bias * 2 + !binary->is_library;
-    if (rank == contest->rank && !binary_same_code(binary, contest->best)) {
+    bool is_tie = contest->best && rank == contest->rank;
+    if (is_tie && !binary_same_code(binary, contest->best)) {
         free(contest->rival);
         contest->rival = string_copy(path);
-    } else if (rank > contest->rank || (rank == contest->rank && contest->best->stripped)) {
-        char *rival = rank == contest->rank ? contest->rival : NULL;
+    } else if (rank > contest->rank || (is_tie && contest->best->stripped)) {
+        char *rival = is_tie ? contest->rival : NULL;
         if (!rival)
             free(contest->rival);
         binary_destroy(contest->best);
@@ -62,12 +63,12 @@ struct binary *find_program_beside(const struct module_evidence *evidence, struc
         free(entries[i]);
     }
     free(entries);
-    if (contest.rival) {
+    if (contest.best && contest.rival) {
         array_push(&binding->tried,
                    string_format("%s: fits, but so does %s", contest.best->path, contest.rival));
         binary_release(&contest.best);
-        free(contest.rival);
     }
+    free(contest.rival);
     if (!contest.best && directory)
         array_push(&binding->tried,
                    string_format("%s: no one program in this folder fits", directory));

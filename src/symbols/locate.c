@@ -136,14 +136,17 @@ static bool is_overused(const struct locator *locator, const struct binary *bina
 static void try_place(const struct locator *locator, const char *path)
 {
     struct binding *binding = locator->binding;
-    struct binary *binary = path && !binding->binary ? try_binary(path, &binding->tried) : NULL;
+    if (!path || binding->binary)
+        return;
+    struct binary *binary = try_binary(path, &binding->tried);
     if (binary && is_overused(locator, binary))
         binary_release(&binary);
     if (!binary)
         return;
     struct fit fit = fit_of(locator, binary);
     const struct module *module = locator->module;
-    if (fit.verdict == FIT_UNKNOWN && module->deleted && strcmp(path, module->path) == 0)
+    if (fit.verdict == FIT_UNKNOWN && module->deleted && module->path &&
+        strcmp(path, module->path) == 0)
         fit = fit_wrong("the file that ran was deleted, and nothing shows that this is the same");
     if (fit.verdict != FIT_WRONG) {
         accept(locator, binary, fit);

@@ -156,7 +156,6 @@ void list_link_places(const char *path, const char *name, const struct module *m
         add_under(places, *directory,
                   target + (is_system_link ? strlen(SYSTEM_DEBUG_DIRECTORY) : 0));
         add_under(places, *directory, recorded[0] == '/' ? recorded_target : NULL);
-        if (strcmp(*directory, SYSTEM_DEBUG_DIRECTORY) != 0)
-            add_under(places, *directory, path_base(name));
+        add_under(places, *directory, path_base(name));
     }
 }
