@@ -36,13 +36,6 @@ static inline struct index_slot *index_probe(const struct index *index, uint64_t
     }
 }
 
-/* The matching row, or NO_ID. */
-static inline uint32_t index_find(const struct index *index, uint64_t hash, index_matches *matches,
-                                  const void *key)
-{
-    return index->count ? index_probe(index, hash, matches, key)->id_plus_one - 1 : NO_ID;
-}
-
 /* The matching row; if there is none, records and returns `new_id`, which the caller then fills. */
 static inline uint32_t index_intern(struct index *index, uint64_t hash, index_matches *matches,
                                     const void *key, size_t new_id)

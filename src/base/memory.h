@@ -23,7 +23,6 @@
 
 #define PRINTF(format_index) __attribute__((format(printf, (format_index), (format_index) + 1)))
 #define MUST_USE __attribute__((warn_unused_result))
-#define PENDING __attribute__((weak))
 
 /* `AUTO(buffer_deinit) struct buffer text = {0};` releases `text` on leaving the scope. */
 #define AUTO(release) __attribute__((cleanup(release)))

@@ -27,17 +27,14 @@
     X(pprof)            \
     X(jeprof)
 
-#define DECLARE(name) extern PENDING const struct command name##_command;
+#define DECLARE(name) extern const struct command name##_command;
 #define LIST(name) &name##_command,
 EACH_COMMAND(DECLARE)
 static const struct command *const commands[] = {EACH_COMMAND(LIST)};
 
 const struct command *command_at(size_t position)
 {
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (commands[i] && !position--)
-            return commands[i];
-    return NULL;
+    return position < COUNT_OF(commands) ? commands[position] : NULL;
 }
 
 const struct command *command_named(const char *name)

@@ -27,7 +27,10 @@ struct command {
     bool takes_command;           /* the operands are a program and its arguments */
     bool needs_stacks;
 
-    /* One of these four is set. The first two work on one loaded profile, so the shell has them. */
+    /*
+     * The last of these four that is set runs the command. The first two work on one loaded
+     * profile, so the shell has them.
+     */
     report_writer *report;
     struct error *(*use_profile)(const struct request *request, struct loaded *loaded,
                                  struct warnings *warnings);

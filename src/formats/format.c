@@ -27,17 +27,14 @@
     X(solaris_gmon)    \
     X(bsd_gmon)
 
-#define DECLARE(name) extern PENDING const struct format name##_format;
+#define DECLARE(name) extern const struct format name##_format;
 #define LIST(name) &name##_format,
 EACH_FORMAT(DECLARE)
 static const struct format *const formats[] = {EACH_FORMAT(LIST)};
 
 const struct format *format_at(size_t position)
 {
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (formats[i] && !position--)
-            return formats[i];
-    return NULL;
+    return position < COUNT_OF(formats) ? formats[position] : NULL;
 }
 
 const struct format *format_named(const char *name)

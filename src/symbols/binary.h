@@ -100,4 +100,4 @@ char *build_id_format(struct bytes bytes);
 MUST_USE struct error *elf_read(int fd, struct binary *binary);
 /* The same from an image, which must outlive the binary. */
 MUST_USE struct error *elf_read_memory(void *image, size_t size, struct binary *binary);
-PENDING MUST_USE struct error *pe_read(int fd, struct binary *binary);
+MUST_USE struct error *pe_read(int fd, struct binary *binary);
