@@ -42,13 +42,6 @@ MUST_USE struct error *diff_init(struct diff *diff, const struct view *view, siz
                                  size_t new_runs);
 void diff_deinit(struct diff *diff);
 
-/* Adding up samples times this gives `new - old`: it is negative for those of the old runs. */
-static inline double diff_weight(const struct diff *diff, size_t sample)
-{
-    return run_of_sample(&diff->table, sample) < diff->old_runs ? -1 / (double)diff->old_runs
-                                                                : 1 / (double)diff->new_runs;
-}
-
 enum verdict { VERDICT_PASS, VERDICT_REGRESSION, VERDICT_INCONCLUSIVE };
 
 struct gate {

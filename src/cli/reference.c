@@ -92,8 +92,9 @@ static void write_body(struct buffer *out, const struct markup *markup)
     markup->escape(
         out, "An INPUT is a profile, a program or debug file, a URL, or - for standard input.\n"
              "Content decides, not name or order. Several profiles are added up. With no\n"
-             "command, top runs; with no input, gmon.out or perf.data in the current folder\n"
-             "is read. The exit status is 0 when done, 1 for bad input or a failed read or\n"
+             "command, top runs; with no input, gmon.out, perf.data or hotarc.pb.gz in the\n"
+             "current folder is read.\n\nThe exit status is 0 when done, 1 for bad input or a "
+             "failed read or\n"
              "write, 2 for wrong usage, 3 for a regression and 4 for an inconclusive gate.\n");
     write_heading(out, markup, markup->section, "Commands");
     for (size_t i = 0; (command = command_at(i)); i++)

@@ -7,9 +7,11 @@
 
 const char *default_profile(void)
 {
-    if (is_regular_file("gmon.out"))
-        return "gmon.out";
-    return is_regular_file("perf.data") ? "perf.data" : NULL;
+    static const char *const names[] = {"gmon.out", "perf.data", "hotarc.pb.gz"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (is_regular_file(names[i]))
+            return names[i];
+    return NULL;
 }
 
 /* Each URL holds its place among the profiles with a NULL. */

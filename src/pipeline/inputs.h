@@ -17,5 +17,5 @@ MUST_USE struct error *inputs_collect(struct inputs *inputs, const string_array 
                                       struct warnings *warnings);
 void inputs_deinit(struct inputs *inputs);
 
-/* gmon.out or perf.data in the current folder, or NULL. */
+/* gmon.out, perf.data or hotarc.pb.gz in the current folder, or NULL. */
 const char *default_profile(void);

@@ -10,7 +10,6 @@
 #include "symbols/counters.h"
 #include "symbols/naming.h"
 #include "symbols/runtime_code.h"
-#include "symbols/unwind.h"
 
 /* No real cost comes near this; beyond it, sums could reach infinity. */
 #define LARGEST_TOTAL 1e100
@@ -62,19 +61,16 @@ struct error *load_finish(const struct load_options *options, struct warnings *w
 struct error *load_inputs(const struct inputs *inputs, const struct load_options *options,
                           struct warnings *warnings, struct loaded *loaded)
 {
-    struct load_options reading = *options;
-    struct dwarf_unwinder unwinder = dwarf_unwinder_of(&inputs->programs, &options->symbols);
-    reading.read.unwinder = &unwinder.unwinder;
-    reading.read.jobs = options->jobs;
     array_each (path, &inputs->programs)
         TRY(bindings_give(&loaded->bindings, *path));
-    if (loaded->bindings.given.count)
-        reading.read.encoding = loaded->bindings.given.items[0]->encoding;
-    if (loaded->bindings.given.count && !loaded->bindings.given.items[0]->elf)
-        reading.read.system = SYSTEM_WINDOWS;
+    struct reading reading;
+    reading_init(&reading, options, &inputs->programs,
+                 loaded->bindings.given.count ? loaded->bindings.given.items[0] : NULL);
+    struct load_options informed = *options;
+    informed.read = reading.options;
 
     progress_step(options->progress, "reading", 0);
-    TRY(read_profiles(&inputs->profiles, &reading, warnings, &loaded->profile));
+    TRY(read_profiles(&inputs->profiles, &informed, warnings, &loaded->profile));
     note_added_dumps(loaded->profile, warnings);
     return load_finish(options, warnings, loaded);
 }
@@ -133,7 +129,8 @@ struct error *load(const string_array *operands, const struct load_options *opti
             "with `hotarc record -- %s`",
             inputs.programs.items[0], inputs.programs.items[0]);
     if (!inputs.profiles.count)
-        return error_usage("no profile was given, and there is no gmon.out or perf.data here");
+        return error_usage(
+            "no profile was given, and there is no gmon.out, perf.data or hotarc.pb.gz here");
     TRY(load_inputs(&inputs, options, warnings, loaded));
     return options->bases.count ? subtract_base(&inputs, options, warnings, loaded) : NULL;
 }

@@ -38,8 +38,23 @@ struct fleet {
 
     /* These belong to the thread whose turn it is. */
     struct tally sum;
-    ARRAY(struct repeats { const char *code; size_t count; }) repeats;
+    ARRAY(struct repeats {
+        const char *code;
+        size_t count;
+    }) repeats;
 };
+
+void reading_init(struct reading *reading, const struct load_options *options,
+                  const string_array *programs, const struct binary *first)
+{
+    *reading = (struct reading){options->read, dwarf_unwinder_of(programs, &options->symbols)};
+    reading->options.unwinder = &reading->unwinder.unwinder;
+    reading->options.jobs = options->jobs;
+    if (first)
+        reading->options.encoding = first->encoding;
+    if (first && !first->elf)
+        reading->options.system = SYSTEM_WINDOWS;
+}
 
 struct error *read_profile(const char *path, const struct read_options *options,
                            struct warnings *warnings, struct profile **profile)
@@ -91,7 +106,8 @@ static void keep_warning(struct fleet *fleet, const struct warning *warning)
 {
     struct repeats *repeats = NULL;
     array_each (known, &fleet->repeats)
-        if (known->code == warning->code || (known->code && warning->code && strcmp(known->code, warning->code) == 0))
+        if (known->code == warning->code ||
+            (known->code && warning->code && strcmp(known->code, warning->code) == 0))
             repeats = known;
     if (!repeats) {
         array_push(&fleet->repeats, (struct repeats){warning->code, 0});
@@ -161,12 +177,14 @@ struct error *read_profiles(const string_array *paths, const struct load_options
     };
     fleet.read.jobs = 1;
     progress_step(options->progress, "reading profiles", paths->count);
-    parallel_for(options->jobs, (paths->count + fleet.run_length - 1) / fleet.run_length, read_run, &fleet);
+    parallel_for(options->jobs, (paths->count + fleet.run_length - 1) / fleet.run_length, read_run,
+                 &fleet);
 
     warnings_append(warnings, &fleet.sum.warnings);
     array_each (repeats, &fleet.repeats)
         if (repeats->count > MAX_REPEATED_WARNINGS)
-            warnings_add(warnings, repeats->code, "%zu more %s like those are not shown", repeats->count - MAX_REPEATED_WARNINGS,
+            warnings_add(warnings, repeats->code, "%zu more %s like those are not shown",
+                         repeats->count - MAX_REPEATED_WARNINGS,
                          repeats->code ? "warnings" : "notes");
     warnings_deinit(&fleet.sum.warnings);
     free(fleet.repeats.items);

@@ -2,6 +2,18 @@
 #pragma once
 
 #include "pipeline/request.h"
+#include "symbols/unwind.h"
+
+/* The read options, completed by what the programs given can tell a reader. It must stay in place.
+ */
+struct reading {
+    struct read_options options;
+    struct dwarf_unwinder unwinder;
+};
+
+/* `first` is the first of `programs`, opened, or NULL if there are none. */
+void reading_init(struct reading *reading, const struct load_options *options,
+                  const string_array *programs, const struct binary *first);
 
 /* One file, or "-". `*profile` is NULL after an error. */
 MUST_USE struct error *read_profile(const char *path, const struct read_options *options,

@@ -8,7 +8,6 @@
 #include "pipeline/read.h"
 #include "sources/folder.h"
 #include "sources/source.h"
-#include "symbols/unwind.h"
 
 /* The loading of runs that come from one build. */
 struct side {
@@ -88,34 +87,21 @@ static struct error *read_run(const struct side *side, const char *path,
     return error;
 }
 
-static struct error *choose_read_options(const struct side *side, struct read_options *options)
-{
-    *options = side->request->load.read;
-    options->jobs = side->request->load.jobs;
-    if (!side->inputs->programs.count)
-        return NULL;
-    AUTO(binary_release) struct binary *program = NULL;
-    TRY(binary_open(side->inputs->programs.items[0], &program));
-    options->encoding = program->encoding;
-    if (!program->elf)
-        options->system = SYSTEM_WINDOWS;
-    return NULL;
-}
-
 static struct error *load_side(const struct side *side)
 {
     const struct load_options *options = &side->request->load;
     struct loaded *all = side->loaded;
-    struct read_options reading;
-    TRY(choose_read_options(side, &reading));
-    struct dwarf_unwinder unwinder = dwarf_unwinder_of(&side->inputs->programs, &options->symbols);
-    reading.unwinder = &unwinder.unwinder;
+    AUTO(binary_release) struct binary *program = NULL;
+    if (side->inputs->programs.count)
+        TRY(binary_open(side->inputs->programs.items[0], &program));
+    struct reading reading;
+    reading_init(&reading, options, &side->inputs->programs, program);
     all->profile = profile_create();
     bool needs_naming = false;
     progress_step(options->progress, "reading", side->inputs->profiles.count);
     array_each (path, &side->inputs->profiles) {
         AUTO(loaded_deinit) struct loaded run = {0};
-        TRY(read_run(side, *path, &reading, &run));
+        TRY(read_run(side, *path, &reading.options, &run));
         progress_advance(options->progress, 1);
         if (!run.profile)
             continue;
