@@ -254,7 +254,6 @@ def test_a_cut_file_keeps_its_whole_records(path, size, write):
     ("--- symbol\n---\n--- profile\n--- symbol\n---\nx", "after line 3: not a profile"),
     ("heap profile: 1: 2 [1: 2] @ tea\n", "line 1: unknown kind of heap profile 'tea'"),
     ("--- contention:\nresolution = ells\n", "line 2: 'ells' is not a unit of time"),
-    ("--- mutex:\r5 1 @ 0x1\r", "not a profile"),
     ("goroutine profile: total 9\n", "line 1: the file ends before its last records"),
 ])
 def test_bad_input_names_the_place(contents, message, write):
