@@ -25,13 +25,15 @@ build() {
     directory=$1 target=$2
     shift 2
     mkdir -p "$directory"
-    if ! cmake -S . -B "$directory" "$@" >"$directory/configure.log" 2>&1; then
+    echo "build.sh: building in $directory"
+    if ! cmake -S . -B "$directory" -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF "$@" \
+        >"$directory/configure.log" 2>&1; then
         cat "$directory/configure.log" >&2
         echo "build.sh: on Debian, './build.sh demo' installs what the build needs:" >&2
         echo "$BUILD_PACKAGES" >&2
         exit 1
     fi
-    cmake --build "$directory" --target "$target" --parallel "$(nproc)" -- -s
+    cmake --build "$directory" --target "$target" --parallel "$(nproc)"
 }
 
 # run_tests DIRECTORY SANITIZERS [PYTEST ARGUMENTS]

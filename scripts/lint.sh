@@ -4,7 +4,7 @@
 
 install_packages "$BUILD_PACKAGES git libcmocka-dev clang-format clang-tidy shellcheck flake8 mypy"
 install_node_packages
-build build hotarc -DHOTARC_TESTS=ON -DHOTARC_WERROR=ON
+build build all -DHOTARC_TESTS=ON -DHOTARC_WERROR=ON
 
 sources() {
     git ls-files --cached --others --exclude-standard -- "$@" ':!tests/data' ':!tests/cases'
@@ -14,9 +14,7 @@ echo "clang-format" && sources '*.c' '*.h' | xargs clang-format --dry-run -Werro
 echo "shellcheck" && sources '*.sh' .ci/run | xargs shellcheck -x
 echo "flake8" && sources '*.py' | xargs /usr/bin/flake8
 echo "mypy" && sources '*.py' ':!tests' | xargs /usr/bin/mypy --strict
-if [ -d web ]; then
-    echo "eslint" && npx eslint .
-    echo "tsc" && npx tsc -p web
-fi
+echo "eslint" && npx eslint .
+echo "tsc" && npx tsc -p web
 echo "clang-tidy" && sources 'src/*.c' 'tests/unit/*.c' 'tests/fuzz/*.c' |
     xargs -n 8 -P "$(nproc)" clang-tidy --quiet -p build 2>build/clang-tidy.log

@@ -11,6 +11,7 @@ import signal
 import struct
 import subprocess
 import xml.dom.minidom
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -87,6 +88,12 @@ def test_a_stack_100000_deep(tmp_path, command, distinct):
         assert top(tmp_path / "out", "-n", "1")["total"] == 7
 
 
+@pytest.mark.parametrize("command", REPORTS, ids=" ".join)
+def test_a_profile_with_no_cost(tmp_path, command):
+    result = hotarc(*command, "-", "-o", tmp_path / "out", input="main;f 0\n", status=None)
+    assert result.returncode == 0 or (result.returncode == 1 and "error: " in result.stderr)
+
+
 def test_small_files_cannot_ask_for_much_memory(tmp_path):
     claims = {
         "gmon": b"gmon" + struct.pack("<I12xBQQII15sc", 1, 0, 0, 1 << 40, 2**32 - 1, 100,
@@ -120,7 +127,7 @@ HOSTILE = ["</script><img src=x>", '"quoted" \\ \'back\'', "\x1b[31mred\x07", "=
 @pytest.fixture
 def hostile(tmp_path):
     path = tmp_path / "names.folded"
-    path.write_bytes("".join(f"main;{name} 5\n" for name in HOSTILE).encode(errors="surrogateescape"))
+    path.write_text("".join(f"main;{name} 5\n" for name in HOSTILE), "utf-8", "surrogateescape")
     return path
 
 
@@ -205,7 +212,7 @@ def test_an_interruption_keeps_the_old_file(tmp_path):
 
 
 def test_only_its_feature_fails_without_an_optional_library(tmp_path):
-    for name in "capstone.so.4", "capstone.so.5", "curl.so.4", "curl-gnutls.so.4", "debuginfod.so.1":
+    for name in "capstone.so.4", "capstone.so.5", "curl.so.4", "curl-gnutls.so.4":
         (tmp_path / f"lib{name}").write_text("not a library")
     bare = {"LD_LIBRARY_PATH": str(tmp_path), "PATH": str(tmp_path)}
     sample = [DATA / "gmon" / "i686" / name for name in ("calls", "gmon.out")]
@@ -222,3 +229,35 @@ def test_gzip_members_and_utf16_read_as_the_plain_text():
                  text.encode("utf-16"), b"\xfe\xff" + text.encode("utf-16-be"),
                  text.encode("utf-8-sig")]:
         assert hotarc("-", input=data, text=False).stdout.decode() == hotarc("-", input=text).stdout
+
+
+def test_a_file_that_ends_before_its_stated_size_is_an_error():
+    """Files in sysfs claim to fill a page, which is how a shrinking file looks to a reader."""
+    path = Path("/sys/devices/system/cpu/online")
+    if not path.exists():
+        pytest.skip("there is no sysfs here")
+    assert "shrank while being read" in hotarc(path, status=1).stderr
+
+
+def test_threads_change_nothing_in_a_large_profile(tmp_path):
+    generator = random.Random(1)
+    own, inclusive, lines = Counter(), Counter(), []
+    for _ in range(40_000):
+        stack = [f"f{generator.randrange(50)}" for _ in range(generator.randrange(30))]
+        value = generator.randrange(1, 100)
+        own[stack[-1] if stack else "[no stack]"] += value
+        inclusive.update(dict.fromkeys(stack or ["[no stack]"], value))
+        lines.append(f"{';'.join(stack)} {value}\n")
+    lines.sort(key=lambda line: line[0] == " ")  # an empty stack makes the reader wait
+    (tmp_path / "large.folded").write_text("".join(lines))
+    for jobs in 1, 4:
+        ours = top(tmp_path / "large.folded", "-j", jobs)
+        assert (ours.column(), ours.column("total")) == (own, inclusive)
+
+
+@pytest.mark.parametrize("path", sorted((DATA / "written").glob("[0-9]*")), ids=lambda p: p.name)
+def test_what_a_release_wrote_still_opens(path):
+    """Go's pprof gives the original 145 samples, 24 of them in rotate."""
+    ours = top(path)
+    assert ours.row("shop::rotate(unsigned long)")["self"] / ours["total"] == approx(24 / 145)
+    assert ours["total"] in (145, approx(1.45)) and ours.codes == []

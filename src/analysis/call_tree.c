@@ -176,12 +176,17 @@ static void gather_paths(struct grower *self, const struct bud *bud)
 
 static void grow(struct grower *self, struct bud bud)
 {
+    enum { LOOKAHEAD = 16 };
     uint32_t id = (uint32_t)self->tree->branches.count;
     array_push(&self->tree->branches, bud.branch);
     self->children.count = 0;
     array_resize(&self->child_of_path, bud.count);
-    for (uint32_t i = 0; i < bud.count; i++)
-        self->child_of_path.items[i] = take_step(self, id, &self->paths.items[bud.first + i]);
+    for (uint32_t i = 0; i < bud.count; i++) {
+        struct path *path = &self->paths.items[bud.first + i];
+        if (bud.count - i > LOOKAHEAD) /* each path's next step is on a cache line of its own */
+            __builtin_prefetch(self->steps.items + path[LOOKAHEAD].next);
+        self->child_of_path.items[i] = take_step(self, id, path);
+    }
     gather_paths(self, &bud);
     array_each (child, &self->children)
         if (child->branch.weight < self->options->thinnest)

@@ -226,7 +226,7 @@ struct error *gprof_analyze(struct gprof_analysis *analysis, struct profile *pro
     AUTO(analyzer_deinit)
     struct analyzer analyzer = {analysis, &analysis->graph, profile, warnings};
     struct gprof_symbol_options options = request->symbols;
-    index_deinit(&profile->location_index); /* no more are added, and it is a tenth of the peak */
+
     array_each (selection, &request->selections)
         if (strpbrk(selection->symspec, ".:0123456789"))
             options.positions = POSITIONS_ALL;

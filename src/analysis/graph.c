@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/graph_builder.h"
+#include "base/parallel.h"
 #include "base/sort.h"
 
 struct edge *builder_edge(struct graph_builder *builder, uint32_t caller, uint32_t callee)
@@ -63,36 +64,81 @@ void builder_flush(struct graph_builder *builder)
     }
 }
 
-static void add_samples(struct graph_builder *builder)
+static void add_rows(struct graph_builder *builder, size_t first, size_t end)
 {
     struct graph *graph = builder->graph;
     const struct view *view = graph->view;
     uint32_t sample_metric = profile_sample_metric(view->profile, view->metric);
-    for (struct stack_walk walk = {.view = view}; stack_walk_next(&walk);) {
-        struct cost *leaf = &graph->costs[view->node_of_frame[walk.frames.items[0]]];
-        leaf->self += walk.value;
+    AUTO_FREE id_array frames = {0};
+    for (size_t row = first; row < end; row++) {
+        const double *values = samples_values(view->samples, row);
+        if (values[view->metric] == 0 || !view_stack(view, row, &frames))
+            continue;
+        struct cost *leaf = &graph->costs[view->node_of_frame[frames.items[0]]];
+        leaf->self += values[view->metric];
         if (sample_metric != NO_ID)
-            leaf->samples += samples_values(view->samples, walk.row)[sample_metric];
-        graph->shown += walk.value;
-        builder_add_path(builder, &walk.frames, walk.value);
+            leaf->samples += values[sample_metric];
+        graph->shown += values[view->metric];
+        builder_add_path(builder, &frames, values[view->metric]);
     }
+    builder_flush(builder);
 }
 
-static int compare_strings(const char *a, const char *b)
+static void builder_init(struct graph_builder *builder, struct graph *graph,
+                         const struct view *view, enum graph_parts parts)
 {
-    return a == b ? 0 : strcmp(a ? a : "", b ? b : "");
+    *graph = (struct graph){.view = view,
+                            .costs = allocate_zeroed(view->nodes.count, sizeof(struct cost))};
+    *builder =
+        (struct graph_builder){.graph = graph,
+                               .wants_edges = parts == GRAPH_NODES_AND_EDGES,
+                               .tallies = allocate_zeroed(view->nodes.count, sizeof(struct tally))};
 }
 
-int node_compare(const struct view *view, uint32_t a, uint32_t b)
+static void builder_deinit(struct graph_builder *builder)
 {
-    const struct node *left = &view->nodes.items[a];
-    const struct node *right = &view->nodes.items[b];
-    int order = compare_strings(left->name, right->name);
-    if (!order)
-        order = compare_strings(left->module, right->module);
-    if (!order)
-        order = compare_strings(left->file, right->file);
-    return order ? order : COMPARE(left->line, right->line);
+    map_deinit(&builder->edge_ids);
+    free(builder->tallies);
+    free(builder->edge_stamps.items);
+}
+
+/* Their number is fixed, so that the sums are rounded alike with any number of threads. */
+enum { SLICES = 4, FEWEST_ROWS_TO_SLICE = 20000 };
+
+static void add_slice(void *context, size_t slice, size_t worker)
+{
+    (void)worker;
+    struct graph *graph = (struct graph *)context + slice;
+    size_t rows = graph->view->samples->rows.count;
+    AUTO(builder_deinit) struct graph_builder builder;
+    struct graph own; /* neighbours in the array would share a cache line */
+    builder_init(&builder, &own, graph->view, GRAPH_NODES);
+    add_rows(&builder, rows * slice / SLICES, rows * (slice + 1) / SLICES);
+    *graph = own;
+}
+
+static void add_samples(struct graph_builder *builder)
+{
+    struct graph *graph = builder->graph;
+    const struct view *view = graph->view;
+    size_t rows = view->samples->rows.count;
+    if (builder->wants_edges || rows < MAX(FEWEST_ROWS_TO_SLICE, SLICES * view->nodes.count)) {
+        add_rows(builder, 0, rows);
+        return;
+    }
+    struct graph slices[SLICES];
+    for (size_t i = 0; i < SLICES; i++)
+        slices[i].view = view;
+    parallel_for(view->options.jobs, SLICES, add_slice, slices);
+    for (struct graph *slice = slices; slice < slices + SLICES; slice++) {
+        for (size_t node = 0; node < view->nodes.count; node++) {
+            graph->costs[node].self += slice->costs[node].self;
+            graph->costs[node].total += slice->costs[node].total;
+            graph->costs[node].samples += slice->costs[node].samples;
+        }
+        graph->shown += slice->shown;
+        graph_deinit(slice);
+    }
 }
 
 static int by_edge_cost(const void *context, uint32_t a, uint32_t b)
@@ -124,21 +170,13 @@ static void index_edges(struct graph *graph)
 
 static void add_up(struct graph *graph, const struct view *view, enum graph_parts parts)
 {
-    *graph = (struct graph){.view = view,
-                            .costs = allocate_zeroed(view->nodes.count, sizeof(struct cost))};
-    struct graph_builder builder = {.graph = graph,
-                                    .wants_edges = parts == GRAPH_NODES_AND_EDGES,
-                                    .tallies =
-                                        allocate_zeroed(view->nodes.count, sizeof(struct tally))};
+    AUTO(builder_deinit) struct graph_builder builder;
+    builder_init(&builder, graph, view, parts);
     add_samples(&builder);
-    builder_flush(&builder);
     if (view->profile->evidence != EVIDENCE_STACKS)
         builder_add_arcs(&builder);
     for (struct cost *cost = graph->costs; cost < graph->costs + view->nodes.count; cost++)
         cost->present |= cost->self != 0 || cost->total != 0;
-    map_deinit(&builder.edge_ids);
-    free(builder.tallies);
-    free(builder.edge_stamps.items);
 }
 
 static double ratio(double sum, double count)
@@ -194,39 +232,4 @@ void graph_deinit(struct graph *graph)
     groups_deinit(&graph->edges_in);
     groups_deinit(&graph->edges_out);
     *graph = (struct graph){0};
-}
-
-struct sorting {
-    const struct graph *graph;
-    enum sort_order order;
-};
-
-static int by_cost(const void *context, uint32_t a, uint32_t b)
-{
-    const struct sorting *sorting = context;
-    const struct cost *left = &sorting->graph->costs[a];
-    const struct cost *right = &sorting->graph->costs[b];
-    int by_total = COMPARE(fabs(right->total), fabs(left->total));
-    int by_calls = COMPARE(right->calls, left->calls);
-    int order = 0;
-    if (sorting->order == SORT_NAME)
-        order = node_compare(sorting->graph->view, a, b);
-    else if (sorting->order == SORT_CALLS)
-        order = by_calls;
-    else if (sorting->order == SORT_TOTAL)
-        order = by_total;
-    if (!order)
-        order = COMPARE(fabs(right->self), fabs(left->self));
-    if (!order)
-        order = by_total ? by_total : by_calls;
-    return order ? order : node_compare(sorting->graph->view, a, b);
-}
-
-void graph_sort(const struct graph *graph, enum sort_order order, id_array *nodes)
-{
-    nodes->count = 0;
-    for (uint32_t node = 0; node < graph->view->nodes.count; node++)
-        if (graph->costs[node].present)
-            array_push(nodes, node);
-    sort_ids(nodes->items, nodes->count, by_cost, &(struct sorting){graph, order});
 }

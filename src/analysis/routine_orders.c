@@ -60,27 +60,43 @@ static uint64_t name_key(const struct routine *routine)
     return key;
 }
 
-/* A radix sort does most of the work, so that few comparisons have to visit the large table. */
-static void sort_routines(const struct routine_graph *graph, uint32_t *ids, size_t count,
-                          uint64_t (*key)(const struct routine *), id_order *break_tie)
+static uint64_t calls_key(const struct routine *routine)
 {
+    return ~routine->calls;
+}
+
+typedef uint64_t routine_key(const struct routine *routine);
+
+/*
+ * Radix sorts by each of `keys`, which end with NULL, do most of the work, so that few comparisons
+ * have to visit the large table. `break_tie` orders routines whose first keys are equal.
+ */
+/* NOLINTNEXTLINE(misc-no-recursion): once per key */
+static void sort_routines(const struct routine_graph *graph, uint32_t *ids, size_t count,
+                          routine_key *const *keys, id_order *break_tie)
+{
+    enum { FEW = 64 };
     AUTO_FREE struct keyed_id *rows = allocate(count, sizeof *rows);
     for (size_t i = 0; i < count; i++)
-        rows[i] = (struct keyed_id){key(&graph->routines.items[ids[i]]), ids[i]};
+        rows[i] = (struct keyed_id){keys[0](&graph->routines.items[ids[i]]), ids[i]};
     sort_keyed_ids(rows, count);
-    for (size_t first = 0, i = 0; i < count; i++) {
-        ids[i] = rows[i].id;
-        if (i + 1 == count || rows[i + 1].key != rows[i].key) {
-            sort_ids(ids + first, i + 1 - first, break_tie, graph->routines.items);
-            first = i + 1;
-        }
+    for (size_t first = 0, end = 1; end <= count; end++) {
+        ids[end - 1] = rows[end - 1].id;
+        if (end < count && rows[end].key == rows[first].key)
+            continue;
+        if (keys[1] && end - first > FEW)
+            sort_routines(graph, ids + first, end - first, keys + 1, break_tie);
+        else
+            sort_ids(ids + first, end - first, break_tie, graph->routines.items);
+        first = end;
     }
 }
 
 uint32_t *routines_in_graph_order(const struct routine_graph *graph)
 {
     uint32_t *ids = ids_in_order(graph->routines.count);
-    sort_routines(graph, ids, graph->routines.count, graph_key, by_kind_and_calls);
+    sort_routines(graph, ids, graph->routines.count, (routine_key *[]){graph_key, NULL},
+                  by_kind_and_calls);
     return ids;
 }
 
@@ -102,13 +118,14 @@ void routines_in_flat_order(const struct routine_graph *graph, bool unused, id_a
         if (routine_passes(graph, &graph->routines.items[*id], SELECT_FLAT))
             ids->items[kept++] = *id;
     ids->count = kept;
-    sort_routines(graph, ids->items, ids->count, flat_key, by_calls_and_name);
+    sort_routines(graph, ids->items, ids->count,
+                  (routine_key *[]){flat_key, calls_key, name_key, NULL}, by_calls_and_name);
 }
 
 void routines_in_index_order(const struct routine_graph *graph, bool unused, id_array *ids)
 {
     list_symbols(graph, unused, ids);
-    sort_routines(graph, ids->items, ids->count, name_key, by_name);
+    sort_routines(graph, ids->items, ids->count, (routine_key *[]){name_key, NULL}, by_name);
     for (size_t cycle = graph->symbol_count; cycle < graph->routines.count; cycle++)
         array_push(ids, (uint32_t)cycle);
 }

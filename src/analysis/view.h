@@ -30,6 +30,7 @@ struct view_options {
     bool blame_user_code;
     bool mean;
     bool needs_stacks; /* estimate them if the profile has only arcs */
+    size_t jobs;
 };
 
 /* What a row of a table, or a box in a picture, stands for. */

@@ -3,6 +3,7 @@
 
 #include "formats/named.h"
 #include "model/interchange.h"
+#include "model/sample_feed.h"
 
 /* What one spelling of a frame stands for. */
 struct spelling {
@@ -13,6 +14,7 @@ struct spelling {
 
 struct reader {
     struct profile *profile;
+    struct sample_feed feed;
     ARRAY(struct spelling) spellings;
     struct index index;
     struct text wanted;
@@ -28,8 +30,7 @@ static void reader_deinit(struct reader *reader)
     free(reader->inlined.items);
 }
 
-/* Takes the number from the end of a trimmed line. Names have spaces, so only the last one counts.
- */
+/* Takes the number from the end of a trimmed line. Names have spaces, so only the last counts. */
 static bool take_value(struct text *line, double *value)
 {
     size_t start = line->length;
@@ -196,7 +197,7 @@ static void add_stack(struct reader *reader, struct text frames, const double *v
         frames.length -= name.length + (separator != NULL);
         push_frame(reader, look_up(reader, name), !separator);
     }
-    profile_add_sample(reader->profile, IDS_OF(&reader->stack), NO_LABELS, values);
+    sample_feed_add(&reader->feed, IDS_OF(&reader->stack), NO_LABELS, values);
 }
 
 /* A name can end in a number too, so it takes every line to tell that there are two values. */
@@ -246,6 +247,7 @@ static struct error *read_folded(const struct input *input, struct profile *prof
         profile_add_metric(profile, differential ? "after" : "samples", UNIT_COUNT);
 
     AUTO(reader_deinit) struct reader reader = {.profile = profile};
+    sample_feed_init(&reader.feed, profile, input->options.jobs);
     while (lines_next_content(&lines)) {
         struct text frames = lines.line;
         bool is_indented = frames.data > input_text(input).data && is_blank(frames.data[-1]);
@@ -256,6 +258,7 @@ static struct error *read_folded(const struct input *input, struct profile *prof
         else
             lines_skip(&lines);
     }
+    sample_feed_finish(&reader.feed);
     if (!profile->samples.rows.count && lines.skipped_count)
         return error_create("line %zu: expected a stack and a value, as in \"main;parse 12\"",
                             lines.first_skipped_number);

@@ -81,25 +81,29 @@ static struct error *read_histogram(struct cursor *in, struct profile *profile)
 static struct error *read_arcs(struct cursor *in, struct profile *profile)
 {
     enum { RUN = 512 };
-    struct address ends[2 * RUN];
+    struct address callees[RUN];
+    uint64_t callers[RUN];
     uint32_t calls[RUN];
     size_t record_size = 1 + 2 * (size_t)in->encoding.word_size + 4;
     size_t count = 0;
     do {
-        ends[2 * count] =
-            (struct address){cursor_word(in), 0, ADDRESS_LINK_TIME, ROLE_ROUNDED_RETURN};
-        ends[2 * count + 1] = (struct address){cursor_word(in), 0, ADDRESS_LINK_TIME, ROLE_CALLEE};
+        callers[count] = cursor_word(in);
+        callees[count] = (struct address){cursor_word(in), 0, ADDRESS_LINK_TIME, ROLE_CALLEE};
         calls[count++] = cursor_u32(in);
     } while (profile && count < RUN && cursor_left(in) >= record_size &&
              in->bytes.data[in->offset] == GMON_TAG_ARC && cursor_take(in, 1));
     if (cursor_failed(in))
         return error_truncated(in, "a call arc");
-    if (profile) {
-        uint32_t locations[2 * RUN];
-        profile_add_locations(profile, ends, 2 * count, locations);
-        for (size_t i = 0; i < count; i++)
-            profile_add_arc(profile, (struct arc){locations[2 * i], locations[2 * i + 1], calls[i]},
-                            NULL);
+    if (!profile)
+        return NULL;
+    uint32_t entries[RUN];
+    profile_add_locations(profile, callees, count, entries);
+    for (size_t i = 0; i < count; i++) {
+        /* Call sites hardly ever repeat, so looking each one up would only cost time. */
+        struct address site = {callers[i], 0, ADDRESS_LINK_TIME, ROLE_ROUNDED_RETURN};
+        profile_add_arc(
+            profile, (struct arc){(uint32_t)profile->locations.count, entries[i], calls[i]}, NULL);
+        array_push(&profile->locations, (struct location){.address = site});
     }
     return NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "formats/java.h"
 #include "formats/stack_text.h"
+#include "model/sample_feed.h"
 
 enum { JAVA_VERSION = 1 };
 
@@ -149,11 +150,13 @@ static struct error *read_records(const struct input *input, bool symbolized,
     profile_add_metric(profile, "samples", UNIT_COUNT);
     if (!rewritten)
         add_time(input, reader.period, profile);
+    AUTO(sample_feed_finish) struct sample_feed feed;
+    sample_feed_init(&feed, profile, input->options.jobs);
     while (reader.in.offset < records_end) {
         double count = (double)cursor_word(&reader.in);
         read_stack(&reader);
-        profile_add_sample(profile, IDS_OF(&reader.stack), NO_LABELS,
-                           (double[]){count, count * profile->period});
+        sample_feed_add(&feed, IDS_OF(&reader.stack), NO_LABELS,
+                        (double[]){count, count * profile->period});
     }
     return NULL;
 }

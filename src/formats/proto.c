@@ -1,6 +1,7 @@
 /* profile.proto, the format of Go's pprof: its heading and samples. */
 #include "formats/named.h"
 #include "formats/proto_tables.h"
+#include "model/sample_feed.h"
 #include "model/units.h"
 
 struct reader {
@@ -11,6 +12,7 @@ struct reader {
     u64_array comments;
     size_t sample_count;
     double scales[MAX_METRICS];
+    struct sample_feed feed;
 
     /* The sample being read. */
     u64_array locations, values;
@@ -19,6 +21,7 @@ struct reader {
 
 static void reader_deinit(struct reader *reader)
 {
+    sample_feed_finish(&reader->feed);
     proto_tables_deinit(&reader->tables);
     free(reader->sample_types.items);
     free(reader->comments.items);
@@ -229,7 +232,7 @@ static struct error *read_sample(struct reader *reader, struct message in)
     for (size_t i = 0; i < reader->values.count; i++)
         values[i] = (double)(int64_t)reader->values.items[i] * reader->scales[i];
     uint32_t labels = profile_add_label_set(profile, reader->labels.items, reader->labels.count);
-    profile_add_sample(profile, IDS_OF(&reader->stack), labels, values);
+    sample_feed_add(&reader->feed, IDS_OF(&reader->stack), labels, values);
     return NULL;
 }
 
@@ -242,6 +245,7 @@ static struct error *read_proto(const struct input *input, struct profile *profi
     TRY(proto_tables_read(&reader.tables));
     TRY(read_heading(&reader, in));
     index_reserve(&profile->samples.stacks.index, MIN(reader.sample_count, LARGEST_GUESS));
+    sample_feed_init(&reader.feed, profile, input->options.jobs);
     for (struct field field; message_next(&in, &field);)
         if (field.number == PROTO_SAMPLE)
             TRY(read_sample(&reader, field.contents));

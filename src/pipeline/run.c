@@ -14,8 +14,10 @@ struct error *prepare(const struct request *request, struct loaded *loaded,
         return error_usage("--label-root needs a profile with stacks and labels");
     if (request->label_roots)
         prepared->derived = profile_with_label_roots(loaded->profile, request->label_roots);
+    struct view_options options = request->view;
+    options.jobs = request->load.jobs;
     return view_init(&prepared->view, prepared->derived ? prepared->derived : loaded->profile,
-                     &request->view);
+                     &options);
 }
 
 void prepared_deinit(struct prepared *prepared)
