@@ -6,6 +6,7 @@ import io
 import os
 import pty
 import re
+import select
 import struct
 import subprocess
 import termios
@@ -107,3 +108,66 @@ def test_a_failure_keeps_the_old_output(tmp_path):
 
 def test_a_failed_write_is_a_failed_exit():
     assert "No space left" in hotarc(CPU, "-o", "/dev/full", status=1).stderr
+
+
+@pytest.mark.parametrize("arguments", [
+    ["top", "profile"], ["flame", "link"], ["top", CPU, "--base", "profile"],
+    ["diff", CPU, "--vs", "profile"], ["record", "--", "cat", "profile"]])
+def test_an_output_never_replaces_an_input(tmp_path, arguments):
+    (tmp_path / "profile").write_bytes(CPU.read_bytes())
+    (tmp_path / "link").symlink_to("profile")
+    command, *rest = arguments
+    assert "is an input" in hotarc(command, "-o", "profile", *rest, cwd=tmp_path, status=2).stderr
+    assert (tmp_path / "profile").read_bytes() == CPU.read_bytes()
+
+
+def test_merge_may_replace_a_profile_but_a_report_may_not(tmp_path):
+    path = tmp_path / "gmon.out"
+    path.write_text("a;b 1\n")
+    hotarc("merge", path, path, "--to", "folded", "-o", path)
+    hotarc("top", "-o", path, cwd=tmp_path, status=2)
+    assert "is an input" in hotarc("shell", path, input=f"top >{path}\n", status=1).stderr
+    assert "is an input" in hotarc("pprof", "--interactive", path, input=f"top >{path}\n").stderr
+    assert path.read_text() == "a;b 2\n"
+
+
+@pytest.mark.parametrize("name", ["/dev/stderr", "/dev/fd/2"])
+def test_an_open_descriptor_is_written_to_and_not_replaced(tmp_path, name):
+    log = tmp_path / "log"
+    log.write_text("earlier\n")
+    with log.open("a") as stream:
+        subprocess.run([HOTARC, "merge", "--to", "folded", "-", "-o", name], input=b"a 1\n",
+                       stderr=stream, check=True)
+    assert log.read_text().startswith("earlier\na 1\n")
+
+
+def test_a_link_to_a_new_file_stays_a_link(tmp_path):
+    (tmp_path / "link").symlink_to("new")
+    hotarc(CPU, "-o", tmp_path / "link")
+    assert (tmp_path / "link").is_symlink() and (tmp_path / "new").read_text() == hotarc(CPU).stdout
+
+
+def test_a_binary_picture_is_kept_from_the_terminal():
+    ours, theirs = pty.openpty()
+    result = subprocess.run([HOTARC, "graph", CPU, "--format", "png"], stdout=theirs,
+                            stderr=subprocess.PIPE, text=True)
+    os.close(ours)
+    os.close(theirs)
+    assert result.returncode == 2 and "-o FILE" in result.stderr
+
+
+@pytest.mark.parametrize("tool", ["gprof", "sprof", "prof -m", "solaris-gprof", "pprof"])
+def test_a_slow_front_end_shows_progress(tool):
+    files = ["-", HOTARC] if tool == "prof -m" else [HOTARC, "-"]
+    ours, theirs = pty.openpty()
+    with subprocess.Popen([HOTARC, *tool.split(), *files], stdin=subprocess.PIPE, stderr=theirs,
+                          env={**os.environ, "TERM": "xterm"}), open(ours, "rb", 0) as screen:
+        os.close(theirs)
+        shown = b""
+        while b"reading" not in shown:
+            assert select.select([screen], [], [], 60)[0], shown
+            shown += screen.read(4096)
+
+
+def test_help_is_found_after_an_option_with_a_value():
+    assert hotarc("record", "-o", "out", "--help").stdout.startswith("Usage: hotarc record")

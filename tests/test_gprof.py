@@ -209,7 +209,7 @@ def test_symspec_without_a_match():
 
 
 @pytest.mark.parametrize("arguments, message", [
-    ("-Y", "unknown option '-Y'"), ("--wide", "unknown option '--wide'"), ("-w", "needs a value"),
+    ("-Y", "unknown option -Y"), ("--wide", "unknown option --wide"), ("-w", "needs a value"),
     ("-w x", "whole number"), ("-O prof", "hotarc prof"), ("-r -R map", "not both"),
     ("--demangle=x", "styles"), ("missing", "missing"), ("a.out missing", "missing"),
     ("gmon.out", "not an ELF or PE"), ("stripped", "no symbols"), ("@loop", "include each other"),

@@ -284,7 +284,7 @@ def viewers(tmp_path):
 def test_viewers(mode, shown, files_left, viewers, tmp_path):
     need("dot")
     assert re.search(shown, pprof(mode, "--scale=-2", "cpu.raw", env=viewers).stderr)
-    assert len(list(tmp_path.glob("hotarc.*"))) == files_left
+    assert len(list(tmp_path.glob("hotarc-*"))) == files_left
 
 
 def test_shell(viewers, tmp_path):

@@ -251,3 +251,31 @@ def test_perf_sees_static_programs_forks_and_sudden_ends(perf, built):
 def test_a_failure_of_perf_is_quoted_and_the_program_not_run(perf):
     result = record("--perf", "--call-graph", "wrong", "touch", "ran", status=1)
     assert "wrong" in result.stderr and not Path("ran").exists()
+
+
+def test_a_failed_run_is_saved_and_said_to_have_failed(prog):
+    assert "exited with status 7" in record(prog, "parse", 30, "exit", 7, status=7).stderr
+    assert "exited with status 7" in hotarc("info", OUTPUT).stdout
+
+
+def test_hotarc_ends_by_sigint_if_the_program_did(prog):
+    """A shell takes a plain status of 130 for a handled Ctrl-C, and goes on with its loop."""
+    record(prog, "raise", int(signal.SIGINT), status=-signal.SIGINT,
+           preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+
+
+def test_every_run_keeps_its_raw_files(prog):
+    record("--runs", 2, "--keep-raw", "raw", prog, "parse", 30)
+    assert sorted(path.parent.name for path in Path("raw").glob("*/cpu*")) == ["1", "2"]
+
+
+@pytest.mark.parametrize("program", ["prog", "static"])
+@pytest.mark.parametrize("stacks", [[], ["-g"]])
+def test_perf_script_text_is_listed_like_its_recording(perf, built, program, stacks):
+    path = built / program
+    run("perf", "record", "-N", "-e", "cpu-clock:u", *stacks, "-o", "data", path, "parse", 50)
+    Path("text").write_text(run("perf", "script", "-i", "data").stdout)
+    for command in ("list", "disasm"):
+        of_text, of_data = (hotarc(command, "^parse$", path, name, "--format", "csv").stdout
+                            for name in ("text", "data"))
+        assert of_text == of_data and of_text.count("\n") > 1

@@ -1,6 +1,8 @@
 #include "cli/command.h"
 
 #include "cli/terminal.h"
+#include "pipeline/inputs.h"
+#include "sources/output.h"
 
 #define EACH_COMMAND(X) \
     X(record)           \
@@ -67,6 +69,29 @@ struct error *command_settle(const struct command *command, struct request *requ
         memmove(operands->items, operands->items + 1, operands->count * sizeof *operands->items);
     }
     terminal_settle(request);
+    return NULL;
+}
+
+struct error *command_check_output(const struct command *command, const struct request *request)
+{
+    if (!request->output)
+        return NULL;
+    bool has_profile = request->load.files_from || (command && command->takes_command);
+    array_each (input, &request->inputs)
+        has_profile = has_profile || !binary_recognize(*input);
+    const char *implied[] = {request->load.files_from, has_profile ? NULL : default_profile()};
+    const string_array lists[] = {
+        request->inputs, request->versus, request->load.bases, {implied, COUNT_OF(implied)}};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        array_each (input, &lists[i]) {
+            if (!*input || !output_replaces(request->output, *input))
+                continue;
+            if (!command || !command->may_replace_profile || *input == request->load.files_from ||
+                binary_recognize(*input))
+                return error_usage(
+                    "%s is an input, and the output would replace it; choose another name", *input);
+        }
+    }
     return NULL;
 }
 

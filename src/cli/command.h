@@ -10,6 +10,7 @@ enum exit_status { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_REGRESSION, EXIT_INC
 struct outcome {
     struct warnings warnings;
     int status;
+    bool interrupted; /* end by SIGINT, which is how a shell knows to stop its loop or script */
 };
 
 struct command {
@@ -26,6 +27,7 @@ struct command {
     bool takes_pattern;           /* the first operand is a regular expression */
     bool takes_command;           /* the operands are a program and its arguments */
     bool needs_stacks;
+    bool may_replace_profile; /* its output holds what it read, so it can be an input too */
 
     /*
      * The last of these four that is set runs the command. The first two work on one loaded
@@ -52,6 +54,9 @@ const struct command *command_named(const char *name);
 void command_begin(const struct command *command, struct request *request);
 /* After the options: takes the pattern from the operands, and decides on colour and width. */
 MUST_USE struct error *command_settle(const struct command *command, struct request *request);
+/* Refuses an output that would take the place of an input. `command` may be NULL. */
+MUST_USE struct error *command_check_output(const struct command *command,
+                                            const struct request *request);
 /* Runs a command that has `report` or `use_profile`. */
 MUST_USE struct error *command_use_profile(const struct command *command,
                                            const struct request *request, struct loaded *loaded,

@@ -1,4 +1,5 @@
 /* Chooses the command, runs it, and turns what happened into messages and an exit status. */
+#include <signal.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -22,6 +23,10 @@ static bool asks_for_help(const struct command *command, int count, char **argum
             return true;
         if (command->takes_command && arguments[i][0] != '-')
             break;
+        const struct option_group *group;
+        const struct option *option =
+            option_find(command->groups, text_of(arguments[i] + strspn(arguments[i], "-")), &group);
+        i += arguments[i][0] == '-' && option && option->kind != OPTION_FLAG && i + 2 < count;
     }
     return false;
 }
@@ -79,6 +84,7 @@ static struct error *parse_and_run(const struct command *command, int count, cha
     command_begin(command, &request);
     TRY(options_parse(command->groups, command->takes_command, count, arguments, &request));
     TRY(command_settle(command, &request));
+    TRY(command_check_output(command, &request));
 
     request.load.progress = progress_create();
     struct error *error = run_command(command, &request, outcome);
@@ -106,6 +112,8 @@ static struct error *dispatch(int count, char **arguments, struct outcome *outco
         return output_write_file(NULL, version, strlen(version));
     if (strcmp(first, "help") == 0 || is_help(first) || (!count && !default_profile())) {
         command = count > 1 ? command_named(arguments[1]) : NULL;
+        if (count > 1 && !command)
+            TRY(check_first_word(arguments[1]));
         if (!command || !command->main)
             return print_help(command);
         outcome->status = command->main(2, (char *[]){arguments[1], "--help", NULL});
@@ -126,11 +134,8 @@ int main(int argc, char **argv)
 
     struct outcome outcome = {0};
     struct error *error = dispatch(argc - 1, argv + 1, &outcome);
-    print_warnings(program, &outcome.warnings);
-    warnings_deinit(&outcome.warnings);
-    if (!error)
-        return outcome.status;
-    int status = error->kind == ERROR_USAGE ? EXIT_USAGE : EXIT_FAILED;
-    print_error(program, error);
-    return status;
+    int status = print_ending(program, &outcome.warnings, error, EXIT_USAGE, EXIT_FAILED);
+    if (outcome.interrupted)
+        (void)raise(SIGINT);
+    return status ? status : outcome.status;
 }

@@ -95,7 +95,9 @@ static void write_body(struct buffer *out, const struct markup *markup)
              "command, top runs; with no input, gmon.out, perf.data or hotarc.pb.gz in the\n"
              "current folder is read.\n\nThe exit status is 0 when done, 1 for bad input or a "
              "failed read or\n"
-             "write, 2 for wrong usage, 3 for a regression and 4 for an inconclusive gate.\n");
+             "write, 2 for wrong usage, 3 for a regression and 4 for an inconclusive gate.\n\n"
+             "-o replaces a file only once the new one is complete, and refuses to replace\nan "
+             "input, except that merge may replace one of its profiles.\n");
     write_heading(out, markup, markup->section, "Commands");
     for (size_t i = 0; (command = command_at(i)); i++)
         if (!command->main)

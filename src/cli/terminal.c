@@ -62,3 +62,22 @@ void print_error(const char *program, struct error *error)
         print_message(program, "error", "\033[1;31m", error->message, NULL);
     error_destroy(error);
 }
+
+int print_ending(const char *program, struct warnings *warnings, struct error *error,
+                 int usage_status, int failure_status)
+{
+    print_warnings(program, warnings);
+    warnings_deinit(warnings);
+    *warnings = (struct warnings){0};
+    if (!error)
+        return 0;
+    int status = error->kind == ERROR_USAGE ? usage_status : failure_status;
+    print_error(program, error);
+    return status;
+}
+
+void progress_release(struct progress **progress)
+{
+    progress_destroy(*progress);
+    *progress = NULL;
+}

@@ -121,6 +121,19 @@ static void note_lost_calls(const struct session *session, const struct profile 
                       session->options->raw_folder ? session->options->raw_folder : "");
 }
 
+/* A run that failed early would otherwise pass for a fast one. */
+static void note_failure(const struct session *session, struct profile *profile)
+{
+    const struct child *child = &session->child;
+    if (!child->exit_status)
+        return;
+    AUTO_FREE char *ending =
+        string_format(child->signal ? "%s was ended by signal %d" : "%s exited with status %d",
+                      session->name, child->signal ? child->signal : child->exit_status);
+    warnings_note(session->warnings, "%s; the profile covers what it did until then", ending);
+    profile_add_comment(profile, ending);
+}
+
 static struct error *record_guarded(struct session *session, struct signal_guard *guard,
                                     struct recording *recording)
 {
@@ -137,6 +150,7 @@ static struct error *record_guarded(struct session *session, struct signal_guard
 
     TRY(run_program(session, collector, guard));
     recording->exit_status = session->child.exit_status;
+    recording->signal = session->child.signal;
     TRY(perf_session_stop(&session->perf));
 
     AUTO(owned_strings_deinit) string_array files = {0};
@@ -145,6 +159,7 @@ static struct error *record_guarded(struct session *session, struct signal_guard
         TRY(keep_raw_files(&files, raw_folder));
     TRY(collector->gather(session, &files, &recording->loaded));
     check_coverage(session, collector, recording->loaded.profile);
+    note_failure(session, recording->loaded.profile);
     note_lost_calls(session, recording->loaded.profile);
     return save_profile(session, &recording->loaded, &output);
 }

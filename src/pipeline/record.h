@@ -22,6 +22,7 @@ struct record_options {
 struct recording {
     struct loaded loaded;
     int exit_status;  /* as a shell reports it; 0 if the program did not run */
+    int signal;       /* that ended the program, or 0 */
     bool interrupted; /* by a signal, so no further run should start */
 };
 

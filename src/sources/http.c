@@ -140,10 +140,8 @@ static bool is_loopback(const char *address)
 static void configure(struct transfer *transfer)
 {
     __typeof__(curl_easy_setopt) *set = transfer->http->curl_easy_setopt;
-    const struct http_credentials *credentials = &transfer->http->credentials;
     const struct http_request *request = transfer->request;
     CURL *handle = transfer->handle;
-    set(handle, CURLOPT_URL, request->url);
     set(handle, CURLOPT_USERAGENT, "hotarc/" HOTARC_VERSION);
     set(handle, CURLOPT_NOSIGNAL, 1L);
     set(handle, CURLOPT_ERRORBUFFER, transfer->complaint);
@@ -157,16 +155,31 @@ static void configure(struct transfer *transfer)
     set(handle, CURLOPT_FOLLOWLOCATION, (long)(request->method != HTTP_HEAD));
     set(handle, CURLOPT_MAXREDIRS, (long)MAX_REDIRECTS);
     set(handle, CURLOPT_POSTREDIR, (long)(CURL_REDIR_POST_301 | CURL_REDIR_POST_302));
-    set(handle, CURLOPT_SSLCERT, credentials->certificate);
-    set(handle, CURLOPT_SSLKEY, credentials->key);
-    if (credentials->authority)
-        set(handle, CURLOPT_CAINFO, credentials->authority);
     if (is_loopback(request->url))
         set(handle, CURLOPT_PROXY, "");
     if (request->method == HTTP_POST)
         set(handle, CURLOPT_POSTFIELDS, request->body);
     if (request->method == HTTP_HEAD)
         set(handle, CURLOPT_NOBODY, 1L);
+}
+
+/* The options that libcurl may refuse, and without which the request must not be made. */
+static CURLcode set_destination(const struct transfer *transfer)
+{
+    const struct http_credentials *credentials = &transfer->http->credentials;
+    const struct {
+        CURLoption option;
+        const char *value;
+    } settings[] = {{CURLOPT_URL, transfer->request->url},
+                    {CURLOPT_SSLCERT, credentials->certificate},
+                    {CURLOPT_SSLKEY, credentials->key},
+                    {CURLOPT_CAINFO, credentials->authority}};
+    CURLcode code = limit_protocols(transfer);
+    for (size_t i = 0; i < COUNT_OF(settings) && code == CURLE_OK; i++)
+        if (settings[i].value)
+            code = transfer->http->curl_easy_setopt(transfer->handle, settings[i].option,
+                                                    settings[i].value);
+    return code;
 }
 
 /* The first line of an error page, if it is plain text; Go explains itself there. */
@@ -221,7 +234,7 @@ struct error *http_fetch(const struct http *http, const struct http_request *req
     if (!transfer.handle)
         out_of_memory();
     configure(&transfer);
-    CURLcode code = limit_protocols(&transfer);
+    CURLcode code = set_destination(&transfer);
     if (code == CURLE_OK)
         code = http->curl_easy_perform(transfer.handle);
     http->curl_easy_getinfo(transfer.handle, CURLINFO_RESPONSE_CODE, &reply->status);

@@ -2,17 +2,21 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/text.h"
 
-enum { NAME_ATTEMPTS = 100 };
+enum { NAME_ATTEMPTS = 100, MAX_LINKS = 40 };
 
 static void drain(void *sink, const char *data, size_t size)
 {
     struct output *output = sink;
+    if (!output->target)
+        progress_hide(output->progress);
     while (size && !output->failure) {
         ssize_t written = write(output->fd, data, size);
         if (written >= 0) {
@@ -45,11 +49,39 @@ static bool take_temporary_name(struct output *output)
     return false;
 }
 
+/* Where a chain of links ends, also if nothing is there yet. The caller frees it. */
+static char *follow_links(const char *path)
+{
+    char *current = string_copy(path);
+    char next[PATH_MAX];
+    ssize_t length;
+    for (int i = 0; i < MAX_LINKS && (length = readlink(current, next, sizeof next - 1)) > 0; i++) {
+        next[length] = '\0';
+        AUTO_FREE char *directory = path_directory(current);
+        free(current);
+        current = next[0] == '/' ? string_copy(next) : path_join(directory, next);
+    }
+    return current;
+}
+
+/* The open descriptor that a path stands for, or -1. What it leads to is not ours to replace. */
+static int descriptor_named(const char *path)
+{
+    if (is_standard_output(path) || strcmp(path, "/dev/stdout") == 0)
+        return STDOUT_FILENO;
+    if (strcmp(path, "/dev/stderr") == 0)
+        return STDERR_FILENO;
+    struct text rest = text_of(path);
+    uint64_t fd;
+    return (text_take(&rest, "/dev/fd/") || text_take(&rest, "/proc/self/fd/")) &&
+                   text_take_u64(&rest, &fd) && !rest.length && fd <= INT_MAX
+               ? (int)fd
+               : -1;
+}
+
 static void open_replacement(struct output *output, const char *path, const struct stat *old)
 {
-    output->target = old ? realpath(path, NULL) : NULL; /* a link stays a link */
-    if (!output->target)
-        output->target = string_copy(path);
+    output->target = follow_links(path); /* a link stays a link */
     AUTO_FREE char *directory = path_directory(output->target);
     if (access("/proc/self/fd", X_OK) == 0)
         output->fd = open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
@@ -64,13 +96,16 @@ struct error *output_open(struct output *output, const char *path)
     *output = (struct output){
         .buffer = {.drain = drain, .sink = output}, .open = true, .fd = -1, .name = path};
     struct stat old;
-    if (is_standard_output(path) || strcmp(path, "/dev/stdout") == 0) {
-        output->name = "standard output";
-        output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    int descriptor = descriptor_named(path);
+    if (descriptor >= 0) {
+        output->name = descriptor == STDOUT_FILENO ? "standard output" : path;
+        output->fd = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
     } else if (stat(path, &old) != 0) {
-        open_replacement(output, path, NULL);
+        if (errno == ENOENT && *path)
+            open_replacement(output, path, NULL);
     } else if (S_ISREG(old.st_mode)) {
-        open_replacement(output, path, &old);
+        if (access(path, W_OK) == 0) /* renaming would not ask */
+            open_replacement(output, path, &old);
     } else {
         output->fd = open(path, O_WRONLY | O_CLOEXEC);
     }
@@ -107,6 +142,15 @@ void output_deinit(struct output *output)
     free(output->target);
     buffer_deinit(&output->buffer);
     *output = (struct output){0};
+}
+
+bool output_replaces(const char *path, const char *other)
+{
+    struct stat written;
+    struct stat kept;
+    return descriptor_named(path) < 0 && stat(path, &written) == 0 && S_ISREG(written.st_mode) &&
+           stat(other, &kept) == 0 && written.st_dev == kept.st_dev &&
+           written.st_ino == kept.st_ino;
 }
 
 struct error *output_write_file(const char *path, const void *data, size_t size)

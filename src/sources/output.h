@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/progress.h"
 
 struct output {
     struct buffer buffer; /* append here; it drains to the file */
@@ -14,6 +15,8 @@ struct output {
     const char *name; /* for messages */
     char *target;     /* the path to replace; NULL when writing straight to `fd` */
     char *temporary;  /* the name the new file has meanwhile, if any */
+    /* May be set once it is open. Hidden before anything is written that a terminal might show. */
+    struct progress *progress;
 };
 
 /* NULL or "-" is standard output. `output` must stay in place until output_deinit(). */
@@ -21,6 +24,9 @@ MUST_USE struct error *output_open(struct output *output, const char *path);
 MUST_USE struct error *output_commit(struct output *output);
 /* Discards the file unless it was committed. Accepts a zeroed output. */
 void output_deinit(struct output *output);
+
+/* Whether writing to `path` would replace the file `other`. */
+bool output_replaces(const char *path, const char *other);
 
 /* All three steps, for data that is already in memory. */
 MUST_USE struct error *output_write_file(const char *path, const void *data, size_t size);

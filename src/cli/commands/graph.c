@@ -5,7 +5,7 @@
 #include "pipeline/drawing.h"
 
 static const char *const picture_formats[] = {"", "dot", "svg", "png", "pdf", "ps", "gif", NULL};
-enum picture_format { BY_EXTENSION, AS_DOT };
+enum picture_format { BY_EXTENSION, AS_DOT, AS_SVG };
 
 struct graph_settings {
     struct dot_settings dot;
@@ -52,6 +52,9 @@ static struct error *run_graph(const struct request *request, struct loaded *loa
         return error_usage("%s: end the name in .dot, .svg, .png, .pdf, .ps or .gif, or choose "
                            "with --format",
                            request->output);
+    if (settings.format > AS_SVG && request->report.width)
+        return error_usage("a %s picture is not written to a terminal; give -o FILE",
+                           picture_formats[settings.format]);
     struct request settled = *request;
     settled.settings = &settings;
     return run_report(&settled, loaded, report_graph, warnings);

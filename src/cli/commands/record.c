@@ -1,3 +1,4 @@
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -8,6 +9,7 @@
 #include "model/merge.h"
 #include "pipeline/record.h"
 #include "reports/top.h"
+#include "sources/folder.h"
 #include "sources/output.h"
 
 #define DEFAULT_OUTPUT "hotarc" PROTO_SUFFIX
@@ -167,9 +169,18 @@ static struct error *record_runs(const struct request *request, const char *outp
             lseek(STDIN_FILENO, input_start, SEEK_SET);
         AUTO_FREE char *numbered = settings->runs > 1 ? number_run(output, *done + 1) : NULL;
         AUTO(warnings_deinit) struct warnings warnings = {0};
+        struct record_options options = settings->options;
+        /* The collectors use the same names in every run. */
+        AUTO_FREE char *raw_folder = numbered && options.raw_folder
+                                         ? string_format("%s/%zu", options.raw_folder, *done + 1)
+                                         : NULL;
+        if (raw_folder) {
+            TRY(folder_make(options.raw_folder));
+            options.raw_folder = raw_folder;
+        }
         struct recording recording = {0};
-        struct error *error = record(request, &settings->options, numbered ? numbered : output,
-                                     &warnings, &recording);
+        struct error *error =
+            record(request, &options, numbered ? numbered : output, &warnings, &recording);
         if (!error)
             error = profile_merge(sum, recording.loaded.profile, 1, &warnings);
         loaded_deinit(&recording.loaded);
@@ -177,6 +188,7 @@ static struct error *record_runs(const struct request *request, const char *outp
         if (!outcome->status)
             outcome->status = recording.exit_status;
         interrupted = recording.interrupted;
+        outcome->interrupted = recording.signal == SIGINT;
         TRY(error);
     }
     return NULL;

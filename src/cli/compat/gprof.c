@@ -25,7 +25,6 @@ static void session_deinit(struct session *session)
     output_deinit(&session->output);
     gprof_analysis_deinit(&session->analysis);
     loaded_deinit(&session->loaded);
-    warnings_deinit(&session->warnings);
     gprof_options_deinit(&session->options);
 }
 
@@ -85,12 +84,7 @@ static struct error *load_profiles(struct session *session)
 {
     struct inputs inputs = {.programs = {&session->options.program, 1},
                             .profiles = session->options.profiles};
-    session->loading.progress = progress_create();
-    struct error *error =
-        load_inputs(&inputs, &session->loading, &session->warnings, &session->loaded);
-    progress_destroy(session->loading.progress);
-    session->loading.progress = NULL;
-    TRY(error);
+    TRY(load_inputs(&inputs, &session->loading, &session->warnings, &session->loaded));
     const struct profile *profile = session->loaded.profile;
     if (profile->evidence != EVIDENCE_COUNTED_ARCS || profile->modules.count != 1 ||
         profile->samples.rows.count)
@@ -266,13 +260,16 @@ static struct error *run(struct session *session, int count, char **arguments)
         return output_write_file(NULL, options->message, strlen(options->message));
     session->loading = (struct load_options){
         .read = {.format = options->input_format, .max_size = DEFAULT_MAX_INPUT_SIZE},
-        .skip_naming = true};
+        .skip_naming = true,
+        .progress = progress_create()};
     TRY(output_open(&session->output, NULL));
+    session->output.progress = session->loading.progress;
     if (options->outputs & GPROF_FILE_INFO)
         TRY(write_all_file_info(session));
     if (options->outputs != GPROF_FILE_INFO) {
         TRY(load_profiles(session));
         TRY(choose_outputs(session));
+        progress_step(session->loading.progress, "writing the report", 0);
         TRY(analyze(session));
         TRY(write_reports(session));
     }
@@ -281,14 +278,10 @@ static struct error *run(struct session *session, int count, char **arguments)
 
 static int gprof_main(int count, char **arguments)
 {
-    static const char program[] = "hotarc gprof";
     AUTO(session_deinit) struct session session = {0};
     struct error *error = run(&session, count, arguments);
-    print_warnings(program, &session.warnings);
-    if (!error)
-        return EXIT_DONE;
-    print_error(program, error);
-    return EXIT_FAILED;
+    progress_release(&session.loading.progress);
+    return print_ending("hotarc gprof", &session.warnings, error, EXIT_FAILED, EXIT_FAILED);
 }
 
 const struct command gprof_command = {

@@ -4,6 +4,7 @@
 #include <libiberty/demangle.h>
 
 #include "base/files.h"
+#include "cli/compat/bad_option.h"
 
 static const char help[] =
     "Usage: hotarc gprof [OPTIONS] [PROGRAM [PROFILE...]]\n"
@@ -55,7 +56,8 @@ static const char help[] =
 
 enum { DEMANGLE = 256, NO_DEMANGLE, INLINE_FILE_NAMES };
 
-static const char letters[] = ":aA::bBcC::d::De:E:f:F:hiI:J::k:lLm:n:N:O:p::P::q::Q::rR:sS:t:Tvw:xyzZ::";
+static const char letters[] =
+    ":aA::bBcC::d::De:E:f:F:hiI:J::k:lLm:n:N:O:p::P::q::Q::rR:sS:t:Tvw:xyzZ::";
 
 static const struct option long_options[] = {
     {"all-lines", no_argument, NULL, 'x'},
@@ -284,15 +286,6 @@ static struct error *expand_files(struct gprof_options *options, int *count, cha
     return NULL;
 }
 
-static struct error *error_bad_option(int result, const char *word)
-{
-    const char letter[] = {'-', (char)optopt, '\0'};
-    const char *option = starts_with(word, "--") ? word : letter;
-    return error_usage(result == ':' ? "option '%s' needs a value; see `hotarc gprof --help`"
-                                     : "unknown option '%s'; see `hotarc gprof --help`",
-                       option);
-}
-
 struct error *gprof_options_parse(struct gprof_options *options, int count, char **arguments,
                                   struct warnings *warnings)
 {
@@ -303,7 +296,7 @@ struct error *gprof_options_parse(struct gprof_options *options, int count, char
     optind = 0;
     for (int letter; (letter = getopt_long(count, words, letters, long_options, NULL)) != -1;) {
         if (letter == '?' || letter == ':')
-            return error_bad_option(letter, words[optind - 1]);
+            return error_bad_option(letter, words);
         TRY(apply(options, letter, optarg, warnings));
     }
     if ((options->outputs & GPROF_FUNCTION_ORDER) && (options->outputs & GPROF_FILE_ORDER))

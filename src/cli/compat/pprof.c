@@ -95,14 +95,13 @@ static struct error *report_on_profile(struct session *session)
     struct request *request = &session->request;
     AUTO(loaded_deinit) struct loaded loaded = {0};
     request->load.progress = progress_create();
-    struct error *error = pprof_load(request, &options->load, &session->warnings, &loaded);
-    progress_destroy(request->load.progress);
-    request->load.progress = NULL;
-    TRY(error);
+    TRY(pprof_load(request, &options->load, &session->warnings, &loaded));
+    progress_hide(request->load.progress);
     AUTO(warnings_deinit) struct warnings of_loading = {0};
     warnings_append(&of_loading, &session->warnings);
     flush_warnings(session);
     if (options->mode == MODE_INTERACTIVE) {
+        progress_release(&request->load.progress);
         /* The Perl tools' shell succeeds whatever became of its commands. */
         pprof_shell(options, request, &loaded, &of_loading);
         return NULL;
@@ -144,10 +143,9 @@ static int run_tool(enum pprof_tool tool, int argc, char **argv)
     struct error *error = pprof_options_parse(&session.options, tool, argc - 1, argv + 1);
     if (!error)
         error = run(&session);
-    flush_warnings(&session);
-    int status = error ? EXIT_FAILED : EXIT_DONE;
-    if (error)
-        print_error(pprof_tool_name(tool), error);
+    progress_release(&session.request.load.progress);
+    int status =
+        print_ending(pprof_tool_name(tool), &session.warnings, error, EXIT_FAILED, EXIT_FAILED);
     request_deinit(&session.request);
     pprof_options_deinit(&session.options);
     arena_deinit(&session.strings);

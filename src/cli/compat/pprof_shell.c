@@ -1,5 +1,6 @@
 #include "cli/compat/pprof_shell.h"
 
+#include "cli/command.h"
 #include "cli/compat/pprof_viewers.h"
 #include "cli/shell/shell.h"
 
@@ -101,6 +102,7 @@ static struct error *run(void *context, const char *line, struct request *reques
         read_arguments(rest, &job, &patterns, &ignored);
     else if (rest.length)
         request->output = rest.data;
+    TRY(command_check_output(NULL, request));
     job.choice.command_ignore = ignored.size ? buffer_string(&ignored) : NULL;
     if (job.output == PPROF_LIST || job.output == PPROF_DISASM || job.output == PPROF_WEBLIST)
         job.pattern = patterns.size ? buffer_string(&patterns) : ".";

@@ -1,8 +1,7 @@
 #include "cli/compat/pprof_viewers.h"
 
-#include <unistd.h>
-
 #include "base/files.h"
+#include "sources/folder.h"
 #include "sources/output.h"
 #include "sources/tool.h"
 
@@ -19,7 +18,10 @@ static struct error *write_to(const char *path, const struct pprof_job *job,
 {
     AUTO(output_deinit) struct output output = {0};
     TRY(output_open(&output, path));
+    output.progress = request->load.progress;
+    progress_step(output.progress, "writing the report", 0);
     TRY(pprof_run_job(job, request, loaded, warnings, &output.buffer));
+    progress_hide(output.progress);
     return output_commit(&output);
 }
 
@@ -47,21 +49,16 @@ struct error *pprof_deliver(const struct pprof_job *job, struct pprof_delivery d
     if (delivery.viewer == VIEWER_NONE || request->output)
         return write_to(request->output, job, request, loaded, warnings);
 
-    const char *parent = getenv("TMPDIR");
-    AUTO_FREE char *folder = path_join(parent && *parent == '/' ? parent : "/tmp", "hotarc.XXXXXX");
-    if (!mkdtemp(folder))
-        return error_errno("cannot make %s", folder);
+    AUTO(scratch_release) char *folder = NULL;
+    TRY(scratch_create(&folder));
     AUTO_FREE char *path = path_join(folder, names[job->output]);
     bool wait = !job->in_shell && delivery.viewer != VIEWER_BROWSER;
-    struct error *error = write_to(path, job, request, loaded, warnings);
-    if (!error)
-        error = launch(delivery, path, wait);
-    /* A viewer that is still running needs its file. */
-    if (error || wait) {
-        unlink(path);
-        rmdir(folder);
-    } else {
+    TRY(write_to(path, job, request, loaded, warnings));
+    TRY(launch(delivery, path, wait));
+    if (!wait) { /* a viewer that is still running needs its file */
         warnings_note(warnings, "showing %s", path);
+        free(folder);
+        folder = NULL;
     }
-    return error;
+    return NULL;
 }

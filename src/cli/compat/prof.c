@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "cli/compat/bad_option.h"
 #include "cli/compat/solaris_input.h"
 #include "formats/solaris.h"
 #include "sources/output.h"
@@ -48,7 +49,7 @@ static struct error *parse(int argc, char **argv, struct prof_options *options,
     struct prof_settings *settings = &options->settings;
     for (int letter; (letter = getopt(argc, argv, ":tcnaoxglzhsCVm:")) != -1;) {
         if (letter == '?' || letter == ':')
-            return error_bad_option(letter);
+            return error_bad_option(letter, argv);
         if (strchr("tcna", letter))
             choose(&settings->order, letter, warnings);
         if (strchr("ox", letter))
@@ -106,9 +107,11 @@ static struct error *run(int argc, char **argv, struct solaris_input *input)
     warn_of_gaps(&table, &options, &input->warnings);
     AUTO(output_deinit) struct output output = {0};
     TRY(output_open(&output, NULL));
+    output.progress = input->progress;
     report_prof(&table, &options.settings, table.histogram ? table.histogram->rate : SOLARIS_RATE,
                 &output.buffer);
     TRY(output_commit(&output));
+    progress_hide(input->progress);
     if (table.histogram &&
         (options.settings.summary || profile->arcs.count > SLOTS_WORTH_A_SUMMARY)) {
         AUTO(buffer_deinit) struct buffer summary = {0};

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "cli/compat/bad_option.h"
 #include "cli/compat/solaris_input.h"
 #include "cli/compat/solaris_sum.h"
 #include "formats/solaris.h"
@@ -66,7 +67,7 @@ static struct error *parse(int argc, char **argv, struct options *options)
     /* -d asked the old tool to trace its own workings, and is accepted for old scripts' sake. */
     for (int letter; (letter = getopt(argc, argv, ":abcCDlsze:E:f:F:n:d:")) != -1;) {
         if (letter == '?' || letter == ':')
-            return error_bad_option(letter);
+            return error_bad_option(letter, argv);
         if (strchr("eEfF", letter))
             array_push(&options->graph.choices, (struct name_choice){optarg, lists_of(letter)});
         if (letter == 'n')
@@ -104,6 +105,7 @@ static struct error *run(int argc, char **argv, struct solaris_input *input)
         TRY(write_solaris_sum(&graph, "gmon.sum"));
     AUTO(output_deinit) struct output output = {0};
     TRY(output_open(&output, NULL));
+    output.progress = input->progress;
     report_solaris_gprof(&graph, &options.report,
                          graph.is_versioned ? SOLARIS_RATE : graph.histogram.rate, &output.buffer);
     return output_commit(&output);

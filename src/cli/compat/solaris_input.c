@@ -104,6 +104,8 @@ static void bind_libraries(const struct symbol_options *options, const char *pro
 struct error *solaris_load(const char *program, const string_array *profiles,
                            struct solaris_input *input)
 {
+    input->progress = progress_create();
+    progress_step(input->progress, "reading", 0);
     TRY(open_program(program, input));
     AUTO(request_deinit) struct request request;
     request_init(&request);
@@ -115,28 +117,16 @@ struct error *solaris_load(const char *program, const string_array *profiles,
     TRY(check_calls(input->loaded.profile));
     bind_libraries(&request.load.symbols, profiles->items[0], input);
     input->failure = FAILURE_OUTPUT;
+    progress_step(input->progress, "writing the report", 0);
     return NULL;
 }
 
 int solaris_finish(const char *tool, struct solaris_input *input, struct error *error,
                    const int statuses[FAILURE_KINDS])
 {
-    print_warnings(tool, &input->warnings);
-    warnings_deinit(&input->warnings);
+    progress_release(&input->progress);
     loaded_deinit(&input->loaded);
     profile_destroy(input->first);
-    if (!error)
-        return statuses[FAILURE_NONE];
-    int status = statuses[error->kind == ERROR_USAGE ? FAILURE_USAGE : input->failure];
-    print_error(tool, error);
-    return status;
-}
-
-struct error *error_bad_option(int result)
-{
-    if (result == ':')
-        return error_usage("-%c needs a value; try --help", optopt);
-    if (optopt == '-')
-        return error_usage("there are no long options but --help");
-    return error_usage("unknown option -%c; try --help", optopt);
+    return print_ending(tool, &input->warnings, error, statuses[FAILURE_USAGE],
+                        statuses[input->failure]);
 }

@@ -5,7 +5,6 @@
 
 /* Each tool has its own exit status for these. */
 enum solaris_failure {
-    FAILURE_NONE,
     FAILURE_USAGE,
     FAILURE_MISSING_FILE,
     FAILURE_BAD_PROGRAM,
@@ -19,6 +18,7 @@ struct solaris_input {
     struct loaded loaded; /* the sum; its samples and arcs begin with those of `first` */
     struct profile *first;
     struct warnings warnings;
+    struct progress *progress;    /* from the start of loading */
     enum solaris_failure failure; /* what an error at this stage means */
 };
 
@@ -28,6 +28,3 @@ MUST_USE struct error *solaris_load(const char *program, const string_array *pro
 /* Prints the warnings and the error, if any, releases everything and returns the exit status. */
 int solaris_finish(const char *tool, struct solaris_input *input, struct error *error,
                    const int statuses[FAILURE_KINDS]);
-
-/* For getopt()'s '?' and ':'. */
-NEW_ERROR struct error *error_bad_option(int result);

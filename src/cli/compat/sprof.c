@@ -112,6 +112,8 @@ static struct error *run(const struct sprof_options *options, struct warnings *w
 {
     if (options->answer)
         return output_write_file(NULL, options->answer, strlen(options->answer));
+    AUTO(progress_release) struct progress *progress = progress_create();
+    progress_step(progress, "reading", 0);
     AUTO(binary_release) struct binary *library = NULL;
     TRY(open_library(options->library, &library));
     AUTO_FREE char *path = find_profile(options->profile, library);
@@ -125,6 +127,7 @@ static struct error *run(const struct sprof_options *options, struct warnings *w
     warn_of_gaps(&table, profile, library, warnings);
     AUTO(output_deinit) struct output output = {0};
     TRY(output_open(&output, NULL));
+    output.progress = progress;
     if (options->prints_ranges)
         write_ranges(&profile->histograms.items[0], library, &output.buffer);
     report_sprof(&table, options->parts, profile->histograms.items[0].rate, &output.buffer);
@@ -134,16 +137,11 @@ static struct error *run(const struct sprof_options *options, struct warnings *w
 static int sprof_main(int argc, char **argv)
 {
     struct sprof_options options = {0};
-    AUTO(warnings_deinit) struct warnings warnings = {0};
+    struct warnings warnings = {0};
     struct error *error = sprof_options_parse(argc, argv, &options);
     if (!error)
         error = run(&options, &warnings);
-    print_warnings("sprof", &warnings);
-    if (!error)
-        return EXIT_DONE;
-    int status = error->kind == ERROR_USAGE ? EX_USAGE : EXIT_FAILED;
-    print_error("sprof", error);
-    return status;
+    return print_ending("sprof", &warnings, error, EX_USAGE, EXIT_FAILED);
 }
 
 const struct command sprof_command = {

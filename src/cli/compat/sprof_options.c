@@ -2,6 +2,7 @@
 
 #include <getopt.h>
 
+#include "cli/compat/bad_option.h"
 #include "reports/sprof.h"
 
 #define USAGE "Usage: sprof [-cpq] LIBRARY [PROFILE]\n"
@@ -27,7 +28,7 @@ static const struct option long_options[] = {
     {"help", no_argument, NULL, 'h'},         {"usage", no_argument, NULL, 'u'},
     {"version", no_argument, NULL, 'V'},      {0}};
 
-static struct error *apply(int letter, const char *argument, struct sprof_options *options)
+static struct error *apply(int letter, char *const *argv, struct sprof_options *options)
 {
     if (letter == 'p' || letter == 'q' || letter == 'c')
         options->parts |= letter == 'p' ? SPROF_FLAT : letter == 'q' ? SPROF_GRAPH : SPROF_PAIRS;
@@ -39,10 +40,8 @@ static struct error *apply(int letter, const char *argument, struct sprof_option
         options->answer = USAGE;
     else if (letter == 'h' || optopt == '?')
         options->answer = help;
-    else if (optopt && !starts_with(argument, "--"))
-        return error_usage("unknown option -%c; try --help", optopt);
     else
-        return error_usage("unknown option %s; try --help", argument);
+        return error_bad_option(letter, argv);
     return NULL;
 }
 
@@ -50,7 +49,7 @@ struct error *sprof_options_parse(int argc, char **argv, struct sprof_options *o
 {
     opterr = 0;
     for (int letter; (letter = getopt_long(argc, argv, "pqctV", long_options, NULL)) != -1;) {
-        TRY(apply(letter, argv[optind - 1], options));
+        TRY(apply(letter, argv, options));
         if (options->answer)
             return NULL;
     }

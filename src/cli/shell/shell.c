@@ -110,16 +110,16 @@ static struct error *run_command(const struct shell *shell, const struct command
     AUTO(short_forms_deinit) struct short_forms forms = {0};
     TRY(lasting_request(&shell->lasting, command, &request));
     request.output = line->output;
-    request.load.progress = NULL;
+    AUTO(progress_release) struct progress *progress = progress_create();
+    request.load.progress = progress;
     if (!command) {
         terminal_settle(&request);
         return shell->dialect->run(shell->dialect->context, line->command, &request, shell->loaded,
                                    warnings);
     }
     TRY(shell_arguments_apply(command, &line->words, &forms, &request));
-    request.load.progress = progress_create();
+    TRY(command_check_output(command, &request));
     struct error *error = command_use_profile(command, &request, shell->loaded, warnings);
-    progress_destroy(request.load.progress);
     if (!error && request.strict && warnings_contain(warnings, NULL))
         return error_create("there were warnings, and --strict is set");
     return error;
