@@ -186,6 +186,31 @@ def test_a_profile_cannot_show_what_is_not_source(tmp_path, name):
     assert "SECRET" not in result.stdout and name in result.stderr
 
 
+def test_a_file_without_extension_must_look_like_a_header(tmp_path):
+    (tmp_path / "include").mkdir()
+    (tmp_path / "include/htpasswd").write_text("# users\nSECRET\n")
+    (tmp_path / "include/vector").write_text("#pragma once\nclass vector;\n")
+    assert texts(callgrind(tmp_path, tmp_path / "include/htpasswd")) == [None]
+    assert texts(callgrind(tmp_path, tmp_path / "include/vector")) == ["class vector;"]
+
+
+def test_more_code_than_one_batch_is_all_disassembled(tmp_path):
+    # Each function jumps over 300 KB of long instructions.
+    body = ('{ asm("jmp 1f; .rept 30000; movabs $-1, %rax; .endr; 1:"); '
+            "kept = malloc(SIZE); }\n")
+    if os.uname().machine != "x86_64":
+        pytest.skip("the program is written for x86-64")
+    sizes = {"one": 3000, "two": 2000, "three": 1000}
+    source = "#include <stdlib.h>\nvoid *volatile kept;\n" + "".join(
+        f"void big_{name}(void) " + body.replace("SIZE", str(size)) for name, size in sizes.items())
+    compile_program(tmp_path, source + "int main(void) { big_one(); big_two(); big_three(); }",
+                    "-O0", "-Wl,--no-as-needed", "-ltcmalloc")
+    run("./prog", cwd=tmp_path, env={"HEAPPROFILE": "dump"})
+    rows = report("disasm", "big_", tmp_path / "dump.0001.heap")["rows"]
+    assert [(row["name"], sum(step["self"] for step in row["instructions"])) for row in rows] == [
+        (f"big_{name}", size) for name, size in sizes.items()]
+
+
 def test_long_and_hostile_source(tmp_path):
     (tmp_path / "a.c").write_text("=cmd \x1b[2J\n" + "cold\n" * 998 + "hot\n")
     profile = callgrind(tmp_path, "a.c", (1, 1000, 4000000000))

@@ -227,6 +227,27 @@ def test_source_opens_at_the_hottest_line(page, tmp_path):
     assert page.texts(".hottest td") == ["8.58 MiB", "8.58 MiB", "156", ""]
 
 
+def test_the_page_says_what_its_limits_left_out(page, tmp_path):
+    # 40 functions of 300 long lines pass 2 MiB; 1,000 more pass the number of listings.
+    (tmp_path / "a.c").write_text(("x" * 400 + "\n") * 12000)
+    profile = tmp_path / "many.callgrind"
+    profile.write_text(f"# callgrind format\nevents: Ir\nfl={tmp_path}/a.c\n" + "".join(
+        f"fn=f{n}_\n{n % 40 * 300 + 1} {5000 - n}\n{n % 40 * 300 + 300} 1\n" for n in range(1040)))
+    assert "lacks the source" in hotarc("html", profile, "-o", tmp_path / "report.html").stderr
+    page.open(tmp_path / "report.html")
+    assert page.text(".hottest .code") == "x" * 300 + "…"
+    for name, words in ("f39_", "source left out"), ("f1039_", "only the costliest functions"):
+        page("fill", "#search", f"^{name}")
+        choose(page, name)
+        page.settle()
+        assert words in page.text("#source")
+
+
+def test_controls_stay_readable_in_a_narrow_window(page, tmp_path):
+    page.open(html(tmp_path, HEAP), width=400)
+    assert min(page.each("#controls select, #search", "e.offsetWidth")) >= 100
+
+
 def test_warnings_and_estimates_are_on_the_page(page, tmp_path):
     cut = tmp_path / "cut.prof"
     cut.write_bytes((DATA / "gperftools" / "cpu.prof").read_bytes()[:2000])

@@ -213,3 +213,28 @@ def test_odd_names_stay_text_in_a_graph(tmp_path):
     (["html", "--open"], "name it with -o")])
 def test_wrong_usage(tmp_path, arguments, message):
     assert message in hotarc(*arguments, SHOP, cwd=tmp_path, status=2).stderr
+
+
+def test_a_huge_name_is_not_repeated_in_every_box(tmp_path):
+    calls = "".join(f"fn=caller{n}\ncfn=(1)\ncalls=1 1\n1 1\n" for n in range(300))
+    profile = tmp_path / "huge.callgrind"
+    profile.write_text(
+        f"# callgrind format\nevents: Ir\nfn=(1) a::{'b ' * 200000}c\n1 300\n{calls}")
+    assert len(hotarc("flame", profile).stdout) < 1000000
+
+
+def test_the_graph_breaks_names_between_words(tmp_path):
+    profile = tmp_path / "names.folded"
+    profile.write_text("main;shop::checksum(unsigned long, long) 9000\nmain;thin 1\n")
+    dot = hotarc("graph", profile).stdout
+    assert r"shop::checksum(\nunsigned long, long)" in dot
+    assert "2 of 3 nodes" in dot and "dashed" not in dot
+
+
+def test_sums_and_shares_are_not_shown_among_means():
+    profile = DATA / "interchange" / "go-cpu.pb.gz"
+    dot = hotarc("graph", profile, "--mean", "-n", "4").stdout
+    bridges = [line for line in dot.splitlines() if "style=dashed" in line]
+    assert bridges and all('label=" "' in line for line in bridges)
+    rows = hotarc("peek", "main.main", profile, "--mean").stdout.splitlines()[2:]
+    assert rows and "%" not in "".join(rows)

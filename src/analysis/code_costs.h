@@ -52,5 +52,8 @@ void code_costs_deinit(struct code_costs *code);
 
 /* Rearranges `order`. */
 void code_costs_sort(struct code_costs *code, enum sort_order order);
-/* Fills in the instructions of the `chosen` items of the list. Call it once, for all of them. */
+/*
+ * Fills in the instructions of the `chosen` items of the list, and frees those of all others. Each
+ * call reads the whole profile, so choose many at once.
+ */
 MUST_USE struct error *code_costs_disassemble(struct code_costs *code, struct ids chosen);

@@ -139,6 +139,11 @@ static int by_address(const void *context, uint32_t a, uint32_t b)
 
 struct error *code_costs_disassemble(struct code_costs *code, struct ids chosen)
 {
+    array_each (body, &code->list) {
+        free(body->instructions.items);
+        memset(&body->instructions, 0, sizeof body->instructions);
+    }
+    string_pool_deinit(&code->strings);
     const struct code_body *list = code->list.items;
     AUTO_FREE id_array sorted = {0};
     for (size_t i = 0; i < chosen.count; i++)

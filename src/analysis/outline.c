@@ -104,7 +104,8 @@ static void add_bridges_of_stacks(struct outliner *self, const struct view *view
                     array_push(&last_rows, SIZE_MAX);
                     array_push(&self->links, (struct link){{node, callee}, .is_bridge = true});
                 }
-                if (last_rows.items[*id] != walk.row)
+                /* A sum would be mistaken for a mean, so beside those a bridge has no cost. */
+                if (last_rows.items[*id] != walk.row && !view->options.mean)
                     self->links.items[first + *id].edge.cost += walk.value;
                 last_rows.items[*id] = walk.row;
             }

@@ -22,7 +22,7 @@ static const char extensions[] =
 static bool has_source_name(const char *path)
 {
     const char *dot = strrchr(path_base(path), '.');
-    /* The C++ library's headers have no extension. */
+    /* Headers such as <vector> have no extension. They must pass has_directive() too. */
     if (!dot)
         return strstr(path, "/include/") != NULL;
     for (struct text rest = text_of(extensions); rest.length && dot != path_base(path);) {
@@ -41,11 +41,21 @@ static bool split_lines(struct source_file *file)
     if (text_starts_with(text, "\xef\xbb\xbf"))
         text = text_after(text, 3);
     for (struct lines lines = lines_of(text); lines_next(&lines);) {
-        if (text_starts_with(lines.line, "-----BEGIN") && text_find(lines.line, "PRIVATE KEY"))
+        if (text_starts_with(text_trim(lines.line), "-----BEGIN") &&
+            text_find(lines.line, "PRIVATE KEY"))
             return false;
         array_push(&file->lines, lines.line);
     }
     return true;
+}
+
+static bool has_directive(const struct source_file *file)
+{
+    array_each (line, &file->lines)
+        if (text_starts_with(*line, "#include") || text_starts_with(*line, "#ifndef") ||
+            text_starts_with(*line, "#pragma"))
+            return true;
+    return false;
 }
 
 /* NULL if `real`, a path without links, has been read into `file`; else why not. */
@@ -69,7 +79,7 @@ static const char *read_source(struct source_files *files, const char *real,
     error_destroy(error);
     if (error)
         return "cannot be read";
-    if (split_lines(file))
+    if (split_lines(file) && (strchr(path_base(real), '.') || has_directive(file)))
         return NULL;
     file->lines.count = 0;
     return "does not hold source code";

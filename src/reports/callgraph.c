@@ -64,7 +64,10 @@ static void write_edge(const struct listing *listing, const struct edge *edge, e
     style_cell(out, report->options, STYLE_PLAIN,
                costed ? report_quantity(report, edge->cost).text : "", VALUE_WIDTH);
     style_cell(out, report->options, STYLE_DIM,
-               costed && whole != 0 ? percent_format(edge->cost, whole).text : "", PERCENT_WIDTH);
+               costed && whole != 0 && !report->view->options.mean
+                   ? percent_format(edge->cost, whole).text
+                   : "",
+               PERCENT_WIDTH);
     struct cost calls = {.calls = edge->calls, .has_calls = edge->has_calls};
     style_cell(out, report->options, STYLE_PLAIN, calls_format(&calls).text, listing->calls_width);
     style_cell(out, report->options, STYLE_DIM, side == CALLERS ? "    ← " : "    → ", 0);
@@ -100,7 +103,9 @@ static void write_costs(const struct listing *listing, const struct cost *cost)
     style_cell(out, report->options, STYLE_BOLD, report_quantity(report, cost->total).text,
                VALUE_WIDTH);
     style_cell(out, report->options, STYLE_BOLD,
-               percent_format(cost->total, report->view->scale).text, PERCENT_WIDTH);
+               report->view->options.mean ? "-"
+                                          : percent_format(cost->total, report->view->scale).text,
+               PERCENT_WIDTH);
     style_cell(out, report->options, STYLE_BOLD, calls_format(cost).text, listing->calls_width);
     buffer_puts(out, "  ");
 }

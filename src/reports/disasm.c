@@ -10,6 +10,9 @@
 #include "reports/records.h"
 #include "reports/short_names.h"
 
+/* Bytes of code. A decoded instruction takes a hundred times its size, so few are held at once. */
+enum { BATCH_SIZE = 512 << 10 };
+
 static struct node describe_body(const struct listing *listing, const struct code_body *body)
 {
     const struct profile *profile = listing->view->profile;
@@ -184,6 +187,40 @@ static struct error *check_for_bytes(const struct listing *listing, const struct
                               binary->path);
 }
 
+/* The bodies from position `first` in the order that make a batch: at least one. */
+static struct ids batch_at(const struct code_costs *code, size_t first, size_t end)
+{
+    struct ids batch = {code->order.items + first, 0};
+    for (uint64_t size = 0; size < BATCH_SIZE && first + batch.count < end; batch.count++) {
+        const struct code_body *body = &code->list.items[batch.items[batch.count]];
+        size += MIN(body->end - body->start, BATCH_SIZE);
+    }
+    return batch;
+}
+
+static struct error *write_bodies(struct listing *listing, struct code_costs *code, size_t count)
+{
+    enum output_format format = listing->report->options->format;
+    for (size_t position = 0; position < count;) {
+        struct ids batch = batch_at(code, position, count);
+        TRY(code_costs_disassemble(code, batch));
+        if (!position)
+            TRY(check_for_bytes(listing, &code->list.items[batch.items[0]]));
+        for (size_t i = 0; i < batch.count; i++, position++) {
+            const struct code_body *body = &code->list.items[batch.items[i]];
+            if (format == FORMAT_JSON) {
+                json_item(listing->out, position);
+                write_json_body(listing, body);
+            } else if (format == FORMAT_CSV) {
+                write_csv_body(listing, body);
+            } else {
+                write_body(listing, body);
+            }
+        }
+    }
+    return NULL;
+}
+
 struct error *report_disasm(const struct report *report, struct buffer *out)
 {
     AUTO(listing_deinit) struct listing listing;
@@ -196,26 +233,19 @@ struct error *report_disasm(const struct report *report, struct buffer *out)
     TRY(check_for_code(&listing, &code));
     code_costs_sort(&code, report->options->sort);
     size_t count = report_row_count(report->options, code.order.count, LISTING_TEXT_FUNCTIONS);
-    TRY(code_costs_disassemble(&code, (struct ids){code.order.items, count}));
-    TRY(check_for_bytes(&listing, &code.list.items[code.order.items[0]]));
 
     if (report->options->format == FORMAT_JSON) {
         json_begin(out, listing.view);
         buffer_puts(out, ",\n \"rows\": [");
-        for (size_t i = 0; i < count; i++) {
-            json_item(out, i);
-            write_json_body(&listing, &code.list.items[code.order.items[i]]);
-        }
+        TRY(write_bodies(&listing, &code, count));
         buffer_putc(out, ']');
         json_end(out, report->warnings);
     } else if (report->options->format == FORMAT_CSV) {
         buffer_puts(out, "name,module,file,line,address,self,total,calls,text,target\n");
-        for (size_t i = 0; i < count; i++)
-            write_csv_body(&listing, &code.list.items[code.order.items[i]]);
+        TRY(write_bodies(&listing, &code, count));
     } else {
         style_heading(out, report);
-        for (size_t i = 0; i < count; i++)
-            write_body(&listing, &code.list.items[code.order.items[i]]);
+        TRY(write_bodies(&listing, &code, count));
         listing_footer(&listing, code.order.count - count);
     }
     return NULL;

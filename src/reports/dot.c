@@ -41,18 +41,25 @@ static void write_line_color(struct buffer *out, const struct drawing *self, dou
                 strength(value, self->largest_total));
 }
 
-/* Long names are broken after "::", "." or "_", so that boxes stay compact. */
+/* The last place in `line`, a start of `name`, that follows one of `marks`; 0 if none is far in. */
+static size_t break_after(struct text name, struct text line, const char *marks)
+{
+    for (size_t end = line.length; end > LINE_WIDTH / 3; end--)
+        if (strchr(marks, name.data[end - 1]) && name.data[end] != ':' && name.data[end] != ')')
+            return end;
+    return 0;
+}
+
+/* Long names are broken, between words if they can be, so that boxes stay compact. */
 static void write_name(struct buffer *out, const char *name)
 {
     for (struct text rest = text_of(name); rest.length;) {
         struct text line = display_prefix(rest, LINE_WIDTH);
-        size_t end = line.length;
-        while (end > LINE_WIDTH / 3 &&
-               !(strchr(":._/ ,", rest.data[end - 1]) && rest.data[end] != ':'))
-            end--;
+        size_t end = break_after(rest, line, ":./ ,(<");
+        end = end ? end : break_after(rest, line, "_");
         if (display_width(rest) <= LINE_WIDTH + 4)
             line = rest;
-        else if (end > LINE_WIDTH / 3)
+        else if (end)
             line.length = end;
         AUTO_FREE char *piece = string_copy_n(line.data, line.length);
         escape_dot(out, piece);
@@ -155,9 +162,14 @@ static void write_heading(struct buffer *out, const struct drawing *self)
     escape_dot(out, view_metric(view)->name);
     buffer_puts(out, " · ");
     write_amount(out, self, view->total);
+    buffer_puts(out, view->options.mean ? " total" : "");
+    bool has_bridges = false;
+    array_each (link, &self->outline.links)
+        has_bridges |= link->is_bridge;
     if (self->outline.nodes.count < self->outline.present_count)
-        buffer_printf(out, "\\l%zu of %zu nodes; dashed lines lead through the others",
-                      self->outline.nodes.count, self->outline.present_count);
+        buffer_printf(out, "\\l%zu of %zu nodes%s", self->outline.nodes.count,
+                      self->outline.present_count,
+                      has_bridges ? "; dashed lines lead through the others" : "");
     if (view->basis == BASIS_ESTIMATED)
         buffer_puts(out, "\\l~ Totals and the costs of calls are estimated");
     buffer_puts(out, "\\l \\l\";\n");

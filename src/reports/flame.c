@@ -16,6 +16,8 @@ enum { DEFAULT_WIDTH = 1200, MIN_WIDTH = 400, MAX_WIDTH = 100000 };
 #define DEFAULT_MIN_BOX_WIDTH 0.1
 /* Browsers cannot keep up with many more. */
 enum { MAX_FLAME_BOXES = 100000 };
+/* A longer name is only ever shown shortened, since it may be repeated in very many boxes. */
+enum { LONGEST_BOX_NAME = 2000 };
 
 struct flame {
     const struct report *report;
@@ -31,6 +33,11 @@ struct flame {
 static const struct tree_branch *root_of(const struct flame *self)
 {
     return self->tree.branches.items;
+}
+
+static bool is_overlong(const char *name)
+{
+    return strnlen(name, LONGEST_BOX_NAME + 1) > LONGEST_BOX_NAME;
 }
 
 static double side_before(const struct tree_branch *branch)
@@ -57,7 +64,8 @@ static void write_tooltip(struct buffer *out, const struct flame *self,
 {
     const struct report *report = self->report;
     buffer_puts(out, "<title>");
-    escape_xml(out, branch->depth ? report->view->nodes.items[branch->node].name : "all");
+    const char *name = branch->depth ? report->view->nodes.items[branch->node].name : "all";
+    escape_xml(out, is_overlong(name) ? self->names.of_node[branch->node] : name);
     buffer_puts(out, " (");
     if (self->is_change)
         write_change(out, report, branch);
@@ -90,6 +98,11 @@ static void write_label_forms(struct buffer *out, struct flame *self,
     const struct view *view = self->report->view;
     if (!branch->depth) {
         self->labels.forms[0] = "all";
+        return;
+    }
+    if (is_overlong(view->nodes.items[branch->node].name)) {
+        self->labels.forms[0] = self->names.of_node[branch->node];
+        self->labels.forms[1] = self->labels.forms[2] = NULL;
         return;
     }
     box_labels_set(&self->labels, view, &self->names, branch->node);
@@ -268,7 +281,7 @@ struct error *report_flame(const struct report *report, struct buffer *out)
             array_push(&nodes, branch->node);
     }
     self.height = HEADER + (depth + 1) * ROW + FOOTER;
-    short_names_init(&self.names, report->view, IDS_OF(&nodes), 0);
+    short_names_init(&self.names, report->view, IDS_OF(&nodes), LONGEST_BOX_NAME);
     write_svg(out, &self);
     short_names_deinit(&self.names);
     box_labels_deinit(&self.labels);

@@ -40,6 +40,7 @@ void shorten_name(const char *name, enum shortening shortening, struct buffer *o
 {
     size_t start = out->size;
     bool in_name = false; /* past where a return type could end */
+    const char *last_parenthesis = strrchr(name, '(');
     for (const char *at = name; *at;) {
         size_t length = at == name || !is_identifier(at[-1]) ? operator_length(at) : 0;
         const char *next = at + MAX(length, 1);
@@ -51,8 +52,8 @@ void shorten_name(const char *name, enum shortening shortening, struct buffer *o
         bool is_templates = !length && *at == '<' && attached;
         in_name |= is_parameters;
 
-        if (*at == ' ' && !in_name && strchr(at, '(') && !starts_with(name, "0x") &&
-            shortening != KEEP_ALL)
+        if (*at == ' ' && !in_name && last_parenthesis && at < last_parenthesis &&
+            !starts_with(name, "0x") && shortening != KEEP_ALL)
             out->size = start;
         else if (is_parameters && next - at > 2 &&
                  (shortening == DROP_BOTH || shortening == KEEP_TEMPLATES))

@@ -117,7 +117,9 @@ function showRelatives(slice, fn, callers) {
       },
       html("span", { class: "name" }, functionOf(call.fn).label),
       call.calls >= 0 && html("small", {}, `${count(call.calls)}×`),
-      html("span", { class: "amount" }, slice.format(call.cost)),
+      // A call within a cycle has a count but no cost of its own, which "0" would misstate.
+      (call.cost !== 0 || call.calls < 0) &&
+        html("span", { class: "amount" }, slice.format(call.cost)),
     ),
   );
   const isCut = calls.length > MAX_RELATIVES || (!slice.isFiltered && !slice.metric.allEdges);

@@ -169,7 +169,13 @@ export class SourceView {
    */
   spanTable(span, open) {
     const file = data.files[span.file];
+    const lineCount = linesOf(span).length;
+    const isTextCut = !data.allText && file && !file.problem && span.last === 0;
+    const isCodeCut = !data.allCode && !Object.keys(this.instructions).length;
     const remarks = [
+      isTextCut && "source left out to keep this page small",
+      isCodeCut && "instructions left out to keep this page small",
+      lineCount >= MAX_LISTED_LINES && `only ${count(MAX_LISTED_LINES)} lines are shown`,
       data.noSource && "source was left out",
       file?.problem && `the source ${file.problem}`,
       file?.guessed && "found by its name alone",
@@ -201,6 +207,12 @@ export class SourceView {
     );
   }
 
+  whyEmpty() {
+    if (this.spans.length) return "There is no line information for this function.";
+    if (data.allListings) return "No lines are listed for this one.";
+    return "To stay small, this page lists only the costliest functions; `hotarc list` shows any.";
+  }
+
   /** @param {string} open the line whose instructions to show */
   show(open) {
     const pane = byId("source");
@@ -211,15 +223,7 @@ export class SourceView {
       span.lines.some(([line]) => line || `${span.file}.0` in this.instructions),
     );
     fill(pane, ...spans.map((span) => this.spanTable(span, open)));
-    if (!spans.length) {
-      pane.append(
-        emptyNote(
-          this.spans.length
-            ? "There is no line information for this function."
-            : "No lines are listed for this one.",
-        ),
-      );
-    }
+    if (!spans.length) pane.append(emptyNote(this.whyEmpty()));
     /** @param {string} key */
     const rowOf = (key) => [...pane.querySelectorAll("tr")].find((row) => row.dataset.line === key);
     pane.scrollTop = this.wasShown ? scrollTop : 0;

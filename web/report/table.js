@@ -116,12 +116,14 @@ function nameColumn(slice) {
   /** @param {Cost} cost */
   const cell = (cost) => {
     const { name, label, module, file, color } = functionOf(cost.fn);
+    const place = baseName(file) || module;
+    const isInLabel = label.startsWith(`${place}+0x`) || label.endsWith(` (${place})`);
     return html(
       "td",
       { class: "function", title: name },
       swatch(slice.isChange ? changeColor(cost.self, 2 * cost.before + cost.self || 1) : color),
       html("span", { class: "name" }, label),
-      html("small", {}, baseName(file) || module),
+      html("small", {}, isInLabel ? "" : place),
     );
   };
   const title = data.rowName[0].toUpperCase() + data.rowName.slice(1);

@@ -21,6 +21,7 @@ struct lister {
     struct string_pool files;
     ARRAY(bool *) shown_lines; /* by file, then by line; NULL if there are none */
     size_t bytes;
+    bool lacks_functions, lacks_text, lacks_code; /* because of the limits */
 };
 
 static int by_importance(const void *importance, uint32_t a, uint32_t b)
@@ -35,6 +36,7 @@ static void choose_nodes(struct lister *self)
         if (self->page->importance[node] >= 0 && view->options.granularity == BY_FUNCTION)
             array_push(&self->nodes, node);
     sort_ids(self->nodes.items, self->nodes.count, by_importance, self->page->importance);
+    self->lacks_functions = self->nodes.count > MAX_LISTED_FUNCTIONS;
     self->nodes.count = MIN(self->nodes.count, MAX_LISTED_FUNCTIONS);
 }
 
@@ -70,8 +72,12 @@ static struct line_range choose_text(struct lister *self, const struct function 
                                      struct line_span lines)
 {
     const char *file = lines.items[0].file;
-    if (!file || self->page->parts->no_source || self->bytes > MAX_LISTED_BYTES)
+    if (!file || self->page->parts->no_source)
         return (struct line_range){0};
+    if (self->bytes > MAX_LISTED_BYTES) {
+        self->lacks_text = true;
+        return (struct line_range){0};
+    }
     struct line_range range =
         line_range_of(function, lines, source_files_get(&self->sources, file));
     if (range.last - range.first <= LONG_FUNCTION) {
@@ -198,6 +204,7 @@ static void write_code(struct buffer *out, struct lister *self)
         code_costs_init(&code, &view, page->report->bindings, page->report->symbols, wanted);
         if (!turn)
             choose_bodies(&code, &chosen);
+        self->lacks_code |= chosen.count < code.list.count;
         struct error *error = chosen.count ? code_costs_disassemble(&code, IDS_OF(&chosen)) : NULL;
         if (error)
             warnings_note(page->report->warnings, "the report lacks instructions: %s",
@@ -230,12 +237,28 @@ static void write_file(struct buffer *out, struct lister *self, uint32_t id)
         if (!shown[line])
             continue;
         text.size = 0;
-        escape_source(&text, display_prefix(source_file_line(source, line), MAX_LINE_COLUMNS));
+        struct text whole = source_file_line(source, line);
+        struct text start = display_prefix(whole, MAX_LINE_COLUMNS);
+        escape_source(&text, start);
+        buffer_puts(&text, start.length < whole.length ? "…" : "");
         page_comma(out, count++);
         buffer_printf(out, "\"%u\":", line);
         escape_json(out, buffer_string(&text));
     }
     buffer_puts(out, "}}");
+}
+
+static void write_omissions(struct buffer *out, const struct lister *self)
+{
+    page_flag(out, "allListings", !self->lacks_functions);
+    page_flag(out, "allText", !self->lacks_text);
+    page_flag(out, "allCode", !self->lacks_code);
+    if (self->lacks_functions || self->lacks_text || self->lacks_code)
+        warnings_note(self->page->report->warnings,
+                      "to stay small, the report lacks the %s of some functions; `list` and "
+                      "`disasm` show any",
+                      self->lacks_functions || self->lacks_text ? "source and instructions"
+                                                                : "instructions");
 }
 
 void write_page_listings(struct buffer *out, const struct page *page)
@@ -253,6 +276,7 @@ void write_page_listings(struct buffer *out, const struct page *page)
     }
     buffer_putc(out, ']');
     write_code(out, &self);
+    write_omissions(out, &self);
 
     size_t embedded = 0;
     buffer_puts(out, ",\n\"files\":[");

@@ -82,12 +82,6 @@ static void write_base64(struct buffer *out, struct bytes bytes)
     }
 }
 
-static void write_flag(struct buffer *out, const char *key, bool value)
-{
-    json_key(out, key);
-    buffer_puts(out, value ? "true" : "false");
-}
-
 static void write_description(struct buffer *out, const struct page *page, const char *title)
 {
     const struct view *view = page->report->view;
@@ -98,11 +92,11 @@ static void write_description(struct buffer *out, const struct page *page, const
                   view->profile->origin_count, granularity_name(view->options.granularity));
     json_key(out, "remark");
     page_text(out, page->parts->remark ? page->parts->remark : "");
-    write_flag(out, "filtered", view->filtered);
-    write_flag(out, "estimatedStacks", view->basis == BASIS_ESTIMATED);
-    write_flag(out, "estimatedTotals", page->view.basis == BASIS_ESTIMATED);
-    write_flag(out, "noSource", page->parts->no_source);
-    write_flag(out, "downloadIsFolded", page->parts->download_is_folded);
+    page_flag(out, "filtered", view->filtered);
+    page_flag(out, "estimatedStacks", view->basis == BASIS_ESTIMATED);
+    page_flag(out, "estimatedTotals", page->view.basis == BASIS_ESTIMATED);
+    page_flag(out, "noSource", page->parts->no_source);
+    page_flag(out, "downloadIsFolded", page->parts->download_is_folded);
     json_key(out, "heapPeriod");
     write_number(out, view->profile->kind == PROFILE_HEAP ? view->profile->period : 0);
     if (unit)
