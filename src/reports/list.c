@@ -148,6 +148,22 @@ static void write_csv_function(struct listing *listing, struct line_span lines, 
     }
 }
 
+static const char *why_no_lines(const struct listing *listing, uint32_t node)
+{
+    const struct profile *profile = listing->view->profile;
+    const struct bindings *bindings = listing->report->bindings;
+    uint32_t frame = listing->view->nodes.items[node].frame;
+    const struct location *location =
+        &profile->locations.items[profile->frames.items[frame].location];
+    uint32_t module = location->address.module;
+    const struct binary *binary =
+        module < bindings->of_module.count ? bindings->of_module.items[module].binary : NULL;
+    if (binary && !binary->elf)
+        return "hotarc does not read the DWARF of Windows programs; try `disasm`";
+    return location->link_address ? "build it with -g, give its debug file, or try `disasm`"
+                                  : "the profile has none, and no program supplied them";
+}
+
 static struct error *check_for_lines(const struct listing *listing)
 {
     const struct profile *profile = listing->view->profile;
@@ -157,13 +173,9 @@ static struct error *check_for_lines(const struct listing *listing)
     array_each (node, &listing->matches)
         if (has_lines[*node])
             return NULL;
-    uint32_t frame = listing->view->nodes.items[listing->matches.items[0]].frame;
-    bool has_addresses =
-        profile->locations.items[profile->frames.items[frame].location].link_address != 0;
     return error_create("there are no source lines for what matches '%s': %s",
                         listing->report->options->pattern,
-                        has_addresses ? "build it with -g, give its debug file, or try `disasm`"
-                                      : "the profile has none, and no program supplied them");
+                        why_no_lines(listing, listing->matches.items[0]));
 }
 
 struct error *report_list(const struct report *report, struct buffer *out)
