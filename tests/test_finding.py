@@ -278,6 +278,24 @@ def test_many_spellings_of_one_path(tmp_path):
     assert "MAX_MODULES_PER_FILE" in hotarc("info", profile).stdout
 
 
+def test_a_cut_program_is_not_taken_for_a_stripped_one(tmp_path):
+    program = build(tmp_path)
+    profile = record(program)
+    program.write_bytes(program.read_bytes()[:-100])
+    assert "cut short" in hotarc(profile, program, status=1).stderr
+    assert naming(profile) == ("none", ["binary-missing"])
+    assert "cut short" in hotarc("info", profile).stdout
+
+
+def test_damaged_minidebuginfo_is_explained(tmp_path):
+    program = build(tmp_path)
+    profile = record(program)
+    mini = split(program, tmp_path / "mini")
+    mini.write_bytes(lzma.compress(mini.read_bytes())[:-30])
+    run("objcopy", f"--add-section=.gnu_debugdata={mini}", program)
+    assert "xz data is damaged" in hotarc("info", profile).stdout
+
+
 def test_damaged_programs_never_crash(tmp_path):
     program = build(tmp_path, compiler="g++")
     profile = every_instruction(program, "_Z", "main")

@@ -218,3 +218,26 @@ def test_any_number_of_threads_gives_the_same_names(python, tmp_path):
     one, *others = [hotarc("top", "--by", "line", "--format", "json", "-j", jobs, profile).stdout
                     for jobs in (1, 2, 5)]
     assert "Py_DECREF" in one and others == [one, one]
+
+
+def test_a_symbol_goes_on_after_those_inside_it(tmp_path):
+    program = compile_program(tmp_path, r"""
+        __asm__(".text; outer: cld; middle: cld; inner: cld; .size inner, .-inner; cld;"
+                ".size middle, .-middle; cld; cld; .size outer, .-outer");
+        int main(void) {}""")
+    result = top(every_instruction(program, "outer", "middle", "inner"), "--metric", "samples")
+    assert result.column() == {"outer": 30, "middle": 20, "inner": 10}
+
+
+@pytest.mark.parametrize("compiler, attribute, flag, name", [
+    ("gcc", 'target_clones("avx2", "default")', "-O1", "hot"),
+    ("g++", 'target_clones("avx2", "default")', "-O1", "hot(int)"),
+    ("clang", "noinline", "-funique-internal-linkage-names", "hot(int)"),
+])
+def test_versions_of_a_function_are_one_row(tmp_path, compiler, attribute, flag, name):
+    program = compile_program(tmp_path, f"""
+        volatile int sink;
+        __attribute__(({attribute})) static void hot(int n) {{ sink = n; }}
+        int main(void) {{ hot(sink); }}""", flag, compiler=need(compiler))
+    rows = top(every_instruction(program, "hot", "_ZL3hot"))["rows"]
+    assert [row["name"] for row in rows if "resolver" not in row["name"]] == [name]

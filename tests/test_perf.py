@@ -1,6 +1,7 @@
 """perf.data and perf script, against perf's own reports."""
 
 import collections
+import random
 import re
 import shutil
 import struct
@@ -147,6 +148,39 @@ def test_remaps_forks_and_losses_in_time_order(order):
     assert set(re.findall(rb"^(\w+\.so\+0x\w+),", result.stdout, re.M)) == {
         b"new.so+0x10", b"old.so+0x2010", b"old.so+0x1020"}
     assert b"lost 5 samples" in result.stderr and b"[lost-samples]" in result.stderr
+
+
+def test_each_mapping_hides_what_it_overlaps():
+    stream, chance, owners = Stream(), random.Random(1), {}
+    for n in range(200):
+        first, count = chance.randrange(1, 100), chance.randrange(1, 12)
+        stream.mmap(n, 7, first << 12, count << 12, 0, b"/none/m%d.so" % n)
+        owners.update({first + page: f"m{n}.so+{page << 12 | 16:#x}" for page in range(count)})
+    for page in owners:
+        stream.sample(200, 7, USER, page << 12 | 16)
+    result = top("-", "--metric", "samples", input=stream.data, text=False)
+    assert result.column() == dict.fromkeys(owners.values(), 1)
+
+
+def test_a_jit_with_very_many_mappings_and_overlapping_names(tmp_path):
+    """Quadratic work on either would take minutes."""
+    count, stream, parts = 150_000, Stream(), []
+    for n in range(1, count + 1):
+        stream.mmap(1, 7, n << 12, 0x1000, 0, b"//anon")
+        stream.sample(2, 7, USER, n << 12)
+        parts.append(stream.data)
+        stream.data = b""
+    (tmp_path / "perf.data").write_bytes(b"".join(parts))
+    (tmp_path / "perf-7.map").write_text("0 ffffffff old\n" * count + "0 ffffffff new\n")
+    assert top(tmp_path / "perf.data", "--metric", "samples", timeout=60).column() == {"new": count}
+
+
+def test_a_program_with_so_in_its_path_is_still_the_program():
+    stream = Stream()
+    stream.mmap(1, 7, 0x1000, 0x1000, 0, b"/none/v2.solid/eq.solver")
+    stream.mmap(1, 7, 0x2000, 0x1000, 0, b"/none/plugin")
+    stream.sample(2, 7, USER, 0x1010)
+    assert hotarc("-", input=stream.data, text=False).stdout.startswith(b"eq.solver ")
 
 
 def test_a_chain_through_code_without_frame_pointers_is_called_out():

@@ -59,6 +59,7 @@ struct binary {
     struct binary *debug;
     struct binary *alternate; /* the dwz file that its DWARF refers to. Owned. */
     bool lacks_alternate;     /* it refers to one that was not found */
+    const char *dwarf_fault;  /* why naming could not use all of its DWARF; or NULL */
     bool is_debug_only;       /* it describes code but holds none */
     bool is_embedded;         /* MiniDebugInfo: only the symbols that .dynsym lacks */
 

@@ -14,8 +14,9 @@ static bool take_suffix(struct text *name, const char *suffix)
 static bool take_clone_suffix(struct text *name)
 {
     static const char *const numbered[] = {
-        ".part.",  ".isra.", ".constprop.",  ".cold.",       ".lto_priv.",    "._omp_fn.",
-        ".clone.", ".llvm.", "._omp_cpyfn.", ".localalias.", ".specialized.", "._loopfn."};
+        ".part.",        ".isra.",    ".constprop.", ".cold.",       ".lto_priv.",
+        "._omp_fn.",     ".clone.",   ".llvm.",      "._omp_cpyfn.", ".localalias.",
+        ".specialized.", "._loopfn.", ".__uniq."};
     struct text stem = *name;
     while (stem.length && is_digit(text_end(stem)[-1]))
         stem.length--;

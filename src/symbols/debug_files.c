@@ -110,8 +110,7 @@ static void hunt_by_link(struct hunt *hunt, const struct binary *binary)
     hunt->by_checksum = false;
 }
 
-/* An unstripped copy, or NAME.debug without a link to it. Only those that exist are worth a word.
- */
+/* An unstripped copy, or NAME.debug without a link to it. Absent ones are not worth a word. */
 static void hunt_for_copy(struct hunt *hunt, const struct binary *binary)
 {
     if (is_over(hunt) || !hunt->build_id)
@@ -135,7 +134,7 @@ static void hunt_on_servers(struct hunt *hunt)
     consider(hunt, path);
 }
 
-static bool unxz(struct bytes packed, struct buffer *out)
+static struct error *unxz(struct bytes packed, struct buffer *out)
 {
     enum { MAX_MINIDEBUGINFO_SIZE = 256 << 20, STEP = 1 << 16 };
     lzma_stream stream = LZMA_STREAM_INIT;
@@ -149,7 +148,10 @@ static bool unxz(struct bytes packed, struct buffer *out)
         out->size += STEP - stream.avail_out;
     }
     lzma_end(&stream);
-    return state == LZMA_STREAM_END;
+    if (state == LZMA_OK || state == LZMA_MEMLIMIT_ERROR)
+        return error_create("it needs more than %d MiB (MAX_MINIDEBUGINFO_SIZE)",
+                            MAX_MINIDEBUGINFO_SIZE >> 20);
+    return state == LZMA_STREAM_END ? NULL : error_create("its xz data is damaged");
 }
 
 /* MiniDebugInfo is a small ELF file with a symbol table, compressed into a section. */
@@ -160,8 +162,9 @@ static struct binary *open_embedded(const struct binary *binary, string_array *t
         return NULL;
     struct buffer image = {0};
     struct binary *file = allocate_zeroed(1, sizeof *file);
-    struct error *error = unxz(packed, &image) ? elf_read_memory(image.data, image.size, file)
-                                               : error_create("damaged or too large");
+    struct error *error = unxz(packed, &image);
+    if (!error)
+        error = elf_read_memory(image.data, image.size, file);
     file->owned_data = image.data;
     file->path = string_copy(binary->path);
     file->is_embedded = true;

@@ -33,14 +33,18 @@ static int by_value(const void *context, uint32_t a, uint32_t b)
 static void find_units(void *context, size_t id, size_t worker)
 {
     struct resolution *work = context;
-    const struct dwarf_query *query = &work->queries[id];
+    struct dwarf_query *query = &work->queries[id];
     Dwarf *dwarf = query->count ? dwarf_reader_open(reader_for(work, id, worker)) : NULL;
     const u64_array addresses = {(uint64_t *)query->addresses, query->count};
     AUTO_FREE bool *claimed = allocate_zeroed(query->count, sizeof *claimed);
     size_t left = query->count;
     Dwarf_Die die;
-    for (Dwarf_CU *unit = NULL;
-         left && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;) {
+    for (Dwarf_CU *unit = NULL; left;) {
+        int status = dwarf ? dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) : -1;
+        if (work->files[id].own.file && (status < 0 || (!status && !die.addr)))
+            query->result.fault = "its DWARF is damaged, or of an unknown version";
+        if (status)
+            break;
         if (!die.addr)
             continue;
         struct unit_task task = {.query = id, .offset = dwarf_dieoffset(&die)};
@@ -76,6 +80,8 @@ static void collect_task(struct unit_task *task, struct source_frames *result)
         result->of_address[task->positions.items[i]] = (struct source_range){first, count};
         first += count;
     }
+    if (!result->fault)
+        result->fault = task->fault;
     free(task->frames.items);
     free(task->frame_counts.items);
     free(task->addresses.items);
@@ -85,8 +91,10 @@ static void collect_task(struct unit_task *task, struct source_frames *result)
 static void collect_query(struct resolution *work, size_t id)
 {
     struct source_frames *result = &work->queries[id].result;
-    *result = (struct source_frames){
-        .of_address = allocate_zeroed(work->queries[id].count, sizeof *result->of_address)};
+    result->of_address = allocate_zeroed(work->queries[id].count, sizeof *result->of_address);
+    const char *root_cause = dwarf_file_fault(&work->files[id]);
+    if (root_cause)
+        result->fault = root_cause;
     for (size_t worker = 0; worker < work->worker_count; worker++) {
         struct dwarf_reader *reader = reader_for(work, id, worker);
         dwarf_reader_close(reader);
@@ -107,8 +115,10 @@ void dwarf_resolve_all(struct dwarf_query *queries, size_t count, size_t jobs)
                               .tasks_of_query = allocate_zeroed(count, sizeof *work.tasks_of_query),
                               .worker_count = parallel_workers(jobs, MAX_DWARF_THREADS)};
     work.readers = allocate_zeroed(count * work.worker_count, sizeof *work.readers);
-    for (size_t id = 0; id < count; id++)
+    for (size_t id = 0; id < count; id++) {
         work.files[id].binary = queries[id].binary;
+        queries[id].result = (struct source_frames){0};
+    }
     dwarf_files_load(work.files, count, work.worker_count);
     parallel_for(work.worker_count, count, find_units, &work);
     for (size_t id = 0; id < count; id++)

@@ -25,6 +25,7 @@ struct source_frames {
         uint32_t first, count; /* innermost first; none if DWARF does not cover the address */
     } * of_address;
     ARRAY(struct string_pool) pools; /* one per thread that took part */
+    const char *fault; /* a constant that says why some DWARF could not be read; or NULL */
 };
 
 /* `addresses` are link-time and ascending. */

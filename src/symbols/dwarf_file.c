@@ -13,6 +13,8 @@ enum {
     MAX_SECTION_EXPANSION = 1032,
 };
 
+static const char damaged_section[] = "a compressed debug section is damaged";
+
 /* NULL if the section is not one of DWARF's. */
 static const char *debug_suffix(const char *name)
 {
@@ -60,10 +62,12 @@ static void inflate_section(void *context, size_t task, size_t worker)
     }
     if (whole)
         job->sections->contents[job->kind] = (struct bytes){data, job->size};
+    else
+        job->sections->faults[job->kind] = damaged_section;
 }
 
-/* False if the header is damaged. The older .zdebug form has "ZLIB" and a big-endian size. */
-static bool read_compression(struct cursor in, bool is_standard, struct inflation *job)
+/* Returns the fault, if any. The older .zdebug form has "ZLIB" and a big-endian size. */
+static const char *read_compression(struct cursor in, bool is_standard, struct inflation *job)
 {
     if (is_standard) {
         job->method = cursor_u32(&in);
@@ -78,7 +82,11 @@ static bool read_compression(struct cursor in, bool is_standard, struct inflatio
     }
     size_t size = cursor_left(&in);
     job->packed = (struct bytes){cursor_take(&in, size), size};
-    return size && job->size && job->size / MAX_SECTION_EXPANSION < size;
+    if (!size || !job->size)
+        return damaged_section;
+    if (job->size / MAX_SECTION_EXPANSION >= size)
+        return "a debug section claims to expand over 1,032 times (MAX_SECTION_EXPANSION)";
+    return NULL;
 }
 
 static void find_sections(struct dwarf_sections *sections, const struct binary *file,
@@ -95,9 +103,13 @@ static void find_sections(struct dwarf_sections *sections, const struct binary *
         seen[job.kind] = true;
         struct bytes bytes = section_walk_bytes(&walk);
         bool is_standard = walk.header.sh_flags & SHF_COMPRESSED;
-        if (!is_standard && walk.name[1] != 'z')
+        if (!is_standard && walk.name[1] != 'z') {
             sections->contents[job.kind] = bytes;
-        else if (read_compression(cursor_of(bytes, file->encoding), is_standard, &job))
+            continue;
+        }
+        sections->faults[job.kind] =
+            read_compression(cursor_of(bytes, file->encoding), is_standard, &job);
+        if (!sections->faults[job.kind])
             array_push(jobs, job);
     }
 }
@@ -138,6 +150,14 @@ void dwarf_file_deinit(struct dwarf_file *file)
         free(file->alternate.inflated[kind]);
     }
     *file = (struct dwarf_file){0};
+}
+
+const char *dwarf_file_fault(const struct dwarf_file *file)
+{
+    const char *fault = NULL;
+    for (size_t kind = 0; !fault && kind < DEBUG_SECTION_COUNT; kind++)
+        fault = file->own.faults[kind] ? file->own.faults[kind] : file->alternate.faults[kind];
+    return fault;
 }
 
 bool dwarf_is_live(const struct dwarf_file *file, uint64_t start)

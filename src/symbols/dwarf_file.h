@@ -26,6 +26,7 @@ struct dwarf_sections {
     const struct binary *file;                  /* NULL if there is none */
     struct bytes contents[DEBUG_SECTION_COUNT]; /* empty if missing or damaged */
     void *inflated[DEBUG_SECTION_COUNT];
+    const char *faults[DEBUG_SECTION_COUNT]; /* why one that is there is empty */
 };
 
 /* Set `binary` and zero the rest to begin. */
@@ -38,6 +39,9 @@ struct dwarf_file {
 /* Loads several at once, on up to `jobs` threads. */
 void dwarf_files_load(struct dwarf_file *files, size_t count, size_t jobs);
 void dwarf_file_deinit(struct dwarf_file *file);
+
+/* Why a section could not be loaded; NULL if all could. */
+const char *dwarf_file_fault(const struct dwarf_file *file);
 
 /* Whether a range or line sequence that starts here describes code that is in the program. */
 bool dwarf_is_live(const struct dwarf_file *file, uint64_t start);

@@ -179,10 +179,12 @@ static void add_parameters(struct die_tree *tree, Dwarf_Die *function, struct bu
 
 static bool is_cplusplus(Dwarf_Die *die)
 {
+    enum { CPLUSPLUS_17 = 0x2a, CPLUSPLUS_20 = 0x2b, CPLUSPLUS_23 = 0x3a }; /* newer than dwarf.h */
     Dwarf_Die unit;
     int language = dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : 0;
     return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
-           language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
+           language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 ||
+           language == CPLUSPLUS_17 || language == CPLUSPLUS_20 || language == CPLUSPLUS_23;
 }
 
 bool spell_function(struct die_tree *tree, Dwarf_Die *function, struct buffer *out)

@@ -2,6 +2,8 @@
 
 #include <dwarf.h>
 
+#include "symbols/dwarf_split.h"
+
 /* A function or inlined call that covers at least one wanted address. */
 struct scope {
     struct source_frame function; /* `file` and `line` are those of the call, in `parent` */
@@ -107,9 +109,15 @@ static bool is_type_with_members(int tag)
 static void find_scopes(struct unit_walk *walk, Dwarf_Die *unit, bool thorough)
 {
     visit_children(walk, unit, NO_ID);
-    while (walk->pending.count) {
+    /* Entries are met in file order, unless damaged sibling links lead to some again. */
+    for (const char *latest = unit->addr; walk->pending.count;) {
         struct pending_die current = array_last(&walk->pending);
         Dwarf_Die *die = &current.die;
+        if ((const char *)die->addr <= latest) {
+            walk->pending.count--;
+            continue;
+        }
+        latest = die->addr;
         if (dwarf_siblingof(die, &array_last(&walk->pending).die) != 0)
             walk->pending.count--;
 
@@ -180,11 +188,8 @@ void dwarf_resolve_unit(struct dwarf_reader *reader, struct unit_task *task)
     if (!dwarf_offdie(dwarf_reader_open(reader), task->offset, &unit))
         return;
     reader->unit = unit.cu;
-    uint8_t type;
-    Dwarf_Die split;
-    if (dwarf_cu_info(unit.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
-        type == DW_UT_skeleton && split.addr)
-        unit = split;
+    if (!dwarf_follow_split(reader->file->own.file->path, &unit))
+        task->fault = "a .dwo file of its split DWARF is missing or from another build";
 
     size_t count = task->addresses.count;
     struct unit_walk walk = {reader, &task->addresses, allocate(count, sizeof *walk.places)};
@@ -194,6 +199,8 @@ void dwarf_resolve_unit(struct dwarf_reader *reader, struct unit_task *task)
     if (!all_have_scopes(&walk))
         find_scopes(&walk, &unit, true);
     struct unit_files *files = dwarf_reader_files(reader, reader->unit);
+    if (!files->program.files.count)
+        task->fault = "a line table is missing or damaged";
     find_lines(&walk, files->program);
     for (size_t i = 0; i < count; i++)
         add_frames(&walk, files, &walk.places[i], task);

@@ -23,6 +23,7 @@ struct unit_task {
 
     ARRAY(struct source_frame) frames; /* the result, address after address */
     id_array frame_counts;
+    const char *fault; /* as in struct source_frames */
 };
 
 void dwarf_resolve_unit(struct dwarf_reader *reader, struct unit_task *task);

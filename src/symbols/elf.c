@@ -220,11 +220,25 @@ static void follow_descriptors(struct binary *binary)
     }
 }
 
+/* libelf takes a file that ends before its section headers for one that has none. */
+static struct error *check_length(Elf *elf, const GElf_Ehdr *header)
+{
+    size_t size = 0;
+    elf_rawfile(elf, &size);
+    uint64_t table_size = (uint64_t)header->e_shnum * header->e_shentsize;
+    if (header->e_shoff > size || table_size > size - header->e_shoff)
+        return error_create(
+            "the file is cut short: it ends at byte %zu, before the end of its section headers",
+            size);
+    return NULL;
+}
+
 static struct error *read_contents(struct binary *binary)
 {
     GElf_Ehdr header;
     if (!gelf_getehdr(binary->elf, &header))
         return error_elf("ELF header");
+    TRY(check_length(binary->elf, &header));
     binary->machine = header.e_machine;
     binary->encoding = (struct encoding){header.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4,
                                          header.e_ident[EI_DATA] == ELFDATA2MSB};

@@ -75,6 +75,31 @@ static void list_symbols(const struct function_table *table, extent_array *exten
         add_symbol(extents, &table->symbols.items[entry->id]);
 }
 
+/* In assembly one symbol can lie inside another, which then goes on after it. */
+static void resume_outer_symbols(extent_array *extents)
+{
+    AUTO_FREE struct extent *listed = extents->items;
+    size_t count = extents->count;
+    AUTO_FREE extent_array open = {0};
+    *extents = (extent_array){0};
+    uint64_t reached = 0;
+    for (size_t i = 0; i <= count; i++) {
+        uint64_t next = i < count ? listed[i].start : UINT64_MAX;
+        while (open.count && reached < next) {
+            struct extent outer = array_last(&open);
+            if (outer.end > reached)
+                array_push(extents, (struct extent){reached, outer.end, outer.symbol});
+            reached = MAX(reached, outer.end);
+            open.count -= outer.end <= next;
+        }
+        if (i == count)
+            break;
+        array_push(extents, listed[i]);
+        array_push(&open, listed[i]);
+        reached = MAX(listed[i].start, listed[i].end);
+    }
+}
+
 static int by_start(const void *a, const void *b)
 {
     const struct extent *first = a;
@@ -83,8 +108,7 @@ static int by_start(const void *a, const void *b)
                                          : COMPARE(first->end, second->end);
 }
 
-/* Adds the unwind ranges that no symbol accounts for. One also gives its end to a symbol without.
- */
+/* Adds the unwind ranges that no symbol accounts for, and ends sizeless symbols by theirs. */
 static void merge_ranges(const extent_array *named, const extent_array *ranges, extent_array *all)
 {
     size_t next = 0;
@@ -136,6 +160,7 @@ void function_table_init(struct function_table *table, const struct binary *bina
     AUTO_FREE extent_array named = {0};
     AUTO_FREE extent_array ranges = {0};
     list_symbols(table, &named);
+    resume_outer_symbols(&named);
     read_unwind_ranges(binary, &ranges);
     if (ranges.count)
         qsort(ranges.items, ranges.count, sizeof *ranges.items, by_start);

@@ -99,8 +99,7 @@ static void read_plain_entries(struct cursor *in, struct line_program *program)
 
 static void reset_state(struct line_program *program)
 {
-    program->state =
-        (struct line_row){.file = 1, .line = 1, .is_statement = program->default_is_statement};
+    program->state = (struct line_row){.file = 1, .line = 1};
     program->in_sequence = false;
 }
 
@@ -114,7 +113,7 @@ static void read_header(struct header_reader *reader, struct line_program *progr
     cursor_take(&code, header_size);
     program->instruction_size = cursor_u8(in);
     cursor_take(in, version >= 4 ? 1 : 0); /* operations per instruction */
-    program->default_is_statement = cursor_u8(in);
+    cursor_u8(in);                         /* whether rows start as statements */
     program->line_base = (int8_t)cursor_u8(in);
     program->line_range = cursor_u8(in);
     program->opcode_base = cursor_u8(in);
@@ -197,9 +196,6 @@ static enum step run_instruction(struct line_program *program)
         break;
     case DW_LNS_set_file:
         state->file = (uint32_t)cursor_uleb(in);
-        break;
-    case DW_LNS_negate_stmt:
-        state->is_statement = !state->is_statement;
         break;
     case DW_LNS_const_add_pc:
         state->address += address_advance(program, 255);

@@ -11,7 +11,6 @@
 struct line_row {
     uint64_t address, end; /* equal if a later row is for the same address */
     uint32_t file, line;
-    bool is_statement;
 };
 
 struct line_file {
@@ -29,7 +28,6 @@ struct line_program {
     const uint8_t *operand_counts;
     uint8_t instruction_size, line_range, opcode_base;
     int8_t line_base;
-    bool default_is_statement;
 
     struct line_row state, held; /* `held` waits for the next row to give its end */
     bool in_sequence, is_live;

@@ -130,8 +130,7 @@ static bool has_global_origin(struct namer *namer, const struct symbol *clone, s
 static uint32_t add_origin(struct namer *namer, const struct symbol *clone, struct text name,
                            struct source_frame source, bool is_described)
 {
-    /* Link-time optimisation numbers statics of one name; without DWARF, nothing else parts them.
-     */
+    /* LTO numbers statics of one name; without DWARF, nothing else tells them apart. */
     const char *number = strstr(clone->name, ".lto_priv.");
     if (!is_described && number && number[strlen(".lto_priv.")] != '0')
         name = text_between(clone->name, strchrnul(number + strlen(".lto_priv."), '.'));
@@ -156,6 +155,19 @@ static uint64_t source_key(struct namer *namer, const struct source_frame *sourc
     return map_pair(name_id(namer, source->name), path_id(namer, source->declaration_file));
 }
 
+/* DWARF also gives away the suffixes that no list could hold, such as target_clones' f.avx2. */
+static struct text origin_name(const struct symbol *symbol, const struct source_frame *source)
+{
+    struct text plain = without_clone_suffixes(text_of(symbol->name));
+    if (source->is_spelled_out && is_mangled(symbol->name)) /* C++'s own names have no dots */
+        return text_between(symbol->name, strchrnul(symbol->name, '.'));
+    size_t length = source->name ? strlen(source->name) : 0;
+    if (length && length < plain.length && plain.data[length] == '.' &&
+        text_starts_with(plain, source->name))
+        plain.length = length;
+    return plain;
+}
+
 static uint32_t add_host(struct namer *namer, const struct symbol *symbol,
                          struct source_frame source)
 {
@@ -167,7 +179,7 @@ static uint32_t add_host(struct namer *namer, const struct symbol *symbol,
         source.declaration_file = source.file ? source.file : symbol->file;
     uint32_t function = add_function(namer, profile_string(profile, symbol->name), &source);
     uint32_t origin = function;
-    struct text plain = without_clone_suffixes(text_of(symbol->name));
+    struct text plain = origin_name(symbol, &source);
     if (namer->has_clones && *text_end(plain))
         origin = add_origin(namer, symbol, plain, source, is_described);
     profile->functions.items[function].origin = origin;

@@ -127,6 +127,7 @@ static void name_modules(struct profile *profile, const struct bindings *binding
         AUTO(namer_deinit) struct namer namer;
         namer_init(&namer, profile, batch->module, &bindings->of_module.items[batch->module]);
         name_batch(&namer, batch, &sources);
+        bindings->of_module.items[batch->module].binary->dwarf_fault = sources.fault;
         free(batch->locations.items);
         free(batch->addresses.items);
     }

@@ -1,5 +1,4 @@
-/* Reads a Windows program's sections and the COFF symbol table that MinGW and Cygwin leave in it.
- */
+/* Reads a Windows program's sections, and the COFF symbols that MinGW and Cygwin leave in it. */
 #include <elf.h>
 
 #include "base/files.h"

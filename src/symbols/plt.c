@@ -148,8 +148,7 @@ static void read_arm_stubs(struct plt_reader *reader, const struct section *sect
     }
 }
 
-/* On s390 and RISC-V, stubs follow a header in the order of their relocations, if the sizes add up.
- */
+/* On s390 and RISC-V, stubs follow a header in their relocations' order, if the sizes add up. */
 static void read_ordered_stubs(struct plt_reader *reader, const struct section *section)
 {
     enum { HEADER_SIZE = 32 };

@@ -40,6 +40,16 @@ static struct lines lines_of_list(const struct symbol_list *list)
     return lines_of((struct text){list->contents.data, list->contents.size});
 }
 
+/* The first position from `at` on that is not yet named. `next` leads past the named ones. */
+static size_t skip_named(size_t *next, size_t at)
+{
+    while (next[at] != at) {
+        next[at] = next[next[at]];
+        at = next[at];
+    }
+    return at;
+}
+
 /* Names each location by the last symbol in the list that covers its address. */
 static void apply_list(struct profile *profile, struct ids locations,
                        const struct symbol_list *list, uint64_t bias, bool by_offset)
@@ -53,13 +63,17 @@ static void apply_list(struct profile *profile, struct ids locations,
                                                   locations.items[i]});
     }
     sort_keyed_ids(wanted.items, wanted.count);
+    AUTO_FREE size_t *next = allocate(wanted.count + 1, sizeof *next);
+    for (size_t at = 0; at <= wanted.count; at++)
+        next[at] = at;
     for (size_t i = list->symbols.count; i-- > 0;) {
         const struct listed_symbol *symbol = &list->symbols.items[i];
-        for (size_t at = seek_keyed_id(wanted.items, wanted.count, symbol->address);
-             at < wanted.count && wanted.items[at].key - symbol->address < symbol->size; at++) {
+        for (size_t at =
+                 skip_named(next, seek_keyed_id(wanted.items, wanted.count, symbol->address));
+             at < wanted.count && wanted.items[at].key - symbol->address < symbol->size;
+             at = skip_named(next, at)) {
             const struct location *location = &profile->locations.items[wanted.items[at].id];
-            if (location->frame_count)
-                continue;
+            next[at] = at + 1;
             struct function function = {.name = profile_text(profile, symbol->name),
                                         .module =
                                             profile->modules.items[location->address.module].name};

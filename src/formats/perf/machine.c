@@ -139,28 +139,66 @@ static void follow_comm(struct machine *machine, struct perf_record *record)
         layout_leave(&thread_of(machine, pid)->layout);
 }
 
-/* Replaces a layout by a copy in which `added` hides whatever it overlaps. */
+static size_t first_ending_after(const struct memory_map *map, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = map->mappings.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (map->mappings.items[middle].end <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* `added` hides whatever it overlaps. */
+static void splice_mapping(struct memory_map *map, struct mapping added)
+{
+    size_t first = first_ending_after(map, added.start);
+    size_t after = first_ending_after(map, added.end);
+    size_t later = map->mappings.count - after;
+    struct mapping below = first < map->mappings.count ? map->mappings.items[first] : added;
+    below.end = added.start;
+    bool keeps_below = below.start < below.end;
+    if (later && map->mappings.items[after].start < added.end) {
+        struct mapping *above = &map->mappings.items[after];
+        above->offset += added.end - above->start;
+        above->start = added.end;
+    }
+
+    size_t place = first + keeps_below;
+    array_push(&map->mappings, added); /* room for it, and for the second half of a split one */
+    array_push(&map->mappings, added);
+    struct mapping *items = map->mappings.items;
+    memmove(items + place + 1, items + after, later * sizeof *items);
+    items[first] = below;
+    items[place] = added;
+    map->mappings.count = place + 1 + later;
+}
+
+/* Makes a new version of a layout. Its mappings are copied only if another process shares them. */
 static void add_mapping(struct machine *machine, struct code_layout **layout, struct mapping added)
 {
     struct code_layout *next = layout_create(machine);
-    array_each (old, &(*layout)->map.mappings) {
-        struct mapping below = *old;
-        below.end = MIN(below.end, added.start);
-        if (below.start < below.end)
-            array_push(&next->map.mappings, below);
+    struct memory_map *old = &(*layout)->map;
+    if ((*layout)->users > 1) {
+        array_each (mapping, &old->mappings)
+            array_push(&next->map.mappings, *mapping);
+        machine->copied_mappings += old->mappings.count;
+    } else {
+        next->map.mappings = old->mappings;
+        old->mappings.items = NULL;
     }
-    array_push(&next->map.mappings, added);
-    array_each (old, &(*layout)->map.mappings) {
-        struct mapping above = *old;
-        above.start = MAX(above.start, added.end);
-        above.offset += above.start - old->start;
-        if (above.start < above.end)
-            array_push(&next->map.mappings, above);
-    }
-    if ((*layout)->users > 1)
-        machine->copied_mappings += next->map.mappings.count;
+    splice_mapping(&next->map, added);
     layout_leave(layout);
     *layout = next;
+}
+
+static bool is_library_path(const char *path)
+{
+    const char *name = path_base(path);
+    return text_ends_with(text_of(name), ".so") || strstr(name, ".so.");
 }
 
 static bool is_anonymous(struct text path)
@@ -191,7 +229,7 @@ static void describe_mapping(struct machine *machine, struct text path, int32_t 
         path.length -= module->deleted ? strlen(" (deleted)") : 0;
         module->path = profile_text(profile, path);
         module->is_main = !machine->has_main && pid > 0 && path.length && path.data[0] == '/' &&
-                          !text_find(path, ".so");
+                          !is_library_path(module->path);
         machine->has_main |= module->is_main;
     }
 }
@@ -213,7 +251,7 @@ static void follow_mmap(struct machine *machine, struct perf_record *record)
             module.build_id = build_id_string(machine->profile,
                                               (struct bytes){identity + 4, MIN(identity[0], 20)});
     }
-    if (cursor_failed(body) || record->misc & MISC_DATA || !length)
+    if (cursor_failed(body) || record->misc & MISC_DATA || mapping.start == mapping.end)
         return;
     describe_mapping(machine, perf_take_string(body, UINT64_MAX), pid, &module, &mapping);
     mapping.module = add_module(machine, module);

@@ -1,0 +1,11 @@
+/* Split DWARF: the program keeps a skeleton of each unit, and a .dwo file holds the rest. */
+#pragma once
+
+#include <elfutils/libdw.h>
+#include <stdbool.h>
+
+/*
+ * Replaces a skeleton unit of the file at `path` by the full one, and leaves any other unit alone.
+ * False if the full one cannot be had.
+ */
+bool dwarf_follow_split(const char *path, Dwarf_Die *unit);
