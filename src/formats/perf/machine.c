@@ -158,19 +158,20 @@ static void splice_mapping(struct memory_map *map, struct mapping added)
     size_t first = first_ending_after(map, added.start);
     size_t after = first_ending_after(map, added.end);
     size_t later = map->mappings.count - after;
-    struct mapping below = first < map->mappings.count ? map->mappings.items[first] : added;
+    array_push(&map->mappings, added); /* room for it, and for the second half of a split one */
+    array_push(&map->mappings, added);
+    struct mapping *items = map->mappings.items;
+
+    struct mapping below = items[first];
     below.end = added.start;
     bool keeps_below = below.start < below.end;
-    if (later && map->mappings.items[after].start < added.end) {
-        struct mapping *above = &map->mappings.items[after];
+    if (later && items[after].start < added.end) {
+        struct mapping *above = &items[after];
         above->offset += added.end - above->start;
         above->start = added.end;
     }
 
     size_t place = first + keeps_below;
-    array_push(&map->mappings, added); /* room for it, and for the second half of a split one */
-    array_push(&map->mappings, added);
-    struct mapping *items = map->mappings.items;
     memmove(items + place + 1, items + after, later * sizeof *items);
     items[first] = below;
     items[place] = added;
@@ -180,6 +181,8 @@ static void splice_mapping(struct memory_map *map, struct mapping added)
 /* Makes a new version of a layout. Its mappings are copied only if another process shares them. */
 static void add_mapping(struct machine *machine, struct code_layout **layout, struct mapping added)
 {
+    if (!*layout)
+        *layout = layout_create(machine);
     struct code_layout *next = layout_create(machine);
     struct memory_map *old = &(*layout)->map;
     if ((*layout)->users > 1) {
@@ -255,7 +258,6 @@ static void follow_mmap(struct machine *machine, struct perf_record *record)
         return;
     describe_mapping(machine, perf_take_string(body, UINT64_MAX), pid, &module, &mapping);
     mapping.module = add_module(machine, module);
-    machine_layout(machine, pid);
     bool in_kernel = (record->misc & MISC_MODE) == MODE_KERNEL;
     add_mapping(machine, in_kernel ? &machine->kernel : &thread_of(machine, pid)->layout, mapping);
 }
