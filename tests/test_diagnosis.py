@@ -142,6 +142,16 @@ def test_counter_warnings(tmp_path, program, options, codes):
     assert result.column() == approx({"hot": seconds})
 
 
+def test_glibc_writes_no_file_with_an_overflowed_arc_table(tmp_path):
+    """So a file that exactly fills the smallest table is complete."""
+    call = 'f(); __asm__(".fill 11, 1, 0x90");'
+    program = compile_program(tmp_path, f"void f(void) {{}} int main(void) {{ {call * 49} }}",
+                              "-pg", "-Wl,-z,noseparate-code,--build-id=none")
+    run(program, cwd=tmp_path)
+    result = top(program, tmp_path / "gmon.out")
+    assert result.row("f")["calls"] == 49 and "saturated" not in result.codes
+
+
 def test_no_offset_is_guessed_when_several_fit(tmp_path, program):
     profile = write_gmon(tmp_path / "gmon.out", 0x9000_0800, 0x9000_0810, {0x9000_0804: 100})
     result = top(program, profile)

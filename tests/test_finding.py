@@ -3,7 +3,9 @@
 import lzma
 import os
 import random
+import re
 import shutil
+import struct
 import sys
 
 import pytest
@@ -276,6 +278,40 @@ def test_many_spellings_of_one_path(tmp_path):
     profile = write_cpu(tmp_path / "cpu.prof", {(base + work,): 100 for base in bases}, maps)
     assert top(profile).row("inner")["self"] == 64
     assert "MAX_MODULES_PER_FILE" in hotarc("info", profile).stdout
+
+
+def dwarf_fault(profile):
+    """The reason why the one sample of record() is named by its symbol alone."""
+    assert naming(profile) == ("symbols", [])
+    return hotarc(profile).stderr
+
+
+def overwrite(program, section, offset, data):
+    start = re.search(rf"{section} +\w+ +\w+ (\w+)", run("readelf", "-SW", program).stdout)[1]
+    with program.open("r+b") as file:
+        file.seek(int(start, 16) + offset)
+        file.write(data)
+
+
+@pytest.mark.parametrize("version", ["-gdwarf-4", "-gdwarf-5"])
+def test_a_fifo_in_place_of_a_dwo_file(tmp_path, version):
+    profile = record(build(tmp_path, "-gsplit-dwarf", version))
+    (dwo,) = tmp_path.glob("*.dwo")
+    dwo.unlink()
+    os.mkfifo(dwo)
+    assert ".dwo" in dwarf_fault(profile)
+
+
+@pytest.mark.parametrize("flag, offset, data, reason", [
+    ("-gz=zlib", 8, struct.pack("<Q", 1 << 40), "MAX_SECTION_EXPANSION"),
+    ("-gz=zlib", 30, bytes(20), "compressed debug section is damaged"),
+    ("-gz=none", 4, b"\x63", "unknown version"),
+])
+def test_damaged_dwarf_is_explained(tmp_path, flag, offset, data, reason):
+    program = build(tmp_path, flag)
+    profile = record(program)
+    overwrite(program, ".debug_info", offset, data)
+    assert reason in dwarf_fault(profile)
 
 
 def test_a_cut_program_is_not_taken_for_a_stripped_one(tmp_path):

@@ -97,6 +97,9 @@ static void check_arc_table(const struct profile *profile, struct warnings *warn
     enum { FEWEST_SLOTS = 50, MOST_SLOTS = 1 << 20 };
     if (!is_from_mcount(profile) || profile->origin_count != 1 || profile->histograms.count != 1)
         return;
+    /* glibc, which the scale gives away, writes no file at all once its table overflows. */
+    if (profile->histograms.items[0].scale && strcmp(profile->origins.items[0].format, "gmon") == 0)
+        return;
     uint64_t size = profile->histograms.items[0].high - profile->histograms.items[0].low;
     for (uint64_t density = 2; density <= 3; density++) {
         uint64_t slots = MIN(MAX(MIN(size, UINT32_MAX) * density / 100, FEWEST_SLOTS), MOST_SLOTS);

@@ -167,6 +167,11 @@ static void remark(const struct patient *patient, struct warnings *warnings)
                       "cannot find the dwz file that %s refers to, so some inlined calls are not "
                       "shown; put it in a --debug-dir",
                       dwarf->path);
+    if (dwarf && binding->binary->dwarf_fault && !is_system_module(patient->module))
+        warnings_note(
+            warnings,
+            "%s: %s, so some lines or inlined calls are not shown; restore its debug data",
+            dwarf->path, binding->binary->dwarf_fault);
     if (binding->needed && !module_is_file(patient->module) && !is_system_module(patient->module) &&
         matters(patient))
         warnings_note(
