@@ -43,8 +43,8 @@ static bool in_range(const struct label *label, double low, double high)
 static struct error *match_term(const struct profile *profile, struct text key, struct text term,
                                 const char *option, bool *matching)
 {
-    double low;
-    double high;
+    double low = 0;
+    double high = 0;
     AUTO_FREE char *source = string_copy_n(term.data, term.length);
     AUTO(pattern_release) struct pattern *pattern = NULL;
     if (!parse_range(term, &low, &high))

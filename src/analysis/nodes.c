@@ -101,6 +101,7 @@ void assign_nodes(struct view *view)
 {
     AUTO_FREE struct key_table table = {0};
     AUTO(index_deinit) struct index index = {0};
+    array_reserve(&table.keys, 1);
     view->node_of_frame = ids_create(view->profile->frames.count);
     for (uint32_t frame = 0; frame < view->profile->frames.count; frame++) {
         struct node_key key = table.wanted = key_of(view, frame);

@@ -12,7 +12,10 @@ static struct error *choose_metric(struct view *view)
 {
     const struct profile *profile = view->profile;
     const char *name = view->options.metric;
-    view->metric = name ? profile_find_metric(profile, name) : profile->default_metric;
+    view->metric = profile->default_metric;
+    if (!name)
+        return NULL;
+    view->metric = profile_find_metric(profile, name);
     if (view->metric == NO_ID) { /* perf's users know a metric by its event's name */
         struct text event = event_metric_name(text_of(name));
         AUTO_FREE char *plain = string_copy_n(event.data, event.length);

@@ -1,15 +1,15 @@
 /* The tagged gmon.out that glibc writes: histograms, call arcs and basic-block counts. */
 #include "formats/gmon.h"
 
+#include "formats/library_profile.h"
+
 #include <inttypes.h>
 
 enum { HEADER_SIZE = 20 };
 
 uint32_t gmon_begin(struct profile *profile, struct encoding encoding)
 {
-    profile->evidence = EVIDENCE_COUNTED_ARCS;
-    profile->kind = PROFILE_CPU;
-    profile->encoding = encoding;
+    counted_profile_begin(profile, encoding);
     return profile_add_module(profile, (struct module){.is_main = true});
 }
 
