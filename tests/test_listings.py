@@ -7,6 +7,7 @@ import shutil
 
 import pytest
 
+from gmon_files import parse
 from support import DATA, compile_program, hotarc, need, report, run, top
 
 SHOP = DATA / "gperftools"
@@ -234,3 +235,17 @@ def test_a_base_is_subtracted_line_by_line():
     assert lines(new, "--base", old) == {key: value for key, value in change.items() if value} != {}
     code = report("disasm", ".", SHOP / "shop", new, "--base", old)
     assert sum(i["self"] for row in code["rows"] for i in row["instructions"]) == code["total"]
+
+
+def test_totals_against_a_gmon_base_follow_each_sides_own_calls(tmp_path):
+    compile_program(tmp_path, "void old_way(void) {} void new_way(void) {}\n"
+                    "int main(int n, char **v) { n > 1 ? old_way() : new_way(); }", "-O0", "-pg")
+    for name, arguments, ticks in ("old", ["x"], 500), ("new", [], 400):
+        run("./prog", *arguments, cwd=tmp_path)
+        counts = parse((tmp_path / "gmon.out").read_bytes())
+        counts.bins = [0] * len(counts.bins)
+        counts.hit(counts.arcs[0][1], ticks)
+        (tmp_path / f"{name}.out").write_bytes(counts.tagged())
+    rows = top("prog", "new.out", "--base", "old.out", "--metric", "samples", cwd=tmp_path)["rows"]
+    assert {row["name"]: row["total"] for row in rows} == {
+        "old_way": -500, "new_way": 400, "main": -100}

@@ -70,3 +70,19 @@ void calls_deinit(struct calls *calls)
     components_deinit(&calls->cycles);
     *calls = (struct calls){0};
 }
+
+void estimate_call_costs(struct profile *profile)
+{
+    if (profile->evidence != EVIDENCE_COUNTED_ARCS)
+        return;
+    size_t width = profile->metrics.count;
+    array_resize(&profile->arc_costs, profile->arcs.count * width);
+    for (uint32_t metric = 0; metric < width; metric++) {
+        AUTO(calls_deinit) struct calls calls;
+        calls_init(&calls, profile, metric, false);
+        for (size_t arc = 0; arc < profile->arcs.count; arc++)
+            profile->arc_costs.items[arc * width + metric] = calls.costs[arc];
+    }
+    profile->evidence = EVIDENCE_COSTED_ARCS;
+    profile->estimated_stacks = true;
+}

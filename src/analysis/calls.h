@@ -34,3 +34,6 @@ static inline bool calls_within_cycle(const struct calls *calls, uint32_t arc)
     return calls->callers[arc] != NO_ID &&
            calls->cycles.of_node[calls->callers[arc]] == calls->cycles.of_node[calls->callees[arc]];
 }
+
+/* Gives counted calls their estimated costs, which unlike counts can be subtracted. */
+void estimate_call_costs(struct profile *profile);

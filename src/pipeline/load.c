@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/calls.h"
 #include "analysis/collector_frames.h"
 #include "analysis/diagnosis.h"
 #include "analysis/dump_names.h"
@@ -106,6 +107,10 @@ static struct error *subtract_base(const struct inputs *inputs, const struct loa
     loaded->after = loaded->profile;
     loaded->before = before.profile;
     before.profile = NULL;
+    if (loaded->after->evidence == loaded->before->evidence) {
+        estimate_call_costs(loaded->after);
+        estimate_call_costs(loaded->before);
+    }
     loaded->profile = profile_create();
     TRY(profile_merge(loaded->profile, loaded->after, 1, warnings));
     TRY(profile_merge(loaded->profile, loaded->before, -1, warnings));
