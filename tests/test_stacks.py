@@ -91,3 +91,17 @@ def test_a_very_deep_stack(tmp_path, command, form):
     path.write_text(";".join(f"f{level % 7}" for level in range(100000)) + " 1\n")
     output = hotarc(command, path, "-n", 0, "--format", form).stdout
     assert output.count("f6") == 100000 // 7 and len(output) < 20 << 20
+
+
+def test_means_are_taken_after_adding_up():
+    """Blocks of 100, 100 and 400 bytes in one function, and one of 50 in another."""
+    dump = ("--- symbol\nbinary=prog\n0x0f big\n0x1f small\n0x2f main\n---\n--- heap\n"
+            "heap profile: 4: 650 [4: 650] @ heapprofile\n2: 200 [2: 200] @ 0x10 0x30\n"
+            "1: 400 [1: 400] @ 0x10 0x30\n1: 50 [1: 50] @ 0x20 0x30\n")
+    means = {"main": 650 / 4, "big": 200, "small": 50}
+    for command in "top", "tree":
+        assert report(command, "-", "--mean", input=dump).column("total") == means
+    traces = report("traces", "-", "--mean", input=dump)["rows"]
+    assert [row["value"] for row in traces] == [400, 100, 50]
+    labels = report("labels", "-", "--mean", input=dump)["rows"]
+    assert [(row["value"], row["total"]) for row in labels] == [(400, 400), (100, 100), (50, 50)]

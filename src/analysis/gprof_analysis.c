@@ -33,7 +33,7 @@ static bool find_routines(struct analyzer *analyzer, struct text written, id_arr
     if (!matches->count)
         warnings_note(analyzer->warnings, "'%.*s' matches no function, so it is ignored%s",
                       TEXT_ARGS(written),
-                      lacks_lines ? "; files and lines need a program built with -g" : "");
+                      lacks_lines ? "; files and lines need an ELF program built with -g" : "");
     return matches->count > 0;
 }
 
@@ -233,15 +233,18 @@ struct error *gprof_analyze(struct gprof_analysis *analysis, struct profile *pro
     TRY(gprof_symbols_add(&analysis->symbols, &analysis->graph, profile, program, &options));
     if (options.by_line && !analysis->symbols.files.count)
         warnings_note(warnings,
-                      "%s has no line numbers, so functions are shown whole; build it "
-                      "with -g",
-                      program->path);
+                      "%s has no line numbers that hotarc reads, so functions are shown whole%s",
+                      program->path, program->elf ? "; build it with -g" : "");
 
     exclude_profiler(&analysis->graph);
     array_each (selection, &request->selections)
         apply_selection(&analyzer, selection);
     TRY(add_histograms(&analyzer));
     TRY(add_counts(&analyzer, options.by_line));
+    if (!request->keeps_locations) { /* they would be a fifth of the peak */
+        free(profile->locations.items);
+        memset(&profile->locations, 0, sizeof profile->locations);
+    }
     if (request->static_calls)
         add_static_calls(&analyzer, program);
     routines_analyze(&analysis->graph, &request->policy);

@@ -16,6 +16,8 @@ struct gprof_request {
     struct gprof_symbol_options symbols;
     ARRAY(struct gprof_selection) selections;
     bool static_calls;
+    bool
+        keeps_locations; /* for writing a sum; else the profile's are freed once they are counted */
     struct routine_policy policy;
 };
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/graph_builder.h"
+#include "analysis/mean.h"
 #include "base/parallel.h"
 #include "base/sort.h"
 
@@ -179,31 +180,15 @@ static void add_up(struct graph *graph, const struct view *view, enum graph_part
         cost->present |= cost->self != 0 || cost->total != 0;
 }
 
-static double ratio(double sum, double count)
-{
-    return count == 0 ? 0 : sum / count;
-}
-
-/* The count that goes with a metric: alloc_objects for alloc_space, else the first column. */
-static uint32_t count_metric(const struct view *view)
-{
-    struct text name = text_of(view_metric(view)->name);
-    AUTO_FREE char *objects = string_format(
-        "%.*s_objects", TEXT_ARGS(text_take_until(&(struct text){name.data, name.length}, '_')));
-    uint32_t metric = profile_find_metric(view->profile, objects);
-    return metric == NO_ID ? 0 : metric;
-}
-
-/* A mean is taken after adding up, never by adding up means. */
 static void divide_by_counts(struct graph *graph, enum graph_parts parts)
 {
     struct view counting = *graph->view;
-    counting.metric = count_metric(graph->view);
+    counting.metric = mean_count_metric(graph->view);
     AUTO(graph_deinit) struct graph counts;
     add_up(&counts, &counting, parts);
     for (size_t node = 0; node < counting.nodes.count; node++) {
-        graph->costs[node].self = ratio(graph->costs[node].self, counts.costs[node].self);
-        graph->costs[node].total = ratio(graph->costs[node].total, counts.costs[node].total);
+        graph->costs[node].self = mean_of(graph->costs[node].self, counts.costs[node].self);
+        graph->costs[node].total = mean_of(graph->costs[node].total, counts.costs[node].total);
     }
     AUTO(map_deinit) struct map counted_edges = {0};
     for (uint32_t id = 0; id < counts.edges.count; id++)
@@ -211,7 +196,7 @@ static void divide_by_counts(struct graph *graph, enum graph_parts parts)
                   map_pair(counts.edges.items[id].caller, counts.edges.items[id].callee)) = id;
     array_each (edge, &graph->edges) {
         uint32_t id = map_get(&counted_edges, map_pair(edge->caller, edge->callee));
-        edge->cost = id == NO_ID ? 0 : ratio(edge->cost, counts.edges.items[id].cost);
+        edge->cost = id == NO_ID ? 0 : mean_of(edge->cost, counts.edges.items[id].cost);
     }
 }
 

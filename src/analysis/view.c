@@ -141,7 +141,7 @@ bool stack_walk_next(struct stack_walk *walk)
     while (walk->next_row < view->samples->rows.count) {
         walk->row = walk->next_row++;
         walk->value = samples_values(view->samples, walk->row)[view->metric];
-        if (walk->value != 0 && view_stack(view, walk->row, &walk->frames))
+        if ((walk->value != 0 || walk->visits_zeros) && view_stack(view, walk->row, &walk->frames))
             return true;
     }
     free(walk->frames.items);

@@ -100,6 +100,7 @@ struct stack_walk {
     size_t row, next_row;
     double value;
     id_array frames;
+    bool visits_zeros; /* also samples without a value, which count in a mean */
 };
 
 bool stack_walk_next(struct stack_walk *walk);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/mean.h"
 #include "base/escape.h"
 #include "base/sort.h"
 #include "reports/records.h"
@@ -59,6 +60,21 @@ static void add_sets(struct label_totals *totals, const struct view *view)
     }
 }
 
+static void divide_by_counts(struct label_totals *totals, const struct view *view)
+{
+    size_t count = view->profile->labels.count;
+    AUTO_FREE double *of_label = allocate_zeroed(count, sizeof *of_label);
+    AUTO_FREE double *of_key = allocate_zeroed(count, sizeof *of_key);
+    struct view counting = *view;
+    counting.metric = mean_count_metric(view);
+    add_sets(&(struct label_totals){.of_label = of_label,
+                                    .key_of_label = totals->key_of_label,
+                                    .of_key = of_key},
+             &counting);
+    for (size_t id = 0; id < count; id++)
+        totals->of_label[id] = mean_of(totals->of_label[id], of_label[id]);
+}
+
 static void totals_init(struct label_totals *totals, const struct report *report)
 {
     size_t count = report->view->profile->labels.count;
@@ -73,6 +89,8 @@ static void totals_init(struct label_totals *totals, const struct report *report
         totals->key_of_label[id] = *first = MIN(*first, id);
     }
     add_sets(totals, report->view);
+    if (report->view->options.mean)
+        divide_by_counts(totals, report->view);
     for (uint32_t id = 0; id < count; id++)
         if (totals->of_label[id] != 0)
             array_push(&totals->order, id);
@@ -103,9 +121,10 @@ static void write_row(struct buffer *out, const struct report *report, double va
 {
     const struct report_options *options = report->options;
     style_cell(out, options, style, report_quantity(report, value).text, VALUE_WIDTH);
-    style_cell(out, options, style, percent_format(value, report->view->scale).text, PERCENT_WIDTH);
+    style_cell(out, options, style, percent_format(value, report_whole(report)).text,
+               PERCENT_WIDTH);
     buffer_putc(out, ' ');
-    style_bar(out, options, value / report->view->scale, BAR_WIDTH);
+    style_bar(out, options, value / report_whole(report), BAR_WIDTH);
     buffer_puts(out, "  ");
     style_begin(out, options, style);
     escape_plain(out, name);
@@ -132,6 +151,11 @@ static void write_key(struct buffer *out, const struct report *report,
             rest += totals->of_label[labels.items[i]];
     }
     AUTO_FREE char *more = string_format("… %zu more; -n 0 shows all", labels.count - count);
+    if (report->view->options.mean) { /* means do not add up to a rest */
+        if (count < labels.count)
+            buffer_printf(out, "  %s\n", more);
+        return;
+    }
     if (count < labels.count)
         write_row(out, report, rest, more, STYLE_DIM);
     double without = totals->shown - totals->of_key[totals->key_of_label[labels.items[0]]];
@@ -193,8 +217,7 @@ static void write_records(struct buffer *out, const struct report *report,
 
 struct error *report_labels(const struct report *report, struct buffer *out)
 {
-    if (report->view->options.mean)
-        return error_usage("labels shows sums, so it cannot show --mean; `top` can");
+
     AUTO(totals_deinit) struct label_totals totals;
     totals_init(&totals, report);
     if (report->options->format == FORMAT_JSON) {

@@ -43,6 +43,12 @@ static inline size_t report_row_count(const struct report_options *options, size
     return limit ? MIN(limit, count) : count;
 }
 
+/* What percentages are of. Means are no part of any whole, so for them it is 0. */
+static inline double report_whole(const struct report *report)
+{
+    return report->view->options.mean ? 0 : report->view->scale;
+}
+
 /* A value of the view's metric, for a person. */
 static inline struct quantity report_quantity(const struct report *report, double value)
 {

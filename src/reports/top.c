@@ -85,7 +85,7 @@ static void write_value_cells(struct buffer *out, const struct report *report, d
                               int width)
 {
     enum style style = value == 0 ? STYLE_DIM : STYLE_PLAIN;
-    double whole = report->view->options.mean ? 0 : report->view->scale;
+    double whole = report_whole(report);
     style_cell(out, report->options, style, report_quantity(report, value).text, width);
     style_cell(out, report->options, style, percent_format(value, whole).text, PERCENT_WIDTH);
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/mean.h"
 #include "base/escape.h"
 #include "base/sort.h"
 #include "reports/labels.h"
@@ -14,7 +15,7 @@ enum { TEXT_TRACES = 10, VALUE_WIDTH = 11, PERCENT_WIDTH = 8 };
 /* It keeps a sample rather than a copy of the stack, which would double the profile's memory. */
 struct trace {
     size_t row;
-    double value;
+    double value, count;
 };
 
 struct traces {
@@ -54,7 +55,9 @@ static int by_value(const void *context, uint32_t a, uint32_t b)
 static void collect(struct traces *traces)
 {
     AUTO(index_deinit) struct index index = {0};
-    struct stack_walk walk = {.view = traces->view};
+    bool takes_mean = traces->view->options.mean;
+    uint32_t counted = mean_count_metric(traces->view);
+    struct stack_walk walk = {.view = traces->view, .visits_zeros = takes_mean};
     array_reserve(&traces->list, 1);
     for (traces->walk = &walk; stack_walk_next(&walk);) {
         uint64_t hash = hash_word(labels_of(traces->view, walk.row));
@@ -64,8 +67,11 @@ static void collect(struct traces *traces)
         if (id == traces->list.count)
             array_push(&traces->list, (struct trace){walk.row, 0});
         traces->list.items[id].value += walk.value;
+        traces->list.items[id].count += samples_values(traces->view->samples, walk.row)[counted];
     }
     traces->walk = NULL;
+    array_each (trace, &traces->list)
+        trace->value = takes_mean ? mean_of(trace->value, trace->count) : trace->value;
     for (uint32_t id = 0; id < traces->list.count; id++)
         if (traces->list.items[id].value != 0)
             array_push(&traces->order, id);
@@ -125,7 +131,7 @@ static void write_trace(struct buffer *out, const struct report *report, const s
     const struct report_options *options = report->options;
     buffer_putc(out, '\n');
     style_cell(out, options, STYLE_BOLD, report_quantity(report, trace->value).text, VALUE_WIDTH);
-    style_cell(out, options, STYLE_BOLD, percent_format(trace->value, report->view->scale).text,
+    style_cell(out, options, STYLE_BOLD, percent_format(trace->value, report_whole(report)).text,
                PERCENT_WIDTH);
     write_frames(out, report, frames, names);
     AUTO_FREE char *labels = describe_labels(report->view, trace);
@@ -171,7 +177,9 @@ static void write_text(struct buffer *out, const struct report *report, const st
     for (size_t i = count; i < traces->order.count; i++)
         rest += traces->list.items[traces->order.items[i]].value;
     style_begin(out, report->options, STYLE_DIM);
-    if (count < traces->order.count)
+    if (count < traces->order.count && report->view->options.mean)
+        buffer_printf(out, "\n  … %zu more stacks; -n 0 shows all\n", traces->order.count - count);
+    else if (count < traces->order.count)
         buffer_printf(out, "\n  … %zu more stacks with %s (%s); -n 0 shows all\n",
                       traces->order.count - count, report_quantity(report, rest).text,
                       percent_format(rest, report->view->scale).text);
@@ -220,8 +228,7 @@ static void write_csv_trace(struct buffer *out, const struct view *view, const s
 struct error *report_traces(const struct report *report, struct buffer *out)
 {
     const struct view *view = report->view;
-    if (view->options.mean)
-        return error_usage("traces shows sums, so it cannot show --mean; `top` can");
+
     AUTO_FREE id_array frames = {0};
     struct traces traces = {.view = view, .frames = &frames};
     collect(&traces);

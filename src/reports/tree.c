@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analysis/call_tree.h"
+#include "analysis/mean.h"
 #include "base/escape.h"
 #include "reports/records.h"
 #include "reports/short_names.h"
@@ -34,7 +34,7 @@ static void write_values(const struct drawing *drawing, const struct tree_branch
 {
     const struct report *report = drawing->report;
     struct buffer *out = drawing->out;
-    double scale = report->view->scale;
+    double scale = report_whole(report);
     style_cell(out, report->options, STYLE_PLAIN, report_quantity(report, branch->total).text,
                drawing->value_width);
     style_cell(out, report->options, STYLE_PLAIN, percent_format(branch->total, scale).text,
@@ -195,18 +195,20 @@ struct error *report_tree(const struct report *report, struct buffer *out)
 {
     const struct tree_settings *settings = report->settings;
     const struct report_options *options = report->options;
-    if (report->view->options.mean)
-        return error_usage("a tree adds values up, so it cannot show --mean; `top` can");
+
     bool chooses = options->rows == DEFAULT_ROWS && options->format == FORMAT_TEXT &&
                    settings->min_percent < 0;
     double percent = chooses ? TEXT_MIN_PERCENT : MAX(settings->min_percent, 0);
     size_t rows = options->rows == DEFAULT_ROWS ? 0 : options->rows;
+    struct call_tree_options shape = {.inverted = settings->inverted,
+                                      .by_name = options->sort == SORT_NAME,
+                                      .thinnest = report->view->scale * percent / 100,
+                                      .max_branches = chooses ? TEXT_ROWS : rows};
     AUTO(call_tree_deinit) struct call_tree tree;
-    call_tree_init(&tree, report->view,
-                   &(struct call_tree_options){.inverted = settings->inverted,
-                                               .by_name = options->sort == SORT_NAME,
-                                               .thinnest = report->view->scale * percent / 100,
-                                               .max_branches = chooses ? TEXT_ROWS : rows});
+    if (report->view->options.mean)
+        mean_tree_init(&tree, report->view, &shape);
+    else
+        call_tree_init(&tree, report->view, &shape);
     if (options->format == FORMAT_JSON)
         write_json(out, report, &tree);
     else if (options->format == FORMAT_CSV)

@@ -148,6 +148,7 @@ static struct error *analyze(struct session *session)
         symbols->listed = text_in(&list);
     }
     const struct binary *program = session->loaded.bindings.given.items[0];
+    options->request.keeps_locations = options->outputs & GPROF_SUM;
     return gprof_analyze(&session->analysis, session->loaded.profile, program, &options->request,
                          &session->warnings);
 }
