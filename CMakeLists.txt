@@ -14,6 +14,8 @@ set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 HOTARC_VERSION="${PROJECT_VERSION}")
+# Hidden symbols cannot take the place of a shared library's own of the same name.
+add_compile_options(-fvisibility=hidden)
 # The old tools break ties by comparing doubles exactly, so no fused multiply-add.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes
                     -Wmissing-prototypes -Wno-missing-field-initializers)

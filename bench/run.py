@@ -52,7 +52,8 @@ ROWS = {
     "perf-dwarf": Row("perf-dwarf", "top", "perf.data", "perf report --stdio", 5, 1),
     "ldprofile": Row("ldprofile", "sprof", "./libwork.so libwork.so.profile"),
 }
-SCALED = ["gmon", "cpu", "heap", "proto", "folded", "fleet"]
+SCALED = [("gmon-x0.1", "gmon"), ("gmon", "gmon-x10"),
+          *((f"{name}-x0.1", name) for name in ("cpu", "heap", "proto", "folded", "fleet"))]
 
 
 def words(command: str, folder: Path) -> Command:
@@ -116,9 +117,9 @@ def compare(name: str, row: Row, folder: Path) -> str:
             f"| {ours.seconds / floor.seconds:.3g}x |")
 
 
-def scaling(name: str, root: Path) -> str:
+def scaling(tenth: str, name: str, root: Path) -> str:
     small, large = (measure_ours(ROWS[name], prepare(root, workload))
-                    for workload in (f"{name}-x0.1", name))
+                    for workload in (tenth, name))
     return (f"| {name} | {cell(small)} | {cell(large)} | {large.seconds / small.seconds:.1f}x "
             f"| {large.megabytes / small.megabytes:.1f}x |")
 
@@ -140,8 +141,8 @@ def main() -> None:
             print(compare(name, row, prepare(root, row.workload)), flush=True)
     if "scaling" in chosen:
         print("\n| Workload | A tenth | Whole | Time | Memory |\n|---|---|---|---|---|")
-        for name in SCALED:
-            print(scaling(name, root), flush=True)
+        for tenth, name in SCALED:
+            print(scaling(tenth, name, root), flush=True)
 
 
 if __name__ == "__main__":

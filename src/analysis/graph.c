@@ -23,9 +23,12 @@ struct edge *builder_edge(struct graph_builder *builder, uint32_t caller, uint32
 static void add_edges(struct graph_builder *builder, const id_array *frames, double value)
 {
     const struct view *view = builder->graph->view;
+    const bool *wanted = builder->graph->wanted;
     for (size_t i = 1; i < frames->count; i++) {
         uint32_t callee = frames->items[i - 1];
         uint32_t caller = frames->items[i];
+        if (wanted && !wanted[view->node_of_frame[caller]] && !wanted[view->node_of_frame[callee]])
+            continue;
         bool is_one_node = view->node_of_frame[caller] == view->node_of_frame[callee];
         /* A function going on in its own clone, or a file calling itself, is not recursion. */
         if (is_one_node && (view->nodes.items[view->node_of_frame[callee]].function == NO_ID ||
@@ -169,10 +172,12 @@ static void index_edges(struct graph *graph)
                      groups_get(both[side], node).count, by_edge_cost, graph);
 }
 
-static void add_up(struct graph *graph, const struct view *view, enum graph_parts parts)
+static void add_up(struct graph *graph, const struct view *view, enum graph_parts parts,
+                   const bool *wanted)
 {
     AUTO(builder_deinit) struct graph_builder builder;
     builder_init(&builder, graph, view, parts);
+    graph->wanted = wanted;
     add_samples(&builder);
     if (view->profile->evidence != EVIDENCE_STACKS)
         builder_add_arcs(&builder);
@@ -185,7 +190,7 @@ static void divide_by_counts(struct graph *graph, enum graph_parts parts)
     struct view counting = *graph->view;
     counting.metric = mean_count_metric(graph->view);
     AUTO(graph_deinit) struct graph counts;
-    add_up(&counts, &counting, parts);
+    add_up(&counts, &counting, parts, graph->wanted);
     for (size_t node = 0; node < counting.nodes.count; node++) {
         graph->costs[node].self = mean_of(graph->costs[node].self, counts.costs[node].self);
         graph->costs[node].total = mean_of(graph->costs[node].total, counts.costs[node].total);
@@ -200,13 +205,25 @@ static void divide_by_counts(struct graph *graph, enum graph_parts parts)
     }
 }
 
-void graph_init(struct graph *graph, const struct view *view, enum graph_parts parts)
+static void build(struct graph *graph, const struct view *view, enum graph_parts parts,
+                  const bool *wanted)
 {
-    add_up(graph, view, parts);
+    add_up(graph, view, parts, wanted);
     if (view->options.mean)
         divide_by_counts(graph, parts);
     if (parts == GRAPH_NODES_AND_EDGES)
         index_edges(graph);
+}
+
+void graph_init(struct graph *graph, const struct view *view, enum graph_parts parts)
+{
+    build(graph, view, parts, NULL);
+}
+
+void graph_init_around(struct graph *graph, const struct view *view, const bool *wanted)
+{
+    build(graph, view, GRAPH_NODES_AND_EDGES, wanted);
+    graph->wanted = NULL;
 }
 
 void graph_deinit(struct graph *graph)

@@ -39,11 +39,14 @@ struct graph {
     double shown;               /* the sum of self values, after filtering */
     ARRAY(struct cycle) cycles; /* cycle N is item N - 1 */
 
+    const bool *wanted; /* by node, while being built; NULL for all edges */
     ARRAY(struct edge) edges;
     struct groups edges_in, edges_out; /* by node, costliest first */
 };
 
 void graph_init(struct graph *graph, const struct view *view, enum graph_parts parts);
+/* With only the edges into and out of the nodes marked in `wanted`, which is much quicker. */
+void graph_init_around(struct graph *graph, const struct view *view, const bool *wanted);
 void graph_deinit(struct graph *graph);
 
 enum sort_order { SORT_DEFAULT, SORT_SELF, SORT_TOTAL, SORT_CALLS, SORT_NAME };

@@ -287,12 +287,19 @@ struct error *report_callgraph(const struct report *report, struct buffer *out)
 {
     const struct report_options *options = report->options;
     AUTO(graph_deinit) struct graph graph;
-    graph_init(&graph, report->view, GRAPH_NODES_AND_EDGES);
+    graph_init(&graph, report->view, GRAPH_NODES);
     AUTO_FREE id_array all = {0};
     graph_sort(&graph, options->sort == SORT_DEFAULT ? SORT_TOTAL : options->sort, &all);
     if (options->pattern)
         TRY(keep_matches(report, &all));
     struct ids entries = {all.items, report_row_count(options, all.count, TEXT_ENTRIES)};
+
+    /* Edges cost many times what nodes do, so a second pass finds only those that are shown. */
+    AUTO_FREE bool *is_entry = allocate_zeroed(report->view->nodes.count, sizeof *is_entry);
+    for (size_t i = 0; i < entries.count; i++)
+        is_entry[entries.items[i]] = true;
+    graph_deinit(&graph);
+    graph_init_around(&graph, report->view, is_entry);
 
     if (options->format == FORMAT_JSON)
         write_json(out, report, &graph, entries);
