@@ -1,4 +1,5 @@
 /* Chooses the command, runs it, and turns what happened into messages and an exit status. */
+#include <malloc.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -124,10 +125,20 @@ static struct error *dispatch(int count, char **arguments, struct outcome *outco
     return parse_and_run(command_named("top"), count, arguments, outcome);
 }
 
+/* Each step frees tables that the next could reuse, and fresh pages cost a tenth of a run. */
+static void keep_freed_memory(void)
+{
+#ifdef M_TRIM_THRESHOLD
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 256 << 20);
+#endif
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 1)
         return EXIT_USAGE;
+    keep_freed_memory();
     const struct command *linked = command_named(path_base(argv[0]));
     if (linked && linked->main)
         return linked->main(argc, argv);
