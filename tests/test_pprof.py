@@ -16,7 +16,8 @@ from support import DATA, HOTARC, compile_program, hotarc, need, run
 
 SAMPLES = DATA / "gperftools"
 SYSTEM = re.compile(r"\.so\b|\[unmapped|__libc_start|start_thread|clone3|_dl_|allocate_(dtv|stack)"
-                    r"|call_init|__throw_ios|/csu/|/nptl/|/sysdeps/|malloc_usable_size")
+                    r"|call_init|__throw_ios|\b(csu|nptl|sysdeps)/|pthread_create"
+                    r"|malloc_usable_size")
 
 
 def pprof(*arguments, tool="pprof", **options):
