@@ -9,17 +9,20 @@ struct collector {
     uint32_t *files; /* by frame */
 };
 
-static void add_record(const struct collector *collector, const uint32_t *key, const double *values, uint64_t calls)
+static void add_record(const struct collector *collector, const uint32_t *key, const double *values,
+                       uint64_t calls)
 {
     u64_array *counts = &collector->costs->calls;
-    uint32_t row = samples_add(&collector->costs->records, (struct ids){key, KEY_LENGTH}, NO_LABELS, values);
+    uint32_t row =
+        samples_add(&collector->costs->records, (struct ids){key, KEY_LENGTH}, NO_LABELS, values);
     if (row == counts->count)
         array_push(counts, 0);
     if (__builtin_add_overflow(counts->items[row], calls, &counts->items[row]))
         counts->items[row] = UINT64_MAX;
 }
 
-static void enter(const struct collector *collector, uint32_t *key, uint32_t routine, uint32_t frame)
+static void enter(const struct collector *collector, uint32_t *key, uint32_t routine,
+                  uint32_t frame)
 {
     key[KEY_ROUTINE] = routine;
     key[KEY_FILE] = collector->files[frame];
@@ -28,7 +31,8 @@ static void enter(const struct collector *collector, uint32_t *key, uint32_t rou
     key[KEY_CALLEE_LINE] = 0;
 }
 
-static void add_call(const struct collector *collector, uint32_t *key, uint32_t callee, const double *values, uint64_t calls)
+static void add_call(const struct collector *collector, uint32_t *key, uint32_t callee,
+                     const double *values, uint64_t calls)
 {
     key[KEY_CALLEE] = callee;
     key[KEY_CALLEE_LINE] = collector->profile->functions.items[callee / 2].start_line;
@@ -45,7 +49,8 @@ static void add_stacks(const struct collector *collector)
         uint32_t key[KEY_LENGTH] = {NO_ID};
         while (stack.count) {
             const struct location *location = &profile->locations.items[stack.items[--stack.count]];
-            for (uint32_t frame = location->first_frame + location->frame_count; frame-- > location->first_frame;) {
+            for (uint32_t frame = location->first_frame + location->frame_count;
+                 frame-- > location->first_frame;) {
                 uint32_t function = profile->frames.items[frame].function;
                 uint32_t routine = function * 2 + (last_row[function] == row);
                 last_row[function] = row;
@@ -62,7 +67,8 @@ static void add_stacks(const struct collector *collector)
 static void enter_location(const struct collector *collector, uint32_t *key, uint32_t location)
 {
     const struct profile *profile = collector->profile;
-    enter(collector, key, location_host(profile, location)->function * 2, profile->locations.items[location].first_frame);
+    enter(collector, key, location_host(profile, location)->function * 2,
+          profile->locations.items[location].first_frame);
 }
 
 static void add_arcs(const struct collector *collector, bool keep_clones)
@@ -83,7 +89,8 @@ static void add_arcs(const struct collector *collector, bool keep_clones)
                 continue;
             values[metric] = calls.costs[id];
             enter_location(collector, key, arc->from);
-            add_call(collector, key, location_host(profile, arc->to)->function * 2, values, metric ? 0 : arc->calls);
+            add_call(collector, key, location_host(profile, arc->to)->function * 2, values,
+                     metric ? 0 : arc->calls);
         }
     }
 }
@@ -94,7 +101,8 @@ void call_records_init(struct call_records *costs, struct profile *snapshot, boo
     AUTO_FREE uint32_t *files = ids_create(snapshot->frames.count);
     for (size_t id = 0; id < snapshot->frames.count; id++) {
         const struct frame *frame = &snapshot->frames.items[id];
-        const char *file = frame->file ? frame->file : snapshot->functions.items[frame->function].file;
+        const char *file =
+            frame->file ? frame->file : snapshot->functions.items[frame->function].file;
         if (file)
             files[id] = string_pool_id(&snapshot->strings, text_of(file));
     }

@@ -35,7 +35,8 @@ static bool is_wanted_row(const void *opaque, uint32_t id)
     const struct row_table *table = opaque;
     const struct folded_row *row = &table->stacks->rows.items[id];
     return row->branch == table->wanted.branch && row->leaf == table->wanted.leaf &&
-           row->labels == table->wanted.labels && row->is_folded == table->wanted.is_folded && row->is_negative == table->wanted.is_negative;
+           row->labels == table->wanted.labels && row->is_folded == table->wanted.is_folded &&
+           row->is_negative == table->wanted.is_negative;
 }
 
 static void add_row(struct row_table *table, struct folded_row row, const double *values,

@@ -23,13 +23,13 @@ struct folded_row {
 struct folded_stacks {
     struct call_tree tree;
     ARRAY(struct folded_row) rows;
-    double_array values; /* rows x metrics */
+    double_array values;                   /* rows x metrics */
     size_t folded_count, unlabelled_count; /* of the view's samples */
 };
 
 struct folding_limits {
     size_t branches;
-    size_t leaves; /* how many folded samples, the heaviest, keep their leaf */
+    size_t leaves;        /* how many folded samples, the heaviest, keep their leaf */
     size_t labelled_rows; /* once there are this many, the remaining samples lose their labels */
 };
 

@@ -1,7 +1,8 @@
 /*
  * The gmon.out files without tags: old BSD, 4.4BSD (which MinGW and Cygwin write too) and old
- * Solaris. A header and one histogram are followed by arcs. Only 4.4BSD has a magic number, and none
- * states its word size or byte order, so every reading is tried and the most plausible one is taken.
+ * Solaris. A header and one histogram are followed by arcs. Only 4.4BSD has a magic number, and
+ * none states its word size or byte order, so every reading is tried and the most plausible one is
+ * taken.
  */
 #include "formats/gmon.h"
 
@@ -73,8 +74,8 @@ static unsigned plausibility(const struct input *input, const struct header *hea
     struct encoding given = input->options.encoding;
     bool is_solaris = header->layout == GMON_OLD_SOLARIS;
     return 1 + MAGIC * (header->layout == GMON_BSD44) + COMPLETE * complete +
-           AS_GIVEN * (given.word_size == word_size &&
-                       given.big_endian == header->encoding.big_endian) +
+           AS_GIVEN *
+               (given.word_size == word_size && given.big_endian == header->encoding.big_endian) +
            WHOLE_ARCS * whole_arcs +
            HINTED * (is_solaris && input->options.system == SYSTEM_SOLARIS) +
            (!is_solaris && glibc_scale(histogram, word_size) ? GLIBC_BINS
@@ -173,7 +174,8 @@ static struct error *read_bsd(const struct input *input, struct profile *profile
 static bool recognize_solaris(const struct input *input)
 {
     struct header header;
-    return choose_header(input, BSD_LAYOUTS | SOLARIS_LAYOUT, &header) && header.layout == GMON_OLD_SOLARIS;
+    return choose_header(input, BSD_LAYOUTS | SOLARIS_LAYOUT, &header) &&
+           header.layout == GMON_OLD_SOLARIS;
 }
 
 static struct error *read_solaris(const struct input *input, struct profile *profile)

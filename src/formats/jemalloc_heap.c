@@ -79,7 +79,8 @@ static void finish_record(struct jemalloc_reader *reader)
         const struct thread_counts *threads = reader->threads.items;
         uint32_t row = profile_add_sample(reader->profile, stack, threads->labels, threads->counts);
         for (size_t i = 1; i < reader->threads.count; i++)
-            samples_add_row(samples, (struct sample){samples->rows.items[row].stack, threads[i].labels},
+            samples_add_row(samples,
+                            (struct sample){samples->rows.items[row].stack, threads[i].labels},
                             threads[i].counts);
     } else if (reader->has_total) {
         profile_add_sample(reader->profile, stack, NO_LABELS, reader->total);

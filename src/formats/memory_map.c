@@ -59,7 +59,8 @@ static const char *expand_path(struct map_reader *reader, struct text path)
     while (path.length) {
         char c = path.data[0];
         path = text_after(path, 1);
-        if (c != '$' || reader->expanded_bytes > MAX_EXPANDED_BYTES || !expand_variable(reader, &path))
+        if (c != '$' || reader->expanded_bytes > MAX_EXPANDED_BYTES ||
+            !expand_variable(reader, &path))
             buffer_putc(&reader->path, c);
     }
     const char *expanded = buffer_string(&reader->path);

@@ -51,7 +51,7 @@ static struct error *find_frame(const struct reader *reader, const json_t *index
 {
     uint64_t row;
     *location = NO_ID;
-if (!reader->locations.count || !json_index(index, reader->locations.count, &row))
+    if (!reader->locations.count || !json_index(index, reader->locations.count, &row))
         return error_create("refers to a frame that the file does not have");
     *location = reader->locations.items[row];
     return NULL;

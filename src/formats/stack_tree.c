@@ -10,8 +10,8 @@ void stack_tree_deinit(struct stack_tree *tree)
 }
 
 struct error *stack_tree_add_sample(struct stack_tree *tree, const struct input *input,
-                                   struct profile *profile, struct tree_link leaf, uint32_t labels,
-                                   const double *values)
+                                    struct profile *profile, struct tree_link leaf, uint32_t labels,
+                                    const double *values)
 {
     tree->stack.count = 0;
     size_t depth = 0;

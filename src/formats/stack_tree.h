@@ -21,5 +21,5 @@ void stack_tree_deinit(struct stack_tree *tree);
  * has spelled out far more frames than the size of the input can account for.
  */
 MUST_USE struct error *stack_tree_add_sample(struct stack_tree *tree, const struct input *input,
-                                            struct profile *profile, struct tree_link leaf,
-                                            uint32_t labels, const double *values);
+                                             struct profile *profile, struct tree_link leaf,
+                                             uint32_t labels, const double *values);

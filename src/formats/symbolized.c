@@ -159,7 +159,8 @@ static void name_program(struct profile *profile, struct text name)
     if (id == NO_ID)
         id = profile_add_module(profile, (struct module){.is_main = true});
     /* It stays without a path: the name is of a file that may be on another machine. */
-    profile->modules.items[id].name = *path_base(path) ? profile_string(profile, path_base(path)) : path;
+    profile->modules.items[id].name =
+        *path_base(path) ? profile_string(profile, path_base(path)) : path;
 }
 
 static bool recognize_symbolized(const struct input *input)

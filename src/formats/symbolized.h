@@ -19,11 +19,12 @@ struct symbolized_contents {
     const struct profile *profile;
     const struct samples *samples; /* the profile's own, or stacks derived from them */
     uint32_t metric;               /* a column of `samples` */
-    const uint64_t *starts; /* by function, 0 if unknown: to tell namesakes apart. May be NULL. */
-    const char *program;    /* NULL for the profile's title */
+    const uint64_t *starts;   /* by function, 0 if unknown: to tell namesakes apart. May be NULL. */
+    const char *program;      /* NULL for the profile's title */
     const char *const *names; /* by function; NULL for their own */
 };
 
-/* Writes the rewritten form. It holds one whole, positive value a stack; other stacks get a note. */
+/* Writes the rewritten form. It holds one whole, positive value a stack; other stacks get a note.
+ */
 void symbolized_write(const struct symbolized_contents *contents, struct warnings *warnings,
                       struct buffer *out);

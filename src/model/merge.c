@@ -50,7 +50,8 @@ static struct error *align_metrics(struct profile *into, const struct profile *f
                                    id_array *columns, struct warnings *warnings)
 {
     uint32_t their_default = counterpart(into, &from->metrics.items[from->default_metric]);
-    if (their_default == NO_ID || counterpart(from, &into->metrics.items[into->default_metric]) == NO_ID)
+    if (their_default == NO_ID ||
+        counterpart(from, &into->metrics.items[into->default_metric]) == NO_ID)
         return error_unlike(into, from);
     if (by_metric_name(into->metrics.items, their_default, into->default_metric) < 0)
         into->default_metric = their_default;

@@ -26,16 +26,19 @@ static struct error *export_raw(const struct report *report, struct buffer *out)
         profile->default_metric = counts;
     name_for_export(profile, view->options.keep_clones ? NAMING_KEEP_CLONES : 0);
     samples_round(&profile->samples);
-    note_losses(report, profile, "raw", LOSS_UNIT | LOSS_ESTIMATE_MARK | (LOSSES_OF_PLAIN_STACKS & ~LOSS_INLINING));
-    struct symbolized_contents contents = {.profile = profile,
-                                           .samples = &profile->samples,
-                                           .metric = profile->default_metric,
-                                           .program = profile_main_module(profile) == NO_ID ? "program" : NULL};
+    note_losses(report, profile, "raw",
+                LOSS_UNIT | LOSS_ESTIMATE_MARK | (LOSSES_OF_PLAIN_STACKS & ~LOSS_INLINING));
+    struct symbolized_contents contents = {
+        .profile = profile,
+        .samples = &profile->samples,
+        .metric = profile->default_metric,
+        .program = profile_main_module(profile) == NO_ID ? "program" : NULL};
     symbolized_write(&contents, report->warnings, out);
     return NULL;
 }
 
-static struct error *write_compressed(report_writer *write, const struct report *report, struct buffer *out)
+static struct error *write_compressed(report_writer *write, const struct report *report,
+                                      struct buffer *out)
 {
     AUTO(buffer_deinit) struct buffer plain = {0};
     TRY(write(report, &plain));
@@ -54,9 +57,15 @@ enum export_form export_form_of(const char *path)
         const char *suffix;
         enum export_form form;
     } suffixes[] = {
-        {".pb", EXPORT_PPROF},         {".pprof", EXPORT_PPROF},         {".folded", EXPORT_FOLDED},
-        {".collapsed", EXPORT_FOLDED}, {".callgrind", EXPORT_CALLGRIND}, {".speedscope", EXPORT_SPEEDSCOPE},
-        {".json", EXPORT_SPEEDSCOPE},  {".gmon", EXPORT_GMON},           {".raw", EXPORT_RAW},
+        {".pb", EXPORT_PPROF},
+        {".pprof", EXPORT_PPROF},
+        {".folded", EXPORT_FOLDED},
+        {".collapsed", EXPORT_FOLDED},
+        {".callgrind", EXPORT_CALLGRIND},
+        {".speedscope", EXPORT_SPEEDSCOPE},
+        {".json", EXPORT_SPEEDSCOPE},
+        {".gmon", EXPORT_GMON},
+        {".raw", EXPORT_RAW},
     };
     struct text name = text_of(path ? path_base(path) : "");
     if (text_ends_with(name, ".gz"))
@@ -72,21 +81,24 @@ enum export_form export_form_of(const char *path)
 static struct error *export_profile(const struct report *report, struct buffer *out)
 {
     static report_writer *const writers[] = {
-        [EXPORT_PPROF] = export_proto,           [EXPORT_FOLDED] = export_folded, [EXPORT_CALLGRIND] = export_callgrind,
-        [EXPORT_SPEEDSCOPE] = export_speedscope, [EXPORT_GMON] = export_gmon,     [EXPORT_RAW] = export_raw,
+        [EXPORT_PPROF] = export_proto,         [EXPORT_FOLDED] = export_folded,
+        [EXPORT_CALLGRIND] = export_callgrind, [EXPORT_SPEEDSCOPE] = export_speedscope,
+        [EXPORT_GMON] = export_gmon,           [EXPORT_RAW] = export_raw,
     };
     const struct export_settings *settings = report->settings;
     report_writer *write = writers[settings->form];
     return settings->compress ? write_compressed(write, report, out) : write(report, out);
 }
 
-struct error *export_loaded(const struct request *request, struct loaded *loaded, struct warnings *warnings)
+struct error *export_loaded(const struct request *request, struct loaded *loaded,
+                            struct warnings *warnings)
 {
     const struct export_settings *settings = request->settings;
     if (settings->form != EXPORT_GMON)
         return run_report(request, loaded, export_profile, warnings);
     /* A view needs names, and this format has none. */
-    struct report report = {.view = &(struct view){.profile = loaded->profile}, .settings = settings};
+    struct report report = {.view = &(struct view){.profile = loaded->profile},
+                            .settings = settings};
     AUTO(buffer_deinit) struct buffer contents = {0};
     TRY(export_profile(&report, &contents));
     return output_write_file(request->output, contents.data, contents.size);

@@ -4,7 +4,15 @@
 #include "pipeline/run.h"
 #include "reports/export.h"
 
-enum export_form { EXPORT_DEFAULT, EXPORT_PPROF, EXPORT_FOLDED, EXPORT_CALLGRIND, EXPORT_SPEEDSCOPE, EXPORT_GMON, EXPORT_RAW };
+enum export_form {
+    EXPORT_DEFAULT,
+    EXPORT_PPROF,
+    EXPORT_FOLDED,
+    EXPORT_CALLGRIND,
+    EXPORT_SPEEDSCOPE,
+    EXPORT_GMON,
+    EXPORT_RAW
+};
 
 /* The form that a name such as x.folded, callgrind.out.7 or gmon.sum asks for; else pprof's. */
 enum export_form export_form_of(const char *path);
@@ -15,7 +23,8 @@ struct export_settings {
 };
 
 /* Writes to the request's output, by its settings. For gmon the profile need not be named. */
-MUST_USE struct error *export_loaded(const struct request *request, struct loaded *loaded, struct warnings *warnings);
+MUST_USE struct error *export_loaded(const struct request *request, struct loaded *loaded,
+                                     struct warnings *warnings);
 
 /* profile.proto with gzip, as other tools expect it. */
 MUST_USE struct error *export_proto_gzip(const struct report *report, struct buffer *out);

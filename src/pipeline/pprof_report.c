@@ -57,8 +57,8 @@ static void write_raw(const struct pprof_report *report, struct buffer *out)
 {
     const struct pprof_selection *selection = report->selection;
     struct symbolized_contents contents = {selection->view.profile, &selection->stacks,
-                                           selection->view.metric, selection->names.tags,
-                                           report->program, selection->names.full_names};
+                                           selection->view.metric,  selection->names.tags,
+                                           report->program,         selection->names.full_names};
     symbolized_write(&contents, report->warnings, out);
 }
 
@@ -123,10 +123,10 @@ static struct error *run_once(const struct pprof_job *job, const struct request 
                               struct loaded *loaded, struct warnings *warnings, struct buffer *out)
 {
     struct pprof_choice choice = job->choice;
-    choice.no_inlines = job->output == PPROF_LIST || job->output == PPROF_DISASM || job->output == PPROF_WEBLIST;
+    choice.no_inlines =
+        job->output == PPROF_LIST || job->output == PPROF_DISASM || job->output == PPROF_WEBLIST;
     AUTO(pprof_selection_deinit) struct pprof_selection selection = {0};
-    TRY(pprof_selection_init(&selection, loaded->profile, &loaded->bindings, &choice,
-                             warnings));
+    TRY(pprof_selection_init(&selection, loaded->profile, &loaded->bindings, &choice, warnings));
     struct pprof_report report = {&selection,
                                   &job->layout,
                                   job->program ? job->program : profile_title(loaded->profile),
@@ -156,7 +156,8 @@ struct error *pprof_run_job(const struct pprof_job *job, const struct request *r
         TRY(run_once(&one, request, loaded, warnings, out));
     }
     if (!one.choice.thread)
-        warnings_note(warnings, "the profile has no samples of thread %s; `hotarc labels` lists its threads",
+        warnings_note(warnings,
+                      "the profile has no samples of thread %s; `hotarc labels` lists its threads",
                       wanted);
     return NULL;
 }

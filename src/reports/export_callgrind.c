@@ -27,7 +27,8 @@ static void writer_deinit(struct writer *writer)
 }
 
 /* The name is spelled out only with the first use of its number. */
-static void write_name(struct writer *writer, const char *key, struct map *numbers, uint64_t identity, const char *name, const char *suffix)
+static void write_name(struct writer *writer, const char *key, struct map *numbers,
+                       uint64_t identity, const char *name, const char *suffix)
 {
     uint32_t *number = map_slot(numbers, identity);
     bool is_new = *number == NO_ID;
@@ -51,10 +52,12 @@ static void write_routine(struct writer *writer, uint32_t routine, bool is_calle
 {
     const struct function *function = &writer->profile->functions.items[routine / 2];
     uint32_t module = map_get(&writer->module_of_name, (uintptr_t)function->module);
-    const char *object = module == NO_ID ? function->module : writer->profile->modules.items[module].path;
+    const char *object =
+        module == NO_ID ? function->module : writer->profile->modules.items[module].path;
     write_name(writer, is_callee ? "cob" : "ob", &writer->objects, (uintptr_t)object, object, "");
     write_file(writer, is_callee ? "cfi" : "fl", function->file);
-    write_name(writer, is_callee ? "cfn" : "fn", &writer->routines, routine, function->name, routine % 2 ? "'2" : "");
+    write_name(writer, is_callee ? "cfn" : "fn", &writer->routines, routine, function->name,
+               routine % 2 ? "'2" : "");
 }
 
 static void write_costs(struct buffer *out, const double *costs, size_t count)
@@ -76,7 +79,8 @@ static void write_record(struct writer *writer, const struct call_records *costs
         writer->routine = key[KEY_ROUTINE];
         writer->file = profile->functions.items[writer->routine / 2].file;
     }
-    const char *file = key[KEY_FILE] == NO_ID ? NULL : profile->strings.strings.items[key[KEY_FILE]].data;
+    const char *file =
+        key[KEY_FILE] == NO_ID ? NULL : profile->strings.strings.items[key[KEY_FILE]].data;
     if (file != writer->file)
         write_file(writer, "fi", file);
     writer->file = file;
@@ -111,7 +115,8 @@ static void write_heading(struct buffer *out, const struct profile *profile, boo
         buffer_puts(out, "desc: " UNCOUNTED_COMMENT "\n");
     buffer_puts(out, "positions: line\nevents:");
     array_each (metric, &profile->metrics) {
-        const char *units[] = {[UNIT_COUNT] = metric->count_unit, [UNIT_NANOSECONDS] = "ns", [UNIT_BYTES] = "bytes"};
+        const char *units[] = {
+            [UNIT_COUNT] = metric->count_unit, [UNIT_NANOSECONDS] = "ns", [UNIT_BYTES] = "bytes"};
         buffer_putc(out, ' ');
         write_word(out, metric->name);
         if (units[metric->unit]) {
@@ -131,12 +136,14 @@ static int by_routine(const void *context, uint32_t a, uint32_t b)
     return order ? order : COMPARE(left[KEY_LINE], right[KEY_LINE]);
 }
 
-static void write_profile(struct buffer *out, const struct profile *profile, const struct call_records *costs)
+static void write_profile(struct buffer *out, const struct profile *profile,
+                          const struct call_records *costs)
 {
     AUTO(writer_deinit) struct writer writer = {.profile = profile, .out = out, .routine = NO_ID};
     for (size_t id = profile->modules.count; id--;)
         if (profile->modules.items[id].path)
-            *map_slot(&writer.module_of_name, (uintptr_t)profile->modules.items[id].name) = (uint32_t)id;
+            *map_slot(&writer.module_of_name, (uintptr_t)profile->modules.items[id].name) =
+                (uint32_t)id;
     bool has_counts = false;
     array_each (calls, &costs->calls)
         has_counts |= *calls > 0;
@@ -170,14 +177,19 @@ struct error *export_callgrind(const struct report *report, struct buffer *out)
     AUTO(profile_release) struct profile *profile = NULL;
     TRY(snapshot_create(report->view, SNAPSHOT_PREFER_ARCS, &profile));
     put_default_metric_first(profile);
-    unsigned losses = drop_negative_values(&profile->samples.values) | drop_negative_values(&profile->arc_costs);
+    unsigned losses =
+        drop_negative_values(&profile->samples.values) | drop_negative_values(&profile->arc_costs);
     losses |= samples_round(&profile->samples) ? LOSS_FRACTIONS : 0;
     losses |= profile->evidence == EVIDENCE_STACKS ? LOSS_STACKS : 0;
-    note_losses(report, profile, "callgrind", losses | LOSS_LABELS | LOSS_INLINING | LOSS_CALL_COUNTS);
+    note_losses(report, profile, "callgrind",
+                losses | LOSS_LABELS | LOSS_INLINING | LOSS_CALL_COUNTS);
 
-    /* In a profile that came as callgrind, the clones are levels of recursion, which totals need. */
-    bool keep_clones = report->view->options.keep_clones || profile->evidence == EVIDENCE_COSTED_ARCS;
-    name_for_export(profile, NAMING_HAS_MODULES | NAMING_HAS_FILES | NAMING_NO_CONTROLS | (keep_clones ? NAMING_KEEP_CLONES : 0));
+    /* In a profile that came as callgrind, the clones are levels of recursion, which totals need.
+     */
+    bool keep_clones =
+        report->view->options.keep_clones || profile->evidence == EVIDENCE_COSTED_ARCS;
+    name_for_export(profile, NAMING_HAS_MODULES | NAMING_HAS_FILES | NAMING_NO_CONTROLS |
+                                 (keep_clones ? NAMING_KEEP_CLONES : 0));
     AUTO(call_records_deinit) struct call_records costs;
     call_records_init(&costs, profile, keep_clones);
     write_profile(out, profile, &costs);

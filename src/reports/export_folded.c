@@ -16,7 +16,8 @@ static uint32_t choose_metric(const struct view *view, const struct profile *pro
         return view->metric;
     for (size_t row = 0; row < profile->samples.rows.count; row++) {
         const double *values = samples_values(&profile->samples, row);
-        if (values[counts] != floor(values[counts]) || fabs(values[counts] * profile->period - values[view->metric]) > fabs(values[counts]))
+        if (values[counts] != floor(values[counts]) ||
+            fabs(values[counts] * profile->period - values[view->metric]) > fabs(values[counts]))
             return view->metric;
     }
     return counts;
@@ -29,7 +30,8 @@ static void restore_annotations(struct profile *profile)
         for (size_t i = 0; function->module && i < COUNT_OF(folded_annotations); i++) {
             if (strcmp(function->module, folded_annotations[i].module) != 0)
                 continue;
-            AUTO_FREE char *name = string_format("%s%s", function->name, folded_annotations[i].suffix);
+            AUTO_FREE char *name =
+                string_format("%s%s", function->name, folded_annotations[i].suffix);
             function->name = string_pool_add(&profile->strings, text_of(name));
         }
     }
@@ -61,7 +63,8 @@ static int by_text(const void *context, uint32_t a, uint32_t b)
     return COMPARE(left.count, right.count);
 }
 
-static void write_line(struct buffer *out, const struct profile *profile, struct ids stack, double value)
+static void write_line(struct buffer *out, const struct profile *profile, struct ids stack,
+                       double value)
 {
     if (profile->estimated_stacks)
         buffer_puts(out, ESTIMATED_MARK ";");
@@ -81,7 +84,8 @@ struct error *export_folded(const struct report *report, struct buffer *out)
     TRY(snapshot_create(report->view, SNAPSHOT_STACKS, &profile));
     profile->default_metric = choose_metric(report->view, profile);
     restore_annotations(profile);
-    name_for_export(profile, NAMING_NO_CONTROLS | NAMING_NO_SEMICOLONS | (report->view->options.keep_clones ? NAMING_KEEP_CLONES : 0));
+    name_for_export(profile, NAMING_NO_CONTROLS | NAMING_NO_SEMICOLONS |
+                                 (report->view->options.keep_clones ? NAMING_KEEP_CLONES : 0));
     AUTO(samples_deinit) struct samples stacks = {0};
     function_stacks(profile, profile->default_metric, &stacks);
     unsigned losses = drop_negative_values(&stacks.values);

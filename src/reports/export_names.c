@@ -54,7 +54,8 @@ static int by_appearance(const void *context, uint32_t a, uint32_t b)
 }
 
 /* Interned; NULL if the function has none of that kind. */
-static const char *qualifier_of(struct profile *profile, uint32_t id, enum qualifier kind, size_t place)
+static const char *qualifier_of(struct profile *profile, uint32_t id, enum qualifier kind,
+                                size_t place)
 {
     const struct function *function = &profile->functions.items[id];
     if (kind == WITH_MODULE)
@@ -67,7 +68,8 @@ static const char *qualifier_of(struct profile *profile, uint32_t id, enum quali
         return function->linkage_name;
     if (kind == WITH_LINE && !function->start_line)
         return NULL;
-    AUTO_FREE char *text = kind == WITH_LINE ? string_format("line %u", function->start_line) : string_format("%zu", place + 1);
+    AUTO_FREE char *text = kind == WITH_LINE ? string_format("line %u", function->start_line)
+                                             : string_format("%zu", place + 1);
     return profile_string(profile, text);
 }
 
@@ -129,10 +131,12 @@ void function_stacks(const struct profile *snapshot, uint32_t metric, struct sam
         struct ids stack = samples_stack(&snapshot->samples, row);
         functions.count = 0;
         while (stack.count) {
-            const struct location *location = &snapshot->locations.items[stack.items[--stack.count]];
+            const struct location *location =
+                &snapshot->locations.items[stack.items[--stack.count]];
             for (uint32_t i = location->frame_count; i--;)
                 array_push(&functions, snapshot->frames.items[location->first_frame + i].function);
         }
-        samples_add(stacks, IDS_OF(&functions), NO_LABELS, &samples_values(&snapshot->samples, row)[metric]);
+        samples_add(stacks, IDS_OF(&functions), NO_LABELS,
+                    &samples_values(&snapshot->samples, row)[metric]);
     }
 }

@@ -3,8 +3,8 @@
 static unsigned things_present(const struct profile *original, const struct profile *snapshot)
 {
     unsigned present = LOSS_STACKS | LOSS_FRACTIONS | LOSS_NEGATIVE_VALUES;
-present |= snapshot->metrics.items[snapshot->default_metric].unit != UNIT_COUNT ? LOSS_UNIT : 0;
-present |= snapshot->estimated_stacks ? LOSS_ESTIMATE_MARK : 0;
+    present |= snapshot->metrics.items[snapshot->default_metric].unit != UNIT_COUNT ? LOSS_UNIT : 0;
+    present |= snapshot->estimated_stacks ? LOSS_ESTIMATE_MARK : 0;
     present |= snapshot->metrics.count > 1 ? LOSS_OTHER_METRICS : 0;
     present |= sequences_count(&snapshot->label_sets) > 1 ? LOSS_LABELS : 0;
     present |= snapshot->modules.count ? LOSS_MODULES : 0;
@@ -20,14 +20,20 @@ void note_losses(const struct report *report, const struct profile *snapshot, co
                  unsigned losses)
 {
     const struct metric *metric = &snapshot->metrics.items[snapshot->default_metric];
-AUTO_FREE char *unit = string_format("a unit (the values are %s)", metric->unit == UNIT_BYTES ? "bytes" : "nanoseconds");
-AUTO_FREE char *metrics = string_format("more metrics than %s (choose with --metric)", metric->name);
-const char *descriptions[] = { "whole stacks (only calls)", unit, metrics,
+    AUTO_FREE char *unit = string_format("a unit (the values are %s)",
+                                         metric->unit == UNIT_BYTES ? "bytes" : "nanoseconds");
+    AUTO_FREE char *metrics =
+        string_format("more metrics than %s (choose with --metric)", metric->name);
+    const char *descriptions[] = {
+        "whole stacks (only calls)",
+        unit,
+        metrics,
         "labels (--label-root turns them into frames)",
         "modules",
         "source lines",
         "which calls were inlined",
-        "call counts", "the mark on estimated stacks",
+        "call counts",
+        "the mark on estimated stacks",
         "fractions (they are rounded, keeping the total)",
         "negative values (they are left out)",
     };

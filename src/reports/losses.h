@@ -18,7 +18,8 @@ enum loss {
     LOSS_NEGATIVE_VALUES = 1 << 10,
 
     /* Of a format that holds one value for each stack of function names. */
-    LOSSES_OF_PLAIN_STACKS = LOSS_OTHER_METRICS | LOSS_LABELS | LOSS_MODULES | LOSS_LINES | LOSS_INLINING | LOSS_CALL_COUNTS,
+    LOSSES_OF_PLAIN_STACKS = LOSS_OTHER_METRICS | LOSS_LABELS | LOSS_MODULES | LOSS_LINES |
+                             LOSS_INLINING | LOSS_CALL_COUNTS,
 };
 
 /* Notes those of `losses` that the snapshot had, and whether its stacks had to be estimated. */

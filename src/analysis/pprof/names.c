@@ -39,7 +39,8 @@ static void unqualify_inlined(struct pprof_names *names, const struct location *
         const char *arguments = strchrnul(name, '<');
         for (const char *colons; (colons = strstr(name, "::")) && colons < arguments && colons[2];)
             name = colons + strlen("::");
-        names->full_names[id] = names->short_names[id] = string_pool_add(&names->strings, text_of(name));
+        names->full_names[id] = names->short_names[id] =
+            string_pool_add(&names->strings, text_of(name));
     }
 }
 
@@ -81,9 +82,9 @@ void pprof_names_init(struct pprof_names *names, const struct profile *profile,
                       const struct bindings *bindings, bool keep_templates)
 {
     size_t count = profile->functions.count;
-    *names = (struct pprof_names){profile, allocate(count, sizeof(const char *)), allocate(count, sizeof(const char *)),
-                                  allocate_zeroed(count, sizeof(uint64_t)),
-                                  allocate_zeroed(count, sizeof(bool))};
+    *names = (struct pprof_names){
+        profile, allocate(count, sizeof(const char *)), allocate(count, sizeof(const char *)),
+        allocate_zeroed(count, sizeof(uint64_t)), allocate_zeroed(count, sizeof(bool))};
     shorten_names(names, keep_templates);
     array_each (location, &profile->locations)
         unqualify_inlined(names, location);

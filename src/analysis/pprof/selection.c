@@ -22,7 +22,8 @@ static const char *heap_metric(const struct profile *profile, enum pprof_heap_va
     if (value < PPROF_ALLOC_SPACE || has_metric(profile, names[value]) ||
         !starts_with(profile->origins.items[0].format, "tcmalloc"))
         return names[value];
-    warnings_note(warnings, "this profile does not record freed allocations, so --%s shows those in use",
+    warnings_note(warnings,
+                  "this profile does not record freed allocations, so --%s shows those in use",
                   names[value]);
     return names[value - PPROF_ALLOC_SPACE];
 }
@@ -31,7 +32,8 @@ static struct view_options choose_value(const struct profile *profile,
                                         const struct pprof_choice *choice,
                                         struct warnings *warnings)
 {
-    struct view_options options = {.no_inlines = choice->no_inlines, .keep_clones = true, .needs_stacks = true};
+    struct view_options options = {
+        .no_inlines = choice->no_inlines, .keep_clones = true, .needs_stacks = true};
     if (has_metric(profile, "inuse_space")) {
         options.metric = heap_metric(profile, choice->heap_value, warnings);
     } else if (has_metric(profile, "delay") && has_metric(profile, "contentions")) {
@@ -169,7 +171,8 @@ static void select_stacks(struct pprof_selection *selection, const struct pprof_
         if (!present[stack] || (choice->drop_negative && values[selection->view.metric] < 0))
             continue;
         add_row(total, values, width);
-        unsigned matched = filter_stack(sequences_get(&samples->stacks, stack), marks, given, &kept);
+        unsigned matched =
+            filter_stack(sequences_get(&samples->stacks, stack), marks, given, &kept);
         if (!kept.count || matched & BIT(IGNORE) ||
             given & ~matched & (BIT(FOCUS) | BIT(COMMAND_FOCUS)))
             continue;
@@ -193,8 +196,8 @@ struct error *pprof_selection_init(struct pprof_selection *selection, const stru
     TRY(view_init(&selection->view, profile, &options));
     pprof_names_init(&selection->names, profile, bindings, choice->keep_templates);
 
-    const char *sources[FILTER_COUNT] = {choice->retain, choice->exclude,
-                                         choice->focus,  choice->ignore,
+    const char *sources[FILTER_COUNT] = {choice->retain,        choice->exclude,
+                                         choice->focus,         choice->ignore,
                                          choice->command_focus, choice->command_ignore};
     AUTO_FREE uint8_t *marks = allocate_zeroed(profile->locations.count, 1);
     unsigned given = 0;
@@ -234,8 +237,8 @@ void pprof_calls(const struct pprof_selection *selection, const uint32_t *key_of
             uint32_t pair[] = {key_of_frame[walk.frames.items[i - 1]],
                                key_of_frame[walk.frames.items[i]]};
             if (pair[0] != NO_ID && pair[1] != NO_ID)
-            samples_add(calls, (struct ids){pair, 2}, NO_LABELS,
-                        samples_values(&selection->stacks, walk.row));
+                samples_add(calls, (struct ids){pair, 2}, NO_LABELS,
+                            samples_values(&selection->stacks, walk.row));
         }
     }
 }

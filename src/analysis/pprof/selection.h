@@ -8,7 +8,12 @@
 #include "analysis/pprof/names.h"
 #include "analysis/view.h"
 
-enum pprof_heap_value { PPROF_INUSE_SPACE, PPROF_INUSE_OBJECTS, PPROF_ALLOC_SPACE, PPROF_ALLOC_OBJECTS };
+enum pprof_heap_value {
+    PPROF_INUSE_SPACE,
+    PPROF_INUSE_OBJECTS,
+    PPROF_ALLOC_SPACE,
+    PPROF_ALLOC_OBJECTS
+};
 enum pprof_lock_value { PPROF_TOTAL_DELAY, PPROF_CONTENTIONS, PPROF_MEAN_DELAY };
 
 struct pprof_choice {
@@ -18,8 +23,8 @@ struct pprof_choice {
     bool keep_templates;
     bool no_inlines; /* listings charge inlined code to the line that calls it */
     const char *thread;
-    const char *retain, *exclude; /* frames */
-    const char *focus, *ignore;   /* stacks */
+    const char *retain, *exclude;               /* frames */
+    const char *focus, *ignore;                 /* stacks */
     const char *command_focus, *command_ignore; /* one shell command's, on top of those */
 };
 

@@ -31,7 +31,7 @@ struct gprof_options {
     const char *program;
     string_array profiles;
     const char *message; /* the help or the version, to print instead of doing anything */
-    string_array words; /* the arguments, with each @file read; owns the strings above */
+    string_array words;  /* the arguments, with each @file read; owns the strings above */
 };
 
 /* Needs gprof_options_deinit() even after an error. */

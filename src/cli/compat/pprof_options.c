@@ -15,7 +15,10 @@ struct perl_option {
 };
 
 #define AT(field) offsetof(struct pprof_options, field)
-#define FLAG(name, field, ...) {name, SWITCH, AT(field), NULL, __VA_ARGS__}
+#define FLAG(name, field, ...)                     \
+    {                                              \
+        name, SWITCH, AT(field), NULL, __VA_ARGS__ \
+    }
 
 static const struct perl_option table[] = {
     {.help = "Output (the default is the shell on a terminal, else --text)"},
@@ -209,7 +212,10 @@ struct error *pprof_options_parse(struct pprof_options *options, enum pprof_tool
 {
     *options = (struct pprof_options){
         .tool = tool,
-        .job.layout = {.node_count = 80, .max_degree = 8, .node_fraction = .005, .edge_fraction = .001},
+        .job.layout = {.node_count = 80,
+                       .max_degree = 8,
+                       .node_fraction = .005,
+                       .edge_fraction = .001},
     };
     bool only_operands = false;
     for (int i = 0; i < count; i++) {

@@ -8,7 +8,8 @@
 #include "reports/report.h"
 
 /* Beyond these, stacks are folded, so that the page stays small and quick. */
-#define PAGE_FOLDING ((struct folding_limits){.branches = 100000, .leaves = 80000, .labelled_rows = 150000})
+#define PAGE_FOLDING \
+    ((struct folding_limits){.branches = 100000, .leaves = 80000, .labelled_rows = 150000})
 
 /* What the caller makes for the page, since it takes other programs or other layers. */
 struct page_parts {

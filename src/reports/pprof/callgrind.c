@@ -3,7 +3,8 @@
 #include "base/sort.h"
 #include "reports/pprof/values.h"
 
-/* A source line of a function is a sequence of these. Files and names are ids of escaped strings. */
+/* A source line of a function is a sequence of these. Files and names are ids of escaped strings.
+ */
 enum { PLACE_FILE, PLACE_LINE, PLACE_NAME, PLACE_SIZE };
 
 struct block_of_lines {

@@ -27,7 +27,8 @@ static int by_module_and_name(const void *context, uint32_t a, uint32_t b)
     const struct code_body *right = &disassembly->code.list.items[b];
     if (left->module != right->module)
         return COMPARE(left->module, right->module);
-    int order = pprof_compare_functions(disassembly->listing.report, left->function, right->function);
+    int order =
+        pprof_compare_functions(disassembly->listing.report, left->function, right->function);
     return order ? order : COMPARE(left->start, right->start);
 }
 
@@ -151,7 +152,8 @@ static void write_web_source(const struct pprof_report *report, const struct sou
     struct text text = source_file_line(source, line);
     AUTO(buffer_deinit) struct buffer plain = {0};
     for (size_t i = 0; i < text.length; i++)
-        buffer_add(&plain, text.data[i] == '\t' ? "    " : text.data + i, text.data[i] == '\t' ? 4 : 1);
+        buffer_add(&plain, text.data[i] == '\t' ? "    " : text.data + i,
+                   text.data[i] == '\t' ? 4 : 1);
     pprof_write_costs(report, cost, out);
     buffer_printf(out, "%5u: ", line);
     escape_xml(out, buffer_string(&plain));

@@ -83,7 +83,8 @@ static int by_value(const void *a, const void *b)
     const struct arrow *left = a;
     const struct arrow *right = b;
     int order = COMPARE(right->value, left->value);
-    return order ? order : COMPARE(map_pair(left->from, left->to), map_pair(right->from, right->to));
+    return order ? order
+                 : COMPARE(map_pair(left->from, left->to), map_pair(right->from, right->to));
 }
 
 static void find_arrows(struct drawing *drawing)

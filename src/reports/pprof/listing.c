@@ -83,8 +83,8 @@ static void write_lines(const struct pprof_report *report, const struct source_f
             next++;
         if (at == range.first)
             buffer_puts(out, "---\n");
-        pprof_write_costs(report, next < end && next->line == at ? next->cost : (struct site_cost){0},
-                          out);
+        pprof_write_costs(report,
+                          next < end && next->line == at ? next->cost : (struct site_cost){0}, out);
         buffer_printf(out, "%4u: ", at);
         escape_source(out, source_file_line(source, at));
         buffer_puts(out, at == range.last ? "\n---\n" : "\n");
@@ -95,7 +95,8 @@ static void write_file_part(struct pprof_listing *listing, struct line_span line
                             struct site_cost total, struct buffer *out)
 {
     const struct pprof_report *report = listing->report;
-    const struct function *function = &listing->view->profile->functions.items[lines.items->function];
+    const struct function *function =
+        &listing->view->profile->functions.items[lines.items->function];
     const char *file = lines.items->file;
     const struct source_file *source = source_files_get(&listing->sources, file);
     struct line_range range = line_range_of(function, lines, source);

@@ -7,7 +7,7 @@
 struct pprof_listing {
     const struct pprof_report *report;
     const struct view *view;
-    bool *wanted;     /* by function */
+    bool *wanted; /* by function */
     struct source_files sources;
 };
 
@@ -24,5 +24,6 @@ void pprof_note_no_match(const struct pprof_report *report);
 /* "ROUTINE ====================== NAME", without a line end. */
 void pprof_write_routine(const struct pprof_report *report, uint32_t function, struct buffer *out);
 /* The flat and the cumulative column. */
-void pprof_write_costs(const struct pprof_report *report, struct site_cost cost, struct buffer *out);
+void pprof_write_costs(const struct pprof_report *report, struct site_cost cost,
+                       struct buffer *out);
 const char *pprof_file_name(const char *recorded);

@@ -14,7 +14,7 @@ struct pprof_layout {
     size_t node_count, max_degree;
     double node_fraction, edge_fraction;
     bool heap_check;
-    bool fit_page;   /* for PDF */
+    bool fit_page;    /* for PDF */
     bool thick_edges; /* for SVG, where thin ones vanish */
 };
 
