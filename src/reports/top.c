@@ -135,8 +135,8 @@ static void write_text(struct buffer *out, const struct report *report, const st
                        const id_array *all, struct ids rows)
 {
     struct layout layout = plan_layout(report, graph, rows);
-    size_t used = (size_t)(2 * (layout.value + PERCENT_WIDTH) + layout.error + 1 + layout.bar +
-                           layout.calls + 2);
+    int cells = 2 * (layout.value + PERCENT_WIDTH) + layout.error + layout.bar + layout.calls;
+    size_t used = (size_t)cells + 3; /* the spaces before the bar and the name */
     size_t width = report->options->width;
     AUTO(short_names_deinit) struct short_names names;
     short_names_init(&names, report->view, rows, width ? MAX(width, used + 1) - used : 0);
