@@ -36,14 +36,14 @@ find_library(IBERTY_LIBRARY iberty REQUIRED)
 pkg_check_modules(LOADED REQUIRED capstone libcurl libdebuginfod libedit)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.c$")
+list(FILTER sources EXCLUDE REGEX "/src/main\\.c$")
 add_library(hotarc_core OBJECT ${sources})
 target_include_directories(hotarc_core PUBLIC src)
 target_include_directories(hotarc_core SYSTEM PUBLIC ${LOADED_INCLUDE_DIRS})
 target_link_libraries(hotarc_core PUBLIC PkgConfig::LINKED ${DEFLATE_LIBRARY} ${IBERTY_LIBRARY}
                       Threads::Threads m ${CMAKE_DL_LIBS})
 
-add_executable(hotarc src/cli/main.c)
+add_executable(hotarc src/main.c)
 target_link_libraries(hotarc PRIVATE hotarc_core)
 
 include(cmake/web.cmake)

@@ -1,4 +1,4 @@
-// Zoom and search for the SVG that src/reports/flame.c draws. Its boxes are in depth-first order.
+// Zoom and search for the SVG that src/reports/pictures/flame.c draws. Its boxes are in depth-first order.
 import { fitName, matchNames } from "./text.js";
 
 const MARGIN = 16;

@@ -1,7 +1,7 @@
 #include "cli/command.h"
 
 #include "cli/terminal.h"
-#include "pipeline/inputs.h"
+#include "load/inputs.h"
 
 #define EACH_COMMAND(X) \
     X(record)           \

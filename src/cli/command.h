@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "pipeline/run.h"
+#include "run/run.h"
 
 enum exit_status { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_REGRESSION, EXIT_INCONCLUSIVE };
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "cli/suggest.h"
-#include "pipeline/request.h"
+#include "run/request.h"
 
 enum option_kind {
     OPTION_FLAG,   /* bool */

@@ -3,7 +3,7 @@
 
 #include <signal.h>
 
-#include "pipeline/request.h"
+#include "run/request.h"
 
 /* Sets the report's colour and width from where it goes, --color and NO_COLOR. */
 void terminal_settle(struct request *request);

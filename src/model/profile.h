@@ -3,7 +3,7 @@
  *
  * It is a set of tables that refer to each other by 32-bit ids. All strings are interned in
  * `strings`, so within one profile equal strings have equal pointers; a missing one is NULL.
- * builder.h fills the tables. Once loaded (pipeline/load.h) a profile does not change, and:
+ * builder.h fills the tables. Once loaded (load/load.h) a profile does not change, and:
  *
  *   - every location has at least one frame, and every stack at least one location;
  *   - all self cost is in `samples`. Histograms stay as recorded, for the old tools' reports, and

@@ -1,10 +1,10 @@
 /* What every report is given. A report appends to a buffer and does no other output. */
 #pragma once
 
-#include "analysis/graph.h"
+#include "analysis/graph/graph.h"
 #include "base/buffer.h"
 #include "model/units.h"
-#include "symbols/bindings.h"
+#include "symbols/find/bindings.h"
 
 enum output_format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV, FORMAT_MARKDOWN };
 

@@ -1,7 +1,7 @@
 /* Names for people: long C++ and Rust names are shortened, but never so far that two become one. */
 #pragma once
 
-#include "analysis/view.h"
+#include "analysis/view/view.h"
 #include "base/buffer.h"
 
 /* In bytes. No demangler gives a longer name, so such a one is not taken apart. */

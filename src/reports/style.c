@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "analysis/sides.h"
+#include "analysis/compare/sides.h"
 #include "base/escape.h"
 
 void style_begin(struct buffer *out, const struct report_options *options, enum style style)

@@ -3,8 +3,8 @@
 #include <getopt.h>
 
 #include "cli/command.h"
-#include "pipeline/export.h"
-#include "pipeline/pprof_report.h"
+#include "compat/pprof/job.h"
+#include "run/export.h"
 
 /* Takes one choice among `count` from the variant, leaving the rest for others. */
 static size_t choose(size_t *variant, size_t count)

@@ -1,7 +1,7 @@
 /* What the fuzzers do with a profile once it is read. `variant` chooses the report and options. */
 #pragma once
 
-#include "pipeline/load.h"
+#include "load/load.h"
 
 /* One of hotarc's own commands, or one of pprof's reports. Nothing is written anywhere. */
 void fuzz_report(struct loaded *loaded, size_t variant);

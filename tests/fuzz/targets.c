@@ -4,20 +4,20 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "analysis/gprof/symspec.h"
 #include "base/files.h"
 #include "cli/shell/words.h"
+#include "compat/gprof/symspec.h"
+#include "formats/gperftools/pprof_names.h"
 #include "formats/memory_map.h"
+#include "load/remote/server_replies.h"
 #include "model/merge.h"
-#include "model/pprof_names.h"
-#include "pipeline/server_replies.h"
 #include "reports.h"
 #include "reports/short_names.h"
 #include "sources/address.h"
 #include "sources/source.h"
-#include "symbols/demangle.h"
-#include "symbols/dwarf.h"
-#include "symbols/unwind.h"
+#include "symbols/code/unwind.h"
+#include "symbols/dwarf/dwarf.h"
+#include "symbols/name/demangle.h"
 
 enum { MAX_SIZE = 16 << 20 };
 

@@ -1,5 +1,5 @@
 /* Addresses and server replies. Nothing here opens a connection. */
-#include "pipeline/server_replies.h"
+#include "load/remote/server_replies.h"
 #include "sources/address.h"
 #include "unit.h"
 

@@ -1,4 +1,4 @@
-// Values as people read them, by the same rules as src/model/units.c and src/reports/palette.c.
+// Values as people read them, by the same rules as src/model/units.c and src/reports/pictures/palette.c.
 import { data } from "./data.js";
 
 /** @type {Record<string, [string, number][]>} */

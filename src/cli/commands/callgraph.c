@@ -1,4 +1,4 @@
-#include "reports/callgraph.h"
+#include "reports/text/callgraph.h"
 #include "cli/command.h"
 
 const struct command callgraph_command = {

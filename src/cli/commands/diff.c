@@ -1,6 +1,6 @@
-#include "reports/diff.h"
+#include "reports/text/diff.h"
 #include "cli/command.h"
-#include "pipeline/runs.h"
+#include "run/runs.h"
 #include "sources/output.h"
 
 struct diff_settings {

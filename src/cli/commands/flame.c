@@ -1,7 +1,7 @@
-#include "reports/flame.h"
+#include "reports/pictures/flame.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
-#include "pipeline/drawing.h"
+#include "run/drawing.h"
 
 static struct error *parse_pixels(const char *value, void *field)
 {

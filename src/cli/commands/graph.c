@@ -3,7 +3,7 @@
 #include "base/files.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
-#include "pipeline/drawing.h"
+#include "run/drawing.h"
 
 static const char *const picture_formats[] = {"", "dot", "svg", "png", "pdf", "ps", "gif", NULL};
 enum picture_format { BY_EXTENSION, AS_DOT, AS_SVG };

@@ -1,5 +1,5 @@
-#include "pipeline/html.h"
-#include "analysis/source_files.h"
+#include "run/html.h"
+#include "analysis/code/source_files.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "sources/output.h"

@@ -1,4 +1,4 @@
-#include "reports/info.h"
+#include "reports/text/info.h"
 #include "cli/command.h"
 
 const struct command info_command = {

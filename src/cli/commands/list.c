@@ -1,7 +1,7 @@
-#include "reports/list.h"
+#include "reports/listing/list.h"
 #include "cli/command.h"
-#include "pipeline/script_addresses.h"
-#include "reports/disasm.h"
+#include "reports/listing/disasm.h"
+#include "symbols/name/script_addresses.h"
 
 static struct error *run_list(const struct request *request, struct loaded *loaded,
                               struct warnings *warnings)

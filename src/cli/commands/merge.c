@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
-#include "pipeline/export.h"
+#include "run/export.h"
 
 static const char *const forms[] = {"",           "pprof", "folded", "callgrind",
                                     "speedscope", "gmon",  "raw",    NULL};

@@ -7,8 +7,8 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
 #include "model/merge.h"
-#include "pipeline/record.h"
-#include "reports/top.h"
+#include "record/record.h"
+#include "reports/text/top.h"
 #include "sources/folder.h"
 #include "sources/output.h"
 

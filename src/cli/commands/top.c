@@ -1,4 +1,4 @@
-#include "reports/top.h"
+#include "reports/text/top.h"
 #include "cli/command.h"
 
 static const struct option_spec own_options[] = {

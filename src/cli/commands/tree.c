@@ -1,7 +1,7 @@
-#include "reports/tree.h"
+#include "reports/text/tree.h"
 #include "cli/command.h"
-#include "reports/labels.h"
-#include "reports/traces.h"
+#include "reports/text/labels.h"
+#include "reports/text/traces.h"
 
 static struct error *parse_percent(const char *value, void *field)
 {

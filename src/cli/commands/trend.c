@@ -1,6 +1,6 @@
-#include "reports/trend.h"
+#include "reports/text/trend.h"
 #include "cli/command.h"
-#include "pipeline/runs.h"
+#include "run/runs.h"
 #include "sources/output.h"
 
 enum { ENOUGH_DUMPS = 4 };

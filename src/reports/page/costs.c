@@ -1,7 +1,7 @@
 /* The exact costs of functions and calls, which the page shows until the reader filters it. */
 #include <math.h>
 
-#include "analysis/sides.h"
+#include "analysis/compare/sides.h"
 #include "base/escape.h"
 #include "reports/page/sections.h"
 

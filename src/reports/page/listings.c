@@ -1,9 +1,9 @@
 /* The costs of lines and instructions, and the source text around them. */
 #include <inttypes.h>
 
-#include "analysis/code_costs.h"
-#include "analysis/line_costs.h"
-#include "analysis/sides.h"
+#include "analysis/code/code_costs.h"
+#include "analysis/code/line_costs.h"
+#include "analysis/compare/sides.h"
 #include "base/escape.h"
 #include "base/sort.h"
 #include "reports/abridge.h"

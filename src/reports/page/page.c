@@ -1,9 +1,9 @@
-#include "analysis/sides.h"
+#include "analysis/compare/sides.h"
 #include "base/escape.h"
 #include "reports/abridge.h"
-#include "reports/box_labels.h"
 #include "reports/page/sections.h"
-#include "reports/palette.h"
+#include "reports/pictures/box_labels.h"
+#include "reports/pictures/palette.h"
 #include "reports/style.h"
 #include "reports/web_files.h"
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/folded_stacks.h"
+#include "analysis/graph/folded_stacks.h"
 #include "reports/report.h"
 
 /* Beyond these, stacks are folded, so that the page stays small and quick. */

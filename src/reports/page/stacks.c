@@ -1,7 +1,7 @@
 /* The stacks, as flat lists of numbers, from which the page draws and filters. */
 #include "reports/abridge.h"
-#include "reports/labels.h"
 #include "reports/page/sections.h"
+#include "reports/text/labels.h"
 
 static void write_tree(struct buffer *out, const struct call_tree *tree)
 {

@@ -1,0 +1,23 @@
+/*
+ * Two profiles in one, for pictures that show both. Subtracting would cancel the stacks that they
+ * share, so the earlier side's samples are negated and kept apart by a label, as Go's pprof does
+ * for -diff_base. In any sum, the values then give the change and their sizes give both sides.
+ */
+#pragma once
+
+#include "analysis/compare/runs.h"
+
+#define BASE_LABEL "pprof::base"
+
+/*
+ * `difference` is a view of `after` less `before`, and chooses the metrics. `*both` has stacks,
+ * estimated if need be, and its first modules are those of `after`. Release it even after an error.
+ */
+MUST_USE struct error *profile_of_sides(const struct profile *before, const struct profile *after,
+                                        const struct view *difference, struct profile **both);
+/* The sum of a table's runs, each times its factor. Those with a negative one are the base. */
+NEVER_NULL struct profile *profile_of_runs(const struct run_table *table,
+                                           const double *factor_of_run);
+
+/* By label set: whether it passes the view's filters and is not the base's. The caller frees it. */
+NEVER_NULL bool *later_side_label_sets(const struct view *view);

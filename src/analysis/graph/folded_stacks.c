@@ -1,0 +1,142 @@
+#include "analysis/graph/folded_stacks.h"
+
+#include <math.h>
+
+#include "base/sort.h"
+#include "model/translation.h"
+
+/* Each sample's shares of all the metrics, added, so that no metric is folded away for another. */
+static double *weigh_samples(const struct samples *samples)
+{
+    double *weights = allocate_zeroed(samples->rows.count, sizeof *weights);
+    for (size_t metric = 0; metric < samples->metric_count; metric++) {
+        double size = 0;
+        for (size_t row = 0; row < samples->rows.count; row++)
+            size += fabs(samples_values(samples, row)[metric]);
+        for (size_t row = 0; size > 0 && row < samples->rows.count; row++)
+            weights[row] += fabs(samples_values(samples, row)[metric]) / size;
+    }
+    return weights;
+}
+
+static int heaviest_first(const void *weights, uint32_t a, uint32_t b)
+{
+    return COMPARE(((const double *)weights)[b], ((const double *)weights)[a]);
+}
+
+struct row_table {
+    struct folded_stacks *stacks;
+    struct index index;
+    struct folded_row wanted;
+};
+
+static bool is_wanted_row(const void *opaque, uint32_t id)
+{
+    const struct row_table *table = opaque;
+    const struct folded_row *row = &table->stacks->rows.items[id];
+    return row->branch == table->wanted.branch && row->leaf == table->wanted.leaf &&
+           row->labels == table->wanted.labels && row->is_folded == table->wanted.is_folded &&
+           row->is_negative == table->wanted.is_negative;
+}
+
+static void add_row(struct row_table *table, struct folded_row row, const double *values,
+                    size_t metric_count)
+{
+    struct folded_stacks *stacks = table->stacks;
+    table->wanted = row;
+    uint64_t hash = hash_add(hash_word(map_pair(row.branch, row.leaf)), row.labels);
+    uint32_t id = index_intern(&table->index, hash, is_wanted_row, table, stacks->rows.count);
+    if (id == stacks->rows.count) {
+        array_push(&stacks->rows, row);
+        for (size_t metric = 0; metric < metric_count; metric++)
+            array_push(&stacks->values, 0);
+    }
+    for (size_t metric = 0; metric < metric_count; metric++)
+        stacks->values.items[id * metric_count + metric] += values[metric];
+}
+
+void folded_stacks_init(struct folded_stacks *stacks, const struct view *view,
+                        struct folding_limits limits)
+{
+    const struct samples *samples = view->samples;
+    *stacks = (struct folded_stacks){0};
+    AUTO_FREE double *weights = weigh_samples(samples);
+    call_tree_init(
+        &stacks->tree, view,
+        &(struct call_tree_options){.max_branches = limits.branches, .weights = weights});
+
+    AUTO_FREE uint32_t *order = ids_in_order(samples->rows.count);
+    sort_ids(order, samples->rows.count, heaviest_first, weights);
+    struct row_table table = {stacks};
+    for (const uint32_t *row = order; row < order + samples->rows.count; row++) {
+        struct sample_end end = stacks->tree.ends[*row];
+        if (end.branch == NO_ID)
+            continue;
+        struct folded_row folded = {end.branch,
+                                    stacks->folded_count < limits.leaves ? end.last : NO_ID,
+                                    samples->rows.items[*row].labels, end.last != NO_ID};
+        const double *values = samples_values(samples, *row);
+        for (size_t metric = 0; metric < samples->metric_count; metric++)
+            folded.is_negative |= values[metric] < 0;
+        stacks->folded_count += folded.is_folded;
+        if (folded.labels != NO_LABELS && stacks->rows.count >= limits.labelled_rows) {
+            folded.labels = NO_LABELS;
+            stacks->unlabelled_count++;
+        }
+        add_row(&table, folded, values, samples->metric_count);
+    }
+    index_deinit(&table.index);
+}
+
+void folded_stacks_deinit(struct folded_stacks *stacks)
+{
+    call_tree_deinit(&stacks->tree);
+    free(stacks->rows.items);
+    free(stacks->values.items);
+    *stacks = (struct folded_stacks){0};
+}
+
+static uint32_t named_location(struct profile *profile, const char *name)
+{
+    struct function function = {.name = profile_string(profile, name)};
+    return profile_add_frame_location(
+        profile, (struct frame){.function = profile_add_function(profile, function)});
+}
+
+static uint32_t location_of_node(struct translation *ids, const struct view *view, uint32_t id,
+                                 uint32_t *known)
+{
+    const struct node *node = &view->nodes.items[id];
+    if (known[id] == NO_ID && view->options.granularity != BY_FUNCTION)
+        known[id] = named_location(ids->into, node->name);
+    if (known[id] == NO_ID)
+        known[id] = profile_add_frame_location(
+            ids->into, (struct frame){.function = translate_function(ids, node->function)});
+    return known[id];
+}
+
+struct profile *folded_stacks_profile(const struct folded_stacks *stacks, const struct view *view)
+{
+    struct profile *profile = profile_create();
+    profile_copy_heading(profile, view->profile);
+    profile->evidence = EVIDENCE_STACKS;
+    profile->estimated_stacks = view->basis == BASIS_ESTIMATED;
+    AUTO(translation_deinit) struct translation ids;
+    translation_init(&ids, profile, view->profile);
+    AUTO_FREE uint32_t *known = ids_create(view->nodes.count);
+    AUTO_FREE id_array stack = {0};
+    for (size_t i = 0; i < stacks->rows.count; i++) {
+        const struct folded_row *row = &stacks->rows.items[i];
+        const struct tree_branch *branches = stacks->tree.branches.items;
+        stack.count = 0;
+        if (row->leaf != NO_ID)
+            array_push(&stack, location_of_node(&ids, view, row->leaf, known));
+        if (row->is_folded)
+            array_push(&stack, named_location(profile, FOLDED_NAME));
+        for (uint32_t at = row->branch; at; at = branches[at].parent)
+            array_push(&stack, location_of_node(&ids, view, branches[at].node, known));
+        profile_add_sample(profile, IDS_OF(&stack), translate_labels(&ids, row->labels),
+                           stacks->values.items + i * profile->metrics.count);
+    }
+    return profile;
+}

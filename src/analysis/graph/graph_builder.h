@@ -1,0 +1,31 @@
+/* What graph.c and graph_arcs.c share while they fill a Graph. */
+#pragma once
+
+#include "analysis/graph/graph.h"
+
+/* Kept apart from `struct cost`, so that the hottest loop stays within the cache. */
+struct tally {
+    double total;
+    uint32_t stamp;
+};
+
+struct graph_builder {
+    struct graph *graph;
+    bool wants_edges;
+    const bool *wanted; /* by node: whose edges are wanted; NULL for all */
+    struct map edge_ids;
+    /* A node or edge has been counted for the current stack if its stamp is the stack's number. */
+    uint32_t stack_number;
+    struct tally *tallies; /* by node */
+    id_array edge_stamps;
+};
+
+/* Adds `value` to the total of each node and edge along some frames, leaf first, once each. */
+void builder_add_path(struct graph_builder *builder, const id_array *frames, double value);
+/* Moves the totals of the paths so far into the graph. */
+void builder_flush(struct graph_builder *builder);
+/* Valid until the next edge is made. */
+struct edge *builder_edge(struct graph_builder *builder, uint32_t caller, uint32_t callee);
+
+/* Adds call counts and cycles, and the cost of calls if the view has no stacks to give it. */
+void builder_add_arcs(struct graph_builder *builder);

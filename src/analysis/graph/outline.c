@@ -1,0 +1,268 @@
+#include "analysis/graph/outline.h"
+
+#include <math.h>
+
+#include "analysis/view/estimate.h"
+#include "base/sort.h"
+#include "model/user_code.h"
+
+/* More lines than this for each box make a tangle. */
+#define LINKS_PER_NODE 1.8
+
+/* For all boxes together, in looking for a caller to join each to. */
+enum { SEARCHED_EDGES = 64 << 20 };
+
+struct outliner {
+    const struct graph *graph;
+    const struct outline_limits *limits;
+    struct outline *outline;
+    bool *kept;
+    ARRAY(struct link) links; /* candidates */
+};
+
+/* The cost of the costliest of a node's edges to another node; negative if there is none. */
+static double main_edge_cost(const struct graph *graph, const struct groups *edges, uint32_t node)
+{
+    struct ids ids = groups_get(edges, node);
+    for (size_t i = 0; i < ids.count; i++) {
+        const struct edge *edge = &graph->edges.items[ids.items[i]];
+        if (edge->caller != edge->callee && edge->caller != NO_ID)
+            return fabs(edge->cost);
+    }
+    return -1;
+}
+
+static double interest_of(const struct outliner *self, uint32_t node)
+{
+    const struct graph *graph = self->graph;
+    double own = fabs(graph->costs[node].self);
+    double total = fabs(graph->costs[node].total);
+    double in = main_edge_cost(graph, &graph->edges_in, node);
+    double out = main_edge_cost(graph, &graph->edges_out, node);
+    const char *name = graph->view->nodes.items[node].name;
+    if (strcmp(name, "main") == 0 || strcmp(name, "main.main") == 0)
+        return INFINITY;
+    if (in < 0)
+        return own + total;
+    double divided = MAX(total - own - MAX(out, 0), 0);
+    double joined = MAX(total - in, 0);
+    bool is_own = is_user_code(graph->view->profile, graph->view->nodes.items[node].frame);
+    return 2 * own + divided + joined / 2 +
+           MIN(total, self->outline->whole / 4) / (is_own ? 6 : 50);
+}
+
+static int by_descending(const void *context, uint32_t a, uint32_t b)
+{
+    const double *values = context;
+    return COMPARE(values[b], values[a]);
+}
+
+static void choose_nodes(struct outliner *self)
+{
+    const struct graph *graph = self->graph;
+    struct outline *outline = self->outline;
+    AUTO_FREE id_array present = {0};
+    graph_sort(graph, SORT_TOTAL, &present);
+    outline->present_count = present.count;
+    array_each (node, &present)
+        outline->whole += fabs(graph->costs[*node].self);
+
+    /* A small graph is shown whole: calls that cost nothing still say how the program runs. */
+    size_t limit = self->limits->nodes ? self->limits->nodes : SIZE_MAX;
+    bool fits = self->limits->nodes && present.count <= limit;
+    double least = outline->whole * self->limits->node_fraction;
+    AUTO_FREE double *interest = allocate_zeroed(graph->view->nodes.count, sizeof *interest);
+    AUTO_FREE id_array chosen = {0};
+    array_each (node, &present) {
+        const struct cost *cost = &graph->costs[*node];
+        interest[*node] = interest_of(self, *node);
+        if (MAX(fabs(cost->total), fabs(cost->self)) >= least || isinf(interest[*node]) ||
+            (fits && graph->view->profile->evidence == EVIDENCE_COUNTED_ARCS))
+            array_push(&chosen, *node);
+    }
+    sort_ids(chosen.items, chosen.count, by_descending, interest);
+    for (size_t i = 0; i < MIN(chosen.count, limit); i++)
+        self->kept[chosen.items[i]] = true;
+    array_each (node, &present)
+        if (self->kept[*node])
+            array_push(&outline->nodes, *node);
+}
+
+static void add_bridges_of_stacks(struct outliner *self, const struct view *view)
+{
+    AUTO(map_deinit) struct map ids = {0};
+    AUTO_FREE ARRAY(size_t) last_rows = {0}; /* a recursive stack counts once */
+    array_reserve(&last_rows, 1);
+    array_reserve(&self->links, 1);
+    size_t first = self->links.count;
+    for (struct stack_walk walk = {.view = view}; stack_walk_next(&walk);) {
+        uint32_t callee = NO_ID;
+        bool has_gap = false;
+        array_each (frame, &walk.frames) {
+            uint32_t node = view->node_of_frame[*frame];
+            if (self->kept[node] && has_gap && callee != NO_ID && callee != node) {
+                uint32_t *id = map_slot(&ids, map_pair(node, callee));
+                if (*id == NO_ID) {
+                    *id = (uint32_t)last_rows.count;
+                    array_push(&last_rows, SIZE_MAX);
+                    array_push(&self->links, (struct link){{node, callee}, .is_bridge = true});
+                }
+                /* A sum would be mistaken for a mean, so beside those a bridge has no cost. */
+                if (last_rows.items[*id] != walk.row && !view->options.mean)
+                    self->links.items[first + *id].edge.cost += walk.value;
+                last_rows.items[*id] = walk.row;
+            }
+            has_gap = !self->kept[node];
+            callee = has_gap ? callee : node;
+        }
+    }
+}
+
+/* The nearest kept node that leads to `start`; NO_ID if its share of the search finds none. */
+static uint32_t find_ancestor(const struct outliner *self, uint32_t start, uint32_t *visitor)
+{
+    AUTO_FREE id_array queue = {0};
+    array_push(&queue, start);
+    visitor[start] = start;
+    size_t edges_left = SEARCHED_EDGES / self->outline->nodes.count;
+    for (size_t next = 0; next < queue.count; next++) {
+        struct ids edges = groups_get(&self->graph->edges_in, queue.items[next]);
+        for (size_t i = 0; i < edges.count && edges_left; i++, edges_left--) {
+            uint32_t caller = self->graph->edges.items[edges.items[i]].caller;
+            if (caller == NO_ID || visitor[caller] == start)
+                continue;
+            if (self->kept[caller])
+                return caller;
+            visitor[caller] = start;
+            array_push(&queue, caller);
+        }
+    }
+    return NO_ID;
+}
+
+/* Calls that cost nothing are in no estimated stack, so their bridges come from the arcs. */
+static void add_bridges_of_arcs(struct outliner *self)
+{
+    struct view view = *self->graph->view;
+    AUTO(samples_deinit) struct samples stacks;
+    estimate_stacks(view.profile, &view.calls, view.metric, &stacks);
+    view.samples = &stacks;
+    add_bridges_of_stacks(self, &view);
+
+    AUTO_FREE bool *is_reached = allocate_zeroed(view.nodes.count, sizeof *is_reached);
+    array_each (link, &self->links)
+        is_reached[link->edge.callee] |= link->edge.caller != link->edge.callee;
+    AUTO_FREE uint32_t *visitor = ids_create(view.nodes.count);
+    array_each (node, &self->outline->nodes) {
+        uint32_t ancestor = is_reached[*node] ? NO_ID : find_ancestor(self, *node, visitor);
+        if (ancestor != NO_ID)
+            array_push(&self->links, (struct link){{ancestor, *node}, .is_bridge = true});
+    }
+}
+
+static void find_links(struct outliner *self)
+{
+    const struct graph *graph = self->graph;
+    array_each (edge, &graph->edges)
+        if (edge->caller != NO_ID && self->kept[edge->caller] && self->kept[edge->callee])
+            array_push(&self->links, (struct link){*edge});
+    if (self->outline->nodes.count == self->outline->present_count)
+        return;
+    if (graph->view->has_stacks)
+        add_bridges_of_stacks(self, graph->view);
+    else
+        add_bridges_of_arcs(self);
+}
+
+static int by_link_cost(const void *context, uint32_t a, uint32_t b)
+{
+    const struct outliner *self = context;
+    const struct edge *left = &self->links.items[a].edge;
+    const struct edge *right = &self->links.items[b].edge;
+    int order = COMPARE(fabs(right->cost), fabs(left->cost));
+    if (!order)
+        order = COMPARE(right->calls, left->calls);
+    if (!order)
+        order = node_compare(self->graph->view, left->caller, right->caller);
+    return order ? order : node_compare(self->graph->view, left->callee, right->callee);
+}
+
+/* Each node keeps its costliest link in and out, so none floats. The others compete for room. */
+static void choose_links(struct outliner *self)
+{
+    struct outline *outline = self->outline;
+    enum { HAS_IN = 1, HAS_OUT = 2 };
+    AUTO_FREE uint32_t *order = ids_in_order(self->links.count);
+    sort_ids(order, self->links.count, by_link_cost, self);
+    AUTO_FREE uint8_t *linked = allocate_zeroed(self->graph->view->nodes.count, 1);
+    double room =
+        self->limits->nodes ? (LINKS_PER_NODE - 1) * (double)self->limits->nodes : INFINITY;
+    double least = outline->whole * self->limits->edge_fraction;
+    for (size_t i = 0; i < self->links.count; i++) {
+        const struct link *link = &self->links.items[order[i]];
+        const struct edge *edge = &link->edge;
+        bool is_loop = edge->caller == edge->callee;
+        bool matters = fabs(edge->cost) >= least || (edge->has_calls && edge->cost == 0);
+        /* A trickle into a root is not the way that it is reached. */
+        bool is_trickle = !self->graph->cycles.count && edge->cost != 0 &&
+                          fabs(edge->cost) < fabs(self->graph->costs[edge->callee].total) / 100;
+        bool is_first_in = !is_loop && !is_trickle && !(linked[edge->callee] & HAS_IN);
+        bool is_first_out = !is_loop && !(linked[edge->caller] & HAS_OUT);
+        if (!is_first_in && !(matters && (is_first_out || room >= 1)))
+            continue;
+        room -= !is_first_in;
+        linked[edge->callee] |= is_loop ? 0 : HAS_IN;
+        linked[edge->caller] |= is_loop ? 0 : HAS_OUT;
+        array_push(&outline->links, *link);
+    }
+}
+
+/* Arcs come with their cycles. For stacks they are those of the calls that are drawn. */
+static void number_cycles(struct outliner *self)
+{
+    const struct graph *graph = self->graph;
+    struct outline *outline = self->outline;
+    if (graph->cycles.count) {
+        array_each (node, &outline->nodes)
+            outline->cycles[*node] = graph->costs[*node].cycle;
+        return;
+    }
+    AUTO_FREE uint32_t *callees = ids_create(outline->links.count);
+    for (size_t i = 0; i < outline->links.count; i++)
+        callees[i] = outline->links.items[i].edge.callee;
+    AUTO(groups_deinit) struct groups out;
+    groups_init_by(&out, graph->view->nodes.count, &outline->links, edge.caller);
+    AUTO(components_deinit) struct components components;
+    components_init(&components, graph->view->nodes.count, &out, callees);
+    uint32_t count = 0;
+    array_each (node, &outline->nodes) {
+        struct ids members = groups_get(&components.members, components.of_node[*node]);
+        if (members.count < 2 || outline->cycles[*node])
+            continue;
+        count++;
+        for (size_t i = 0; i < members.count; i++)
+            outline->cycles[members.items[i]] = count;
+    }
+}
+
+void outline_init(struct outline *outline, const struct graph *graph,
+                  const struct outline_limits *limits)
+{
+    size_t node_count = graph->view->nodes.count;
+    *outline = (struct outline){.cycles = allocate_zeroed(node_count, sizeof *outline->cycles)};
+    struct outliner self = {graph, limits, outline, allocate_zeroed(node_count, sizeof(bool))};
+    choose_nodes(&self);
+    find_links(&self);
+    choose_links(&self);
+    number_cycles(&self);
+    free(self.kept);
+    free(self.links.items);
+}
+
+void outline_deinit(struct outline *outline)
+{
+    free(outline->nodes.items);
+    free(outline->links.items);
+    free(outline->cycles);
+    *outline = (struct outline){0};
+}

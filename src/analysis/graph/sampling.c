@@ -1,0 +1,21 @@
+#include "analysis/graph/sampling.h"
+
+#include <math.h>
+
+double sampling_variance(const struct view *view, const struct cost *cost)
+{
+    const struct profile *profile = view->profile;
+    if (cost->self == 0 || profile->evidence == EVIDENCE_COSTED_ARCS)
+        return 0;
+    /* A difference or a mean no longer says how many samples are behind it. */
+    if (view->options.mean || view_is_change(view))
+        return NAN;
+    if (cost->samples > 0)
+        return cost->self * cost->self / cost->samples;
+    if (profile->kind != PROFILE_HEAP)
+        return NAN;
+    /* An upper bound, reached when objects are much smaller than the period. */
+    return view_metric(view)->unit == UNIT_BYTES || profile->period == 0
+               ? cost->self * profile->period
+               : NAN;
+}

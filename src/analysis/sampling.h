@@ -1,7 +1,0 @@
-/* How far chance alone moves a sampled value. */
-#pragma once
-
-#include "analysis/graph.h"
-
-/* The variance of a self value: 0 in an exact profile, NAN if the way it sampled is unknown. */
-double sampling_variance(const struct view *view, const struct cost *cost);

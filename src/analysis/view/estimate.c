@@ -1,0 +1,242 @@
+#include "analysis/view/estimate.h"
+
+#include <math.h>
+
+#include "base/sort.h"
+
+enum {
+    THINNEST_SHARE = 50000,
+    FRAME_BUDGET = 32 << 20,
+    MIN_DEPTH_LIMIT = 64,
+    STEPS_PER_FRAME = 4, /* a route through a cycle takes steps that it then gives back */
+};
+
+/* A share of one sample that has reached `depth` locations and is about to take `arc` upward. */
+struct branch {
+    uint32_t arc;
+    uint32_t depth;
+    size_t steps;
+    double share;
+};
+
+struct estimator {
+    const struct profile *profile;
+    const struct calls *calls;
+    struct samples *stacks;
+    double thinnest;
+    size_t depth_limit;
+    size_t steps, all_steps; /* taken for the current stack, and for those that are done */
+    bool was_cut;
+
+    struct groups entries; /* the arcs into each cycle from outside it, heaviest first */
+    double *entry_weight;  /* their sum */
+    /* Within a cycle: the arc by which a function is reached from the hub, and leads toward it. */
+    uint32_t *from_hub, *toward_hub;
+    uint32_t *mark, *marked_depth;
+    uint32_t route_number;
+
+    id_array stack, route;
+    ARRAY(struct branch) branches;
+};
+
+static double weight_of(const struct estimator *self, uint32_t arc)
+{
+    if (self->profile->evidence == EVIDENCE_COSTED_ARCS)
+        return fabs(self->calls->costs[arc]);
+    return (double)self->profile->arcs.items[arc].calls;
+}
+
+static int by_weight(const void *context, uint32_t a, uint32_t b)
+{
+    return COMPARE(weight_of(context, b), weight_of(context, a));
+}
+
+static void find_entries(struct estimator *self)
+{
+    const struct calls *calls = self->calls;
+    size_t count = self->profile->arcs.count;
+    AUTO_FREE uint32_t *entered = ids_create(count);
+    self->entry_weight = allocate_zeroed(calls->cycles.count, sizeof(double));
+    for (uint32_t arc = 0; arc < count; arc++) {
+        if (calls_within_cycle(calls, arc) || weight_of(self, arc) == 0)
+            continue;
+        entered[arc] = calls->cycles.of_node[calls->callees[arc]];
+        self->entry_weight[entered[arc]] += weight_of(self, arc);
+    }
+    groups_init(&self->entries, calls->cycles.count, entered, sizeof *entered, count);
+    for (uint32_t cycle = 0; cycle < calls->cycles.count; cycle++)
+        sort_ids(self->entries.rows + self->entries.starts[cycle],
+                 groups_get(&self->entries, cycle).count, by_weight, self);
+}
+
+/* A breadth-first tree over one cycle, which leaves in `reached_by` each member's arc. */
+static void span_cycle(struct estimator *self, uint32_t hub, const struct groups *arcs_of,
+                       const uint32_t *far_ends, uint32_t *reached_by)
+{
+    id_array *queue = &self->route;
+    queue->count = 0;
+    array_push(queue, hub);
+    for (size_t next = 0; next < queue->count; next++) {
+        struct ids arcs = groups_get(arcs_of, queue->items[next]);
+        for (const uint32_t *arc = arcs.items; arc < arcs.items + arcs.count; arc++) {
+            uint32_t member = far_ends[*arc];
+            if (calls_within_cycle(self->calls, *arc) && member != hub &&
+                reached_by[member] == NO_ID) {
+                reached_by[member] = *arc;
+                array_push(queue, member);
+            }
+        }
+    }
+}
+
+/* Routes through a cycle go by way of one hub, its main entry, so two trees serve every pair. */
+static void span_cycles(struct estimator *self)
+{
+    const struct calls *calls = self->calls;
+    for (uint32_t cycle = 0; cycle < calls->cycles.count; cycle++) {
+        struct ids entries = groups_get(&self->entries, cycle);
+        if (!entries.count || groups_get(&calls->cycles.members, cycle).count < 2)
+            continue;
+        uint32_t hub = calls->callees[entries.items[0]];
+        span_cycle(self, hub, &calls->out, calls->callees, self->from_hub);
+        span_cycle(self, hub, &calls->in, calls->callers, self->toward_hub);
+    }
+}
+
+static void push_caller(struct estimator *self, uint32_t arc)
+{
+    array_push(&self->stack, self->profile->arcs.items[arc].from);
+    self->steps++;
+}
+
+/* Whether a stack of this depth must end. */
+static bool cuts_at(struct estimator *self, size_t depth)
+{
+    bool cuts = depth >= self->depth_limit || self->steps >= STEPS_PER_FRAME * self->depth_limit;
+    self->was_cut |= cuts;
+    return cuts;
+}
+
+/* Extends the stack from `member` up to `entry`, of the same cycle, visiting no function twice. */
+static bool climb_cycle(struct estimator *self, uint32_t member, uint32_t entry)
+{
+    const struct calls *calls = self->calls;
+    self->route_number++;
+    for (uint32_t at = member;; at = calls->callers[self->from_hub[at]]) {
+        self->mark[at] = self->route_number;
+        self->marked_depth[at] = (uint32_t)self->stack.count;
+        if (at == entry || self->from_hub[at] == NO_ID)
+            break;
+        if (cuts_at(self, self->stack.count))
+            return false;
+        push_caller(self, self->from_hub[at]);
+    }
+    self->route.count = 0;
+    for (; self->mark[entry] != self->route_number;
+         entry = calls->callees[self->toward_hub[entry]]) {
+        if (cuts_at(self, self->route.count))
+            return false;
+        array_push(&self->route, self->toward_hub[entry]);
+    }
+    self->stack.count = self->marked_depth[entry];
+    while (self->route.count)
+        push_caller(self, self->route.items[--self->route.count]);
+    return true;
+}
+
+static uint32_t topmost_function(const struct estimator *self)
+{
+    return calls_function_at(self->calls, self->profile, array_last(&self->stack));
+}
+
+/* Queues the ways upward from the top of the stack. False if it is a root. */
+static bool divide(struct estimator *self, double share, double value)
+{
+    uint32_t cycle = self->calls->cycles.of_node[topmost_function(self)];
+    struct ids entries = groups_get(&self->entries, cycle);
+    if (!entries.count || cuts_at(self, self->stack.count))
+        return false;
+    struct branch heaviest = {entries.items[0], (uint32_t)self->stack.count, self->steps, share};
+    for (size_t i = 1; i < entries.count; i++) {
+        double part = share * weight_of(self, entries.items[i]) / self->entry_weight[cycle];
+        if (fabs(part * value) <= self->thinnest)
+            break;
+        array_push(&self->branches,
+                   (struct branch){entries.items[i], heaviest.depth, self->steps, part});
+        heaviest.share -= part;
+    }
+    array_push(&self->branches, heaviest);
+    return true;
+}
+
+static void add_stack(struct estimator *self, size_t row, double share)
+{
+    const struct samples *samples = &self->profile->samples;
+    double values[samples->metric_count];
+    for (size_t metric = 0; metric < samples->metric_count; metric++)
+        values[metric] = samples_values(samples, row)[metric] * share;
+    samples_add(self->stacks, IDS_OF(&self->stack), samples->rows.items[row].labels, values);
+
+    /* No more is divided once the budget is spent, and the shares that wait must fit in another. */
+    self->all_steps += self->steps;
+    if (self->all_steps > FRAME_BUDGET) {
+        self->thinnest = INFINITY;
+        self->depth_limit = MIN(self->depth_limit, FRAME_BUDGET / THINNEST_SHARE);
+    }
+}
+
+static void carry_up(struct estimator *self, size_t row, double value)
+{
+    self->stack.count = self->steps = 0;
+    array_push(&self->stack, samples_stack(&self->profile->samples, row).items[0]);
+    if (!divide(self, 1, value))
+        add_stack(self, row, 1);
+    while (self->branches.count) {
+        struct branch branch = self->branches.items[--self->branches.count];
+        self->stack.count = MIN(branch.depth, self->depth_limit);
+        self->steps = branch.steps;
+        bool goes_on =
+            !cuts_at(self, branch.depth) &&
+            climb_cycle(self, topmost_function(self), self->calls->callees[branch.arc]) &&
+            self->calls->callers[branch.arc] != NO_ID;
+        if (goes_on)
+            push_caller(self, branch.arc);
+        if (!goes_on || !divide(self, branch.share, value))
+            add_stack(self, row, branch.share);
+    }
+}
+
+bool estimate_stacks(const struct profile *profile, const struct calls *calls, uint32_t metric,
+                     struct samples *stacks)
+{
+    const struct samples *samples = &profile->samples;
+    size_t function_count = profile->functions.count;
+    *stacks = (struct samples){.metric_count = samples->metric_count};
+    struct estimator self = {
+        .profile = profile,
+        .calls = calls,
+        .stacks = stacks,
+        .depth_limit = MAX(FRAME_BUDGET / (samples->rows.count + 1), MIN_DEPTH_LIMIT),
+        .from_hub = ids_create(function_count),
+        .toward_hub = ids_create(function_count),
+        .mark = ids_create(function_count),
+        .marked_depth = ids_create(function_count),
+    };
+    for (size_t row = 0; row < samples->rows.count; row++)
+        self.thinnest += fabs(samples_values(samples, row)[metric]) / THINNEST_SHARE;
+    find_entries(&self);
+    span_cycles(&self);
+    for (size_t row = 0; row < samples->rows.count; row++)
+        carry_up(&self, row, samples_values(samples, row)[metric]);
+
+    groups_deinit(&self.entries);
+    free(self.entry_weight);
+    free(self.from_hub);
+    free(self.toward_hub);
+    free(self.mark);
+    free(self.marked_depth);
+    free(self.stack.items);
+    free(self.route.items);
+    free(self.branches.items);
+    return !self.was_cut;
+}

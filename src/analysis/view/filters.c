@@ -1,0 +1,116 @@
+#include "analysis/view/filters.h"
+
+#include "base/files.h"
+#include "base/pattern.h"
+#include "model/user_code.h"
+
+enum mark {
+    FOCUS = 1,
+    IGNORE = 2,
+    HIDE = 4,
+    SHOW = 8,
+    SHOW_FROM = 16,
+    PRUNE_FROM = 32,
+    LIBRARY = 64
+};
+
+/* Strings are interned, so each is matched only once. */
+static bool string_matches(struct pattern *pattern, struct map *known, const char *string)
+{
+    if (!string)
+        return false;
+    uint32_t *matches = map_slot(known, (uintptr_t)string);
+    if (*matches == NO_ID)
+        *matches = pattern_matches(pattern, string);
+    return *matches;
+}
+
+static uint8_t *marks_of(struct view *view)
+{
+    if (!view->frame_marks)
+        view->frame_marks = allocate_zeroed(view->profile->frames.count, 1);
+    return view->frame_marks;
+}
+
+static struct error *mark_matches(struct view *view, const char *source, const char *option,
+                                  enum mark mark)
+{
+    if (!source)
+        return NULL;
+    AUTO(pattern_release) struct pattern *pattern = NULL;
+    TRY(pattern_create(source, option, &pattern));
+    AUTO(map_deinit) struct map known = {0};
+    const struct profile *profile = view->profile;
+    uint8_t *marks = marks_of(view);
+    for (uint32_t id = 0; id < profile->frames.count; id++) {
+        const struct function *function = &profile->functions.items[view_function(view, id)];
+        const char *file = profile->frames.items[id].file;
+        if (string_matches(pattern, &known, function->name) ||
+            (mark != PRUNE_FROM &&
+             (string_matches(pattern, &known, file ? path_base(file) : NULL) ||
+              string_matches(pattern, &known, strchr(source, '/') ? file : NULL) ||
+              string_matches(pattern, &known, function->module))))
+            marks[id] |= mark;
+    }
+    return pattern_check(pattern);
+}
+
+struct error *mark_frames(struct view *view)
+{
+    const struct view_options *options = &view->options;
+    TRY(mark_matches(view, options->focus, "--focus", FOCUS));
+    TRY(mark_matches(view, options->ignore, "--ignore", IGNORE));
+    TRY(mark_matches(view, options->hide, "--hide", HIDE));
+    TRY(mark_matches(view, options->show, "--show", SHOW));
+    TRY(mark_matches(view, options->show_from, "--show-from", SHOW_FROM));
+    TRY(mark_matches(view, options->prune_from, "--prune-from", PRUNE_FROM));
+    if (options->blame_user_code) {
+        uint8_t *marks = marks_of(view);
+        for (uint32_t id = 0; id < view->profile->frames.count; id++)
+            marks[id] |= is_user_code(view->profile, id) ? 0 : LIBRARY;
+    }
+    /* An inlined call that is not shown still decides whether its stack is kept. */
+    for (uint32_t id = 0;
+         options->no_inlines && view->frame_marks && id < view->profile->frames.count; id++)
+        if (frame_is_inlined(view->profile, id))
+            view->frame_marks[id + 1] |= view->frame_marks[id] & (FOCUS | IGNORE);
+    return NULL;
+}
+
+static void drop_leaves(id_array *frames, size_t count)
+{
+    frames->count -= count;
+    memmove(frames->items, frames->items + count, frames->count * sizeof *frames->items);
+}
+
+/* The position nearest the leaf whose marks, under `mask`, are `wanted`; else 0. */
+static size_t first_marked(const uint8_t *marks, const id_array *frames, uint8_t mask,
+                           uint8_t wanted)
+{
+    for (size_t i = 0; i < frames->count; i++)
+        if ((marks[frames->items[i]] & mask) == wanted)
+            return i;
+    return 0;
+}
+
+void filter_frames(const struct view *view, id_array *frames)
+{
+    const struct view_options *options = &view->options;
+    const uint8_t *marks = view->frame_marks;
+    unsigned seen = 0;
+    size_t kept = 0;
+    array_each (frame, frames) {
+        seen |= marks[*frame];
+        if (!(marks[*frame] & HIDE) && (!options->show || marks[*frame] & SHOW))
+            frames->items[kept++] = *frame;
+    }
+    bool discarded = seen & IGNORE || (options->focus && !(seen & FOCUS));
+    frames->count = discarded ? 0 : kept;
+
+    while (options->show_from && frames->count && !(marks[array_last(frames)] & SHOW_FROM))
+        frames->count--;
+    if (seen & PRUNE_FROM)
+        drop_leaves(frames, first_marked(marks, frames, PRUNE_FROM, PRUNE_FROM));
+    if (seen & LIBRARY)
+        drop_leaves(frames, first_marked(marks, frames, LIBRARY, 0));
+}

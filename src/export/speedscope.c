@@ -1,0 +1,100 @@
+/* Writes speedscope's JSON: the functions as shared frames, and one sampled profile. */
+#include "analysis/view/snapshot.h"
+#include "base/escape.h"
+#include "export/losses.h"
+#include "export/names.h"
+#include "export/writer.h"
+#include "formats/interchange.h"
+#include "reports/records.h"
+
+static void write_heading(struct buffer *out, const struct profile *profile)
+{
+    uint32_t program = profile_main_module(profile);
+    AUTO_FREE char *title =
+        string_format("%s%s", program == NO_ID ? "profile" : profile->modules.items[program].name,
+                      profile->estimated_stacks ? " " ESTIMATED_MARK : "");
+    buffer_puts(out, "{\"$schema\": \"https://www.speedscope.app/file-format-schema.json\", "
+                     "\"exporter\": \"hotarc\"");
+    json_string(out, "name", title);
+}
+
+static void write_frame(struct buffer *out, const struct function *function)
+{
+    buffer_puts(out, "{\"name\": ");
+    escape_json(out, function->name);
+    if (function->file)
+        json_string(out, "file", function->file);
+    if (function->start_line)
+        json_count(out, "line", true, function->start_line);
+    buffer_putc(out, '}');
+}
+
+/* Sets each function's index among the frames. */
+static void write_frames(struct buffer *out, const struct profile *profile,
+                         const struct samples *stacks, struct ids rows, uint32_t *indexes)
+{
+    uint32_t count = 0;
+    buffer_puts(out, ",\n \"shared\": {\"frames\": [");
+    for (size_t i = 0; i < rows.count; i++) {
+        struct ids stack = samples_stack(stacks, rows.items[i]);
+        for (const uint32_t *function = stack.items; function < stack.items + stack.count;
+             function++) {
+            if (indexes[*function] != NO_ID)
+                continue;
+            json_item(out, count);
+            write_frame(out, &profile->functions.items[*function]);
+            indexes[*function] = count++;
+        }
+    }
+    buffer_puts(out, "]}");
+}
+
+static void write_profile(struct buffer *out, const struct metric *metric,
+                          const struct samples *stacks, struct ids rows, const uint32_t *indexes)
+{
+    static const char *const units[] = {
+        [UNIT_COUNT] = "none", [UNIT_NANOSECONDS] = "nanoseconds", [UNIT_BYTES] = "bytes"};
+    buffer_puts(out, ",\n \"profiles\": [{\"type\": \"sampled\", \"name\": ");
+    escape_json(out, metric->name);
+    buffer_printf(out,
+                  ", \"unit\": \"%s\", \"startValue\": 0, \"endValue\": ", units[metric->unit]);
+    write_number(out, samples_total(stacks, 0));
+    buffer_puts(out, ",\n \"samples\": [");
+    for (size_t i = 0; i < rows.count; i++) {
+        struct ids stack = samples_stack(stacks, rows.items[i]);
+        json_item(out, i);
+        for (size_t k = 0; k < stack.count; k++) {
+            buffer_putc(out, k ? ',' : '[');
+            buffer_u64(out, indexes[stack.items[k]], 0);
+        }
+        buffer_putc(out, ']');
+    }
+    buffer_puts(out, "],\n \"weights\": [");
+    for (size_t i = 0; i < rows.count; i++) {
+        buffer_puts(out, i ? "," : "");
+        write_number(out, stacks->values.items[rows.items[i]]);
+    }
+    buffer_puts(out, "]}]}\n");
+}
+
+struct error *export_speedscope(const struct report *report, struct buffer *out)
+{
+    AUTO(profile_release) struct profile *profile = NULL;
+    TRY(snapshot_create(report->view, SNAPSHOT_STACKS, &profile));
+    name_for_export(profile, NAMING_HAS_FILES |
+                                 (report->view->options.keep_clones ? NAMING_KEEP_CLONES : 0));
+    AUTO(samples_deinit) struct samples stacks = {0};
+    function_stacks(profile, profile->default_metric, &stacks);
+    note_losses(report, profile, "speedscope",
+                drop_negative_values(&stacks.values) | LOSSES_OF_PLAIN_STACKS);
+
+    AUTO_FREE id_array rows = {0};
+    for (uint32_t row = 0; row < stacks.rows.count; row++)
+        if (stacks.values.items[row] > 0)
+            array_push(&rows, row);
+    AUTO_FREE uint32_t *indexes = ids_create(profile->functions.count);
+    write_heading(out, profile);
+    write_frames(out, profile, &stacks, IDS_OF(&rows), indexes);
+    write_profile(out, view_metric(report->view), &stacks, IDS_OF(&rows), indexes);
+    return NULL;
+}

@@ -1,0 +1,181 @@
+#include "formats/gperftools/cpu.h"
+
+#include "formats/gperftools/java.h"
+#include "formats/gperftools/stack_text.h"
+#include "model/sample_feed.h"
+
+enum { JAVA_VERSION = 1 };
+
+struct cpu_reader {
+    struct cursor in;
+    struct memory_map map;
+    uint64_t version, period;
+    bool adjusted; /* no address is a return address */
+    id_array stack;
+};
+
+static void reader_deinit(struct cpu_reader *reader)
+{
+    memory_map_deinit(&reader->map);
+    free(reader->stack.items);
+}
+
+/* The header is 0, then 3: the only clue to the word size and byte order. */
+static bool find_header(const struct input *input, struct cursor *found)
+{
+    size_t start = input->bytes.size - stack_text_body(input).length;
+    for (size_t i = 0; i < COUNT_OF(all_encodings); i++) {
+        *found = cursor_of(input->bytes, all_encodings[i]);
+        cursor_seek(found, start);
+        struct cursor in = *found;
+        uint64_t zero = cursor_word(&in);
+        uint64_t header_words = cursor_word(&in);
+        uint64_t version = cursor_word(&in);
+        if (!zero && header_words >= 3 && header_words < 64 && version <= JAVA_VERSION)
+            return true;
+    }
+    return false;
+}
+
+static struct error *read_header(const struct input *input, struct cpu_reader *reader)
+{
+    struct cursor *in = &reader->in;
+    if (!find_header(input, in))
+        return error_at_byte(0, "not the header of a gperftools CPU profile");
+    cursor_word(in);
+    uint64_t header_words = cursor_word(in);
+    reader->version = cursor_word(in);
+    reader->period = cursor_word(in);
+    cursor_take(in, (header_words - 2) * in->encoding.word_size);
+    return cursor_failed(in) ? error_truncated(in, "the header") : NULL;
+}
+
+/* Moves past the trailer, and leaves in `records_end` the end of the last whole record. */
+static struct error *skip_records(struct cursor *in, size_t *records_end)
+{
+    for (;;) {
+        *records_end = in->offset;
+        if (!cursor_left(in))
+            return error_at_byte(in->offset, "the file ends without its trailer and memory map");
+        uint64_t count = cursor_word(in);
+        uint64_t depth = cursor_word(in);
+        if (cursor_failed(in) || !cursor_has(in, depth, in->encoding.word_size))
+            return error_truncated(in, "a stack");
+        struct cursor first = *in;
+        cursor_take(in, depth * in->encoding.word_size);
+        if (count == 0 && depth == 1 && cursor_word(&first) == 0)
+            return NULL;
+    }
+}
+
+/* The memory map, or Java's names. */
+static void read_ending(const struct input *input, struct cpu_reader *reader, size_t offset)
+{
+    struct lines lines = lines_of(text_after(input_text(input), offset));
+    if (reader->version == JAVA_VERSION) {
+        while (lines_next_content(&lines))
+            if (!java_read_name(&reader->map, lines.line))
+                lines_skip(&lines);
+    } else {
+        memory_map_read(&reader->map, &lines);
+        memory_map_warn_of_limits(&reader->map, input->name, input->warnings);
+        if (lines.number && !lines.terminated) {
+            input_warn_truncated(
+                input, error_at_byte(input->bytes.size, "the file ends inside the memory map"));
+            return;
+        }
+    }
+    lines_warn_skipped(&lines, input->name, input->warnings);
+}
+
+/* skip_records() has checked the depth. */
+static void read_stack(struct cpu_reader *reader)
+{
+    struct cursor in = reader->in; /* a copy can stay in registers */
+    size_t depth = cursor_word(&in);
+    array_resize(&reader->stack, depth);
+    uint32_t *next = reader->stack.items;
+    uint64_t leaf = 0;
+    for (size_t i = 0; i < depth; i++) {
+        uint64_t address = cursor_word(&in);
+        if (i == 0 || reader->adjusted) {
+            leaf = address;
+            *next++ = memory_map_locate_instruction(&reader->map, address);
+        } else if (i > 1 || address != leaf) { /* some unwinders record the leaf twice */
+            *next++ = memory_map_locate_return(&reader->map, address);
+        }
+    }
+    reader->stack.count = (size_t)(next - reader->stack.items);
+    reader->in = in;
+}
+
+static void add_time(const struct input *input, uint64_t microseconds, struct profile *profile)
+{
+    profile->kind = PROFILE_CPU;
+    if (!microseconds) {
+        warnings_add(input->warnings, "rate-unknown",
+                     "%s: the sampling period is recorded as 0, so samples are shown instead of "
+                     "time; shares are still right",
+                     input->name);
+        return;
+    }
+    profile->default_metric = profile_add_metric(profile, "cpu", UNIT_NANOSECONDS);
+    profile->period = (double)microseconds * 1000;
+    profile->period_unit = UNIT_NANOSECONDS;
+}
+
+static struct error *read_records(const struct input *input, bool symbolized,
+                                  struct profile *profile)
+{
+    AUTO(reader_deinit) struct cpu_reader reader = {.map.profile = profile};
+    TRY(read_header(input, &reader));
+    stack_text_relay_warnings(input);
+    profile->encoding = reader.in.encoding;
+
+    /* The map comes last but is needed first. */
+    struct cursor ahead = reader.in;
+    size_t records_end;
+    struct error *error = skip_records(&ahead, &records_end);
+    bool rewritten = symbolized && error && reader.period == REWRITTEN_PERIOD;
+    if (rewritten && records_end == input->bytes.size)
+        error_destroy(error);
+    else if (error && records_end == reader.in.offset)
+        return error;
+    else if (error)
+        input_warn_truncated(input, error);
+    else
+        read_ending(input, &reader, ahead.offset);
+    reader.adjusted = rewritten || reader.version == JAVA_VERSION;
+
+    profile_add_metric(profile, "samples", UNIT_COUNT);
+    if (!rewritten)
+        add_time(input, reader.period, profile);
+    AUTO(sample_feed_finish) struct sample_feed feed;
+    sample_feed_init(&feed, profile, input->options.jobs);
+    while (reader.in.offset < records_end) {
+        double count = (double)cursor_word(&reader.in);
+        read_stack(&reader);
+        sample_feed_add(&feed, IDS_OF(&reader.stack), NO_LABELS,
+                        (double[]){count, count * profile->period});
+    }
+    return NULL;
+}
+
+struct error *gperftools_cpu_read_symbolized(const struct input *input, struct profile *profile)
+{
+    return read_records(input, true, profile);
+}
+
+static bool recognize_cpu(const struct input *input)
+{
+    struct cursor in;
+    return find_header(input, &in);
+}
+
+static struct error *read_cpu(const struct input *input, struct profile *profile)
+{
+    return read_records(input, false, profile);
+}
+
+const struct format gperftools_cpu_format = {"gperftools-cpu", "gperftools or Java CPU profile",
+                                             recognize_cpu, read_cpu};

@@ -1,0 +1,253 @@
+/* Folded stacks, as FlameGraph's scripts write them: "root;caller;leaf VALUE", one a line. */
+#include "formats/gperftools/pprof_names.h"
+#include "formats/interchange.h"
+#include "formats/named.h"
+#include "model/sample_feed.h"
+
+/* What one spelling of a frame stands for. */
+struct spelling {
+    struct text text;
+    uint32_t location;
+    bool is_inlined;
+};
+
+struct reader {
+    struct profile *profile;
+    struct sample_feed feed;
+    ARRAY(struct spelling) spellings;
+    struct index index;
+    struct text wanted;
+    id_array stack;
+    ARRAY(struct frame) inlined; /* waiting for their host, innermost first */
+};
+
+static void reader_deinit(struct reader *reader)
+{
+    free(reader->spellings.items);
+    index_deinit(&reader->index);
+    free(reader->stack.items);
+    free(reader->inlined.items);
+}
+
+/* Takes the number from the end of a trimmed line. Names have spaces, so only the last counts. */
+static bool take_value(struct text *line, double *value)
+{
+    size_t start = line->length;
+    while (start && !is_blank(line->data[start - 1]))
+        start--;
+    struct text number = text_after(*line, start);
+    if (!text_take_double(&number, value) || number.length)
+        return false;
+    *line = text_trim((struct text){line->data, start});
+    return true;
+}
+
+static bool has_byte(struct text text, char byte)
+{
+    return text.length && memchr(text.data, byte, text.length);
+}
+
+/* A stack of one frame has no semicolon to go by. A sentence or a row of numbers is not one. */
+static bool could_be_lone_frame(struct text text)
+{
+    struct text rest = text;
+    struct text word = text_take_word(&rest);
+    double number;
+    if (!word.length || (text_take_double(&word, &number) && !word.length))
+        return false;
+    if (text_ends_with(text, ":") || text_ends_with(text, "=") || text_ends_with(text, ","))
+        return false;
+    return !rest.length || has_byte(text, '(') || has_byte(text, '[') || text_find(text, "::") ||
+           (text_take_double(&rest, &number) && !rest.length);
+}
+
+static bool recognize_folded(const struct input *input)
+{
+    enum { LINES_TRIED = 200, STRAYS_PER_STACK = 4 };
+    size_t stacks = 0;
+    size_t lone_frames = 0;
+    size_t others = 0;
+    struct lines lines = lines_of(input_text(input));
+    while (stacks + lone_frames + others < LINES_TRIED && lines_next_content(&lines)) {
+        struct text line = lines.line;
+        double value;
+        bool has_value = take_value(&line, &value);
+        /* Binary data has these; a name with an odd byte in it spoils only its own line. */
+        if (!has_value &&
+            (has_byte(line, '\0') || has_byte(line, '\x10') || has_byte(line, '\x12')) && !stacks)
+            return false;
+        if (has_value && has_byte(line, ';'))
+            stacks++;
+        else if (has_value && could_be_lone_frame(line))
+            lone_frames++;
+        else
+            others++;
+    }
+    return stacks ? others <= (stacks + lone_frames) * STRAYS_PER_STACK &&
+                        !text_starts_with(input_text(input), "<!")
+                  : lone_frames > others * 2;
+}
+
+static bool drop_suffix(struct text *name, const char *suffix)
+{
+    if (name->length <= strlen(suffix) || !text_ends_with(*name, suffix))
+        return false;
+    name->length -= strlen(suffix);
+    return true;
+}
+
+/* py-spy and its like write "name (file:line)". The name stays whole, as other tools show it. */
+static void find_source(struct profile *profile, struct text name, struct frame *frame)
+{
+    const char *open = text_ends_with(name, ")") ? text_find(name, " (") : NULL;
+    if (!open)
+        return;
+    struct text place = text_between(open + strlen(" ("), text_end(name) - 1);
+    if (take_line_number(&place, &frame->line))
+        frame->file = profile_text(profile, place);
+}
+
+static struct spelling interpret(struct profile *profile, struct text text)
+{
+    struct spelling spelling = {.text = text};
+    struct text name = text_trim(text);
+    struct function function = {0};
+    for (size_t i = 0; i < COUNT_OF(folded_annotations); i++)
+        if (drop_suffix(&name, folded_annotations[i].suffix))
+            function.module = profile_string(profile, folded_annotations[i].module);
+    spelling.is_inlined = drop_suffix(&name, "_[i]") || drop_suffix(&name, "[inline]");
+    name = text_trim(name);
+
+    struct frame frame = {0};
+    find_source(profile, name, &frame);
+    function.linkage_name = profile_text(profile, name);
+    uint64_t tag;
+    pprof_take_tag(&name, &tag);
+    function.name = profile_text(profile, name);
+    function.file = frame.file;
+    function.start_line = frame.line;
+    frame.function = profile_add_function(profile, function);
+    spelling.location = profile_add_frame_location(profile, frame);
+    return spelling;
+}
+
+static bool spelling_matches(const void *opaque, uint32_t id)
+{
+    const struct reader *reader = opaque;
+    return text_equal(reader->spellings.items[id].text, reader->wanted);
+}
+
+static const struct spelling *look_up(struct reader *reader, struct text text)
+{
+    reader->wanted = text;
+    uint32_t id = index_intern(&reader->index, hash_bytes(text.data, text.length), spelling_matches,
+                               reader, reader->spellings.count);
+    if (id == reader->spellings.count) {
+        /* Names are compared often, and copies lie closer together than the originals. */
+        text.data = arena_copy(&reader->profile->strings.arena, text.data, text.length);
+        array_push(&reader->spellings, interpret(reader->profile, text));
+    }
+    return &reader->spellings.items[id];
+}
+
+static void push_frame(struct reader *reader, const struct spelling *spelling, bool is_root)
+{
+    struct profile *profile = reader->profile;
+    uint32_t location = spelling->location;
+    if (spelling->is_inlined || reader->inlined.count) {
+        array_push(&reader->inlined, *location_host(profile, location));
+        if (spelling->is_inlined && !is_root && reader->inlined.count < MAX_INLINE_DEPTH)
+            return;
+        location = profile_add_named_location(profile, (struct address){.module = NO_ID},
+                                              reader->inlined.items, reader->inlined.count);
+        reader->inlined.count = 0;
+    }
+    array_push(&reader->stack, location);
+}
+
+static void add_stack(struct reader *reader, struct text frames, const double *values)
+{
+    if (text_take(&frames, ESTIMATED_MARK ";"))
+        reader->profile->estimated_stacks = true;
+    while (text_ends_with(frames, ";"))
+        frames.length--;
+    while (text_starts_with(frames, ";"))
+        frames = text_after(frames, 1);
+    reader->stack.count = 0;
+    while (frames.length) {
+        const char *separator = memrchr(frames.data, ';', frames.length);
+        struct text name = text_between(separator ? separator + 1 : frames.data, text_end(frames));
+        frames.length -= name.length + (separator != NULL);
+        push_frame(reader, look_up(reader, name), !separator);
+    }
+    sample_feed_add(&reader->feed, IDS_OF(&reader->stack), NO_LABELS, values);
+}
+
+/* A name can end in a number too, so it takes every line to tell that there are two values. */
+static bool is_differential(struct lines lines)
+{
+    bool any = false;
+    while (lines_next_content(&lines)) {
+        struct text line = lines.line;
+        double value;
+        if (!take_value(&line, &value))
+            continue;
+        bool has_two = take_value(&line, &value);
+        if (!has_two && (has_byte(line, ';') || could_be_lone_frame(line)))
+            return false;
+        any |= has_two;
+    }
+    return any;
+}
+
+/* "warning: lost 40" ends in a value too, but is a message that got into the file. */
+static bool is_stack(struct text frames, bool is_indented)
+{
+    enum { MOST_WORDS_IN_A_NAME = 3 };
+    if (!frames.length)
+        return is_indented; /* the empty stack is written as " 12" */
+    if (has_byte(frames, ';') || could_be_lone_frame(frames))
+        return true;
+    size_t words = 0;
+    for (struct text word; (word = text_take_word(&frames)).length; words++)
+        if (text_ends_with(word, ":"))
+            return false;
+    return words <= MOST_WORDS_IN_A_NAME;
+}
+
+static struct error *read_folded(const struct input *input, struct profile *profile)
+{
+    struct lines lines = lines_of(input_text(input));
+    bool differential = is_differential(lines);
+    if (differential) {
+        profile_add_metric(profile, "before", UNIT_COUNT);
+        warnings_note(
+            input->warnings,
+            "%s: every line ends in two values, so they are read as the metrics before and after",
+            input->name);
+    }
+    profile->default_metric =
+        profile_add_metric(profile, differential ? "after" : "samples", UNIT_COUNT);
+
+    AUTO(reader_deinit) struct reader reader = {.profile = profile};
+    sample_feed_init(&reader.feed, profile, input->options.jobs);
+    while (lines_next_content(&lines)) {
+        struct text frames = lines.line;
+        bool is_indented = frames.data > input_text(input).data && is_blank(frames.data[-1]);
+        double values[2];
+        if (take_value(&frames, &values[differential]) &&
+            (!differential || take_value(&frames, &values[0])) && is_stack(frames, is_indented))
+            add_stack(&reader, frames, values);
+        else
+            lines_skip(&lines);
+    }
+    sample_feed_finish(&reader.feed);
+    if (!profile->samples.rows.count && lines.skipped_count)
+        return error_create("line %zu: expected a stack and a value, as in \"main;parse 12\"",
+                            lines.first_skipped_number);
+    lines_warn_skipped(&lines, input->name, input->warnings);
+    return NULL;
+}
+
+const struct format folded_format = {"folded", "folded stacks, as for flame graphs",
+                                     recognize_folded, read_folded};

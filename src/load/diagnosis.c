@@ -1,0 +1,164 @@
+/* Warnings about the numbers: too few samples, full counters, and counts that threads spoil. */
+#include "load/diagnosis.h"
+
+#include <math.h>
+
+#include "model/units.h"
+
+/* Below this, one sample more or less moves a share by over ten points. */
+enum { FEW_SAMPLES = 10 };
+
+/* One of the collectors that count calls in the program itself, as opposed to the loader. */
+static bool is_from_mcount(const struct profile *profile)
+{
+    return profile->evidence == EVIDENCE_COUNTED_ARCS && profile->origins.count &&
+           strstr(profile->origins.items[0].format, "gmon");
+}
+
+static const char *likely_causes(const struct profile *profile)
+{
+    if (is_from_mcount(profile))
+        return "the run was short, or its time went to shared libraries, the kernel or waiting, "
+               "which gmon.out does not see; run it longer, link with -static, or use "
+               "`hotarc record`";
+    if (profile->evidence == EVIDENCE_COUNTED_ARCS)
+        return "the run was short, or its time went to other modules, the kernel or waiting; "
+               "run it longer, or use `hotarc record`";
+    switch (profile->kind) {
+    case PROFILE_CPU:
+        return "the run was short, or the program was waiting rather than computing; run it longer "
+               "or sample more often";
+    case PROFILE_HEAP:
+        return "little was allocated, or sampling was off or too sparse; lower "
+               "TCMALLOC_SAMPLE_PARAMETER or jemalloc's lg_prof_sample";
+    case PROFILE_CONTENTION:
+        return "no lock was contended, or contention profiling was off; check that it is enabled";
+    default:
+        return "check that the collector was running while the program worked";
+    }
+}
+
+static bool has_cost(const struct profile *profile)
+{
+    array_each (value, &profile->samples.values)
+        if (*value != 0)
+            return true;
+    array_each (cost, &profile->arc_costs)
+        if (*cost != 0)
+            return true;
+    return false;
+}
+
+static void check_sample_count(const struct profile *profile, struct warnings *warnings)
+{
+    if (!has_cost(profile)) {
+        warnings_add(warnings, "no-samples", "the profile holds no samples%s: %s",
+                     profile->arcs.count ? ", only call counts" : "", likely_causes(profile));
+        return;
+    }
+    if (profile->kind == PROFILE_HEAP &&
+        !samples_total(&profile->samples, profile->default_metric) &&
+        profile_find_metric(profile, "alloc_space") != NO_ID)
+        warnings_note(warnings,
+                      "nothing was in use when the profile was written; --metric alloc_space "
+                      "shows what had been allocated");
+
+    uint32_t counted = profile_find_metric(profile, "samples");
+    if (profile->kind != PROFILE_CPU || counted == NO_ID)
+        return;
+    double count = 0;
+    for (size_t row = 0; row < profile->samples.rows.count && count < FEW_SAMPLES; row++)
+        count += fabs(samples_values(&profile->samples, row)[counted]);
+    if (count < FEW_SAMPLES - 0.5)
+        warnings_add(warnings, "few-samples",
+                     "the profile holds only %.0f sample%s, so every share is a rough guess: %s",
+                     count, count < 1.5 ? "" : "s", likely_causes(profile));
+}
+
+/* A bin at exactly its largest value, in every file that was added, was stopped there. */
+static void check_bins(const struct profile *profile, struct warnings *warnings)
+{
+    size_t full = 0;
+    double ticks = 0;
+    double all_ticks = 0;
+    array_each (histogram, &profile->histograms) {
+        array_each (bin, &histogram->bins) {
+            full += bin->is_full;
+            ticks += bin->is_full ? (double)bin->ticks : 0;
+            all_ticks += (double)bin->ticks;
+        }
+    }
+    if (full)
+        warnings_add(
+            warnings, "saturated",
+            "%zu histogram bin%s reached the limit of 65,535 samples, so the hottest code (%s of "
+            "the profile) took longer than shown; add up several shorter runs, or sample less "
+            "often",
+            full, full == 1 ? "" : "s", percent_format(ticks, all_ticks).text);
+}
+
+static void check_call_counts(const struct profile *profile, struct warnings *warnings)
+{
+    uint64_t total = 0;
+    array_each (arc, &profile->arcs)
+        add_saturating(&total, arc->calls);
+    if (total == UINT64_MAX)
+        warnings_add(warnings, "saturated",
+                     "the call counts add up to more than 64 bits hold, so a count shown as "
+                     "2^64 - 1 is too low; the file is probably damaged");
+}
+
+/* Collectors make room for 2 or 3 arcs per 100 bytes of code, and keep the first slot empty. */
+static void check_arc_table(const struct profile *profile, struct warnings *warnings)
+{
+    enum { FEWEST_SLOTS = 50, MOST_SLOTS = 1 << 20 };
+    if (!is_from_mcount(profile) || profile->origin_count != 1 || profile->histograms.count != 1)
+        return;
+    /* glibc, which the scale gives away, writes no file at all once its table overflows. */
+    if (profile->histograms.items[0].scale && strcmp(profile->origins.items[0].format, "gmon") == 0)
+        return;
+    uint64_t size = profile->histograms.items[0].high - profile->histograms.items[0].low;
+    for (uint64_t density = 2; density <= 3; density++) {
+        uint64_t slots = MIN(MAX(MIN(size, UINT32_MAX) * density / 100, FEWEST_SLOTS), MOST_SLOTS);
+        if (profile->arcs.count == slots - 1)
+            warnings_add(
+                warnings, "saturated",
+                "the profile has %zu call arcs, exactly as many as its collector had room for, "
+                "so later calls and samples are probably missing; enlarge the table (ARCDENSITY) "
+                "or build fewer files with -pg",
+                profile->arcs.count);
+    }
+}
+
+static void check_threads(const struct profile *profile, const struct bindings *bindings,
+                          struct warnings *warnings)
+{
+    static const char *const starters[] = {
+        "pthread_create", "thrd_create", "GOMP_parallel", "__kmpc_fork_call",
+        "_ZNSt6thread15_M_start_threadESt10unique_ptrINS_6_StateESt14default_deleteIS1_EEPFvvE"};
+    uint32_t module = profile_main_module(profile);
+    if (!is_from_mcount(profile) || !profile->arcs.count || module >= bindings->of_module.count)
+        return;
+    const struct binary *program = bindings->of_module.items[module].binary;
+    for (size_t i = 0; program && i < COUNT_OF(starters); i++) {
+        if (!binary_mentions(program, starters[i]))
+            continue;
+        warnings_add(
+            warnings, "threads",
+            "%s starts threads, and -pg drops the calls that threads make at the same moment, "
+            "so any count and time may be too low; profile one thread, or use `hotarc record`",
+            profile->modules.items[module].name);
+        return;
+    }
+}
+
+void diagnose(const struct profile *profile, const struct bindings *bindings,
+              struct warnings *warnings)
+{
+    diagnose_modules(profile, bindings, warnings);
+    check_sample_count(profile, warnings);
+    check_bins(profile, warnings);
+    check_call_counts(profile, warnings);
+    check_arc_table(profile, warnings);
+    check_threads(profile, bindings, warnings);
+}

@@ -1,0 +1,212 @@
+/*
+ * The files are cut into runs. Each thread adds up one run at a time, then waits for its turn to
+ * add that to the sum. The runs depend only on the number of files, so every number of threads does
+ * the same additions in the same order, and no more than one partial sum a thread is in memory.
+ */
+#include "load/read.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/parallel.h"
+#include "model/merge.h"
+#include "sources/source.h"
+
+/* Enough runs to keep the cores busy, but long ones, since their sums are added by one thread. */
+enum { FEWEST_RUNS = 24, LONGEST_RUN = 512 };
+/* A fault that every host of a fleet has is reported only so many times. */
+enum { MAX_REPEATED_WARNINGS = 20 };
+
+/* What some of the files come to. */
+struct tally {
+    struct profile *profile;
+    size_t joined_counters; /* how many arcs and blocks it had when they were last added up */
+    struct warnings warnings;
+    struct error *error;
+};
+
+struct fleet {
+    const string_array *paths;
+    const struct load_options *options;
+    struct read_options read;
+    size_t run_length;
+
+    pthread_mutex_t lock;
+    pthread_cond_t turn_changed;
+    size_t turn;
+    atomic_bool failed;
+
+    /* These belong to the thread whose turn it is. */
+    struct tally sum;
+    ARRAY(struct repeats {
+        const char *code;
+        size_t count;
+    }) repeats;
+};
+
+void reading_init(struct reading *reading, const struct load_options *options,
+                  const string_array *programs, const struct binary *first)
+{
+    *reading = (struct reading){options->read, dwarf_unwinder_of(programs, &options->symbols)};
+    reading->options.unwinder = &reading->unwinder.unwinder;
+    reading->options.jobs = options->jobs;
+    if (first)
+        reading->options.encoding = first->encoding;
+    if (first && !first->elf)
+        reading->options.system = SYSTEM_WINDOWS;
+}
+
+struct error *read_input(const char *path, const struct read_options *options,
+                         struct warnings *warnings, struct buffer *contents, struct input *input)
+{
+    TRY(source_read_stored(path, options->max_size, contents));
+    size_t stored_size = contents->size;
+    TRY(error_prefix(source_decode(contents, options->max_size), "%s", source_name(path)));
+    *input =
+        (struct input){source_name(path), buffer_bytes(contents), *options, warnings, stored_size};
+    return NULL;
+}
+
+struct error *read_profile(const char *path, const struct read_options *options,
+                           struct warnings *warnings, struct profile **profile)
+{
+    *profile = NULL;
+    AUTO(buffer_deinit) struct buffer contents = {0};
+    struct input input;
+    TRY(read_input(path, options, warnings, &contents, &input));
+    *profile = profile_create();
+    struct error *error = format_read(&input, *profile);
+    if (error)
+        profile_release(profile);
+    return error;
+}
+
+struct error *read_or_skip_profile(const char *path, const struct read_options *options,
+                                   bool keep_going, struct warnings *warnings,
+                                   struct profile **profile)
+{
+    struct error *error = read_profile(path, options, warnings, profile);
+    if (!error || error->kind != ERROR_FAILED || !keep_going)
+        return error;
+    warnings_add(warnings, "skipped-file", "%s; it is left out", error->message);
+    error_destroy(error);
+    return NULL;
+}
+
+/* Takes over `more`. */
+static void add_to_tally(struct tally *tally, struct profile *more)
+{
+    enum { FEW_COUNTERS = 1 << 14 };
+    struct profile *sum = tally->profile;
+    if (!sum) {
+        tally->profile = more;
+        return;
+    }
+    tally->error = profile_merge(sum, more, 1, &tally->warnings);
+    profile_destroy(more);
+    if (sum->arcs.count + sum->blocks.count > 2 * tally->joined_counters + FEW_COUNTERS) {
+        profile_join_counters(sum);
+        tally->joined_counters = sum->arcs.count + sum->blocks.count;
+    }
+}
+
+static void add_file(const struct fleet *fleet, struct tally *run, const char *path)
+{
+    struct profile *profile;
+    run->error = read_or_skip_profile(path, &fleet->read, fleet->options->keep_going,
+                                      &run->warnings, &profile);
+    if (profile)
+        add_to_tally(run, profile);
+}
+
+/* Files that were left out are all named, since they may have to be fetched again. */
+static void keep_warning(struct fleet *fleet, const struct warning *warning)
+{
+    struct repeats *repeats = NULL;
+    array_each (known, &fleet->repeats)
+        if (known->code == warning->code ||
+            (known->code && warning->code && strcmp(known->code, warning->code) == 0))
+            repeats = known;
+    if (!repeats) {
+        array_push(&fleet->repeats, (struct repeats){warning->code, 0});
+        repeats = &array_last(&fleet->repeats);
+    }
+    struct warnings *kept = &fleet->sum.warnings;
+    size_t before = kept->list.count;
+    if (repeats->count < MAX_REPEATED_WARNINGS)
+        warnings_add(kept, warning->code, "%s", warning->message);
+    else
+        repeats->count++;
+    if (!warning->code || strcmp(warning->code, "skipped-file") != 0)
+        repeats->count += kept->list.count - before;
+}
+
+static void add_run(struct fleet *fleet, struct tally *run)
+{
+    array_each (warning, &run->warnings.list)
+        keep_warning(fleet, warning);
+    if (run->profile)
+        add_to_tally(&fleet->sum, run->profile);
+    run->profile = NULL;
+    if (!fleet->sum.error) {
+        fleet->sum.error = run->error;
+        run->error = NULL;
+    }
+    fleet->failed = fleet->sum.error != NULL;
+}
+
+static void read_run(void *context, size_t number, size_t worker)
+{
+    (void)worker;
+    struct fleet *fleet = context;
+    struct tally run = {0};
+    size_t end = MIN((number + 1) * fleet->run_length, fleet->paths->count);
+    for (size_t i = number * fleet->run_length; i < end && !run.error && !fleet->failed; i++) {
+        add_file(fleet, &run, fleet->paths->items[i]);
+        progress_advance(fleet->options->progress, 1);
+    }
+
+    pthread_mutex_lock(&fleet->lock);
+    while (fleet->turn != number)
+        pthread_cond_wait(&fleet->turn_changed, &fleet->lock);
+    if (!fleet->failed)
+        add_run(fleet, &run);
+    fleet->turn++;
+    pthread_cond_broadcast(&fleet->turn_changed);
+    pthread_mutex_unlock(&fleet->lock);
+
+    profile_destroy(run.profile);
+    warnings_deinit(&run.warnings);
+    error_destroy(run.error);
+}
+
+struct error *read_profiles(const string_array *paths, const struct load_options *options,
+                            struct warnings *warnings, struct profile **sum)
+{
+    if (paths->count == 1)
+        return read_profile(paths->items[0], &options->read, warnings, sum);
+    struct fleet fleet = {
+        .paths = paths,
+        .options = options,
+        .read = options->read,
+        .run_length = MIN(paths->count / FEWEST_RUNS + 1, LONGEST_RUN),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .turn_changed = PTHREAD_COND_INITIALIZER,
+    };
+    fleet.read.jobs = 1;
+    progress_step(options->progress, "reading profiles", paths->count);
+    parallel_for(options->jobs, (paths->count + fleet.run_length - 1) / fleet.run_length, read_run,
+                 &fleet);
+
+    warnings_append(warnings, &fleet.sum.warnings);
+    array_each (repeats, &fleet.repeats)
+        if (repeats->count > MAX_REPEATED_WARNINGS)
+            warnings_add(warnings, repeats->code, "%zu more %s like those are not shown",
+                         repeats->count - MAX_REPEATED_WARNINGS,
+                         repeats->code ? "warnings" : "notes");
+    warnings_deinit(&fleet.sum.warnings);
+    free(fleet.repeats.items);
+    *sum = fleet.sum.profile;
+    TRY(fleet.sum.error);
+    return *sum ? NULL : error_create("none of the %zu profiles could be read", paths->count);
+}

@@ -1,0 +1,119 @@
+#include "record/collectors/collector.h"
+
+#include <gelf.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "run/export.h"
+#include "run/run.h"
+#include "sources/libraries.h"
+
+static bool is_static(const struct binary *program)
+{
+    size_t count;
+    if (!program->elf || program->soname || elf_getphdrnum(program->elf, &count) != 0)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        GElf_Phdr header;
+        if (gelf_getphdr(program->elf, (int)i, &header) && header.p_type == PT_INTERP)
+            return false;
+    }
+    return true;
+}
+
+static bool changes_identity(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && ((status.st_mode & S_ISUID && status.st_uid != getuid()) ||
+                                        (status.st_mode & S_ISGID && status.st_gid != getgid()));
+}
+
+struct error *require_dynamic(const struct session *session, const char *advice)
+{
+    if (!session->program)
+        return NULL;
+    if (is_static(session->program))
+        return error_create("%s is statically linked, so no library can be loaded into it; %s",
+                            session->name, advice);
+    if (changes_identity(session->path))
+        return error_create(
+            "%s is set-user-ID or set-group-ID, so the loader will add no collector "
+            "to it; record a plain copy",
+            session->name);
+    return NULL;
+}
+
+char *find_library(const struct session *session, const char *soname)
+{
+    AUTO(owned_strings_deinit) string_array paths = {0};
+    library_search(soname, &paths);
+    AUTO(binary_release) struct binary *ourselves = NULL;
+    if (!session->program)
+        error_destroy(binary_open("/proc/self/exe", &ourselves));
+    const struct binary *program = session->program ? session->program : ourselves;
+    array_each (path, &paths) {
+        AUTO(binary_release) struct binary *library = NULL;
+        error_destroy(binary_open(*path, &library));
+        if (library && (!program || (library->machine == program->machine &&
+                                     library->encoding.word_size == program->encoding.word_size)))
+            return string_copy(*path);
+    }
+    return NULL;
+}
+
+struct error *preload(struct session *session, const char *soname, const char *packages)
+{
+    const char *chosen = session->options->collector;
+    AUTO_FREE char *found = chosen ? string_copy(chosen) : find_library(session, soname);
+    AUTO_FREE char *path = found ? realpath(found, NULL) : NULL;
+    if (!path)
+        return error_create("cannot find %s; install the package %s", chosen ? chosen : soname,
+                            packages);
+    /* LD_PRELOAD has no quoting. The link is hidden, and so not taken for a profile. */
+    AUTO_FREE char *link = strpbrk(path, " :$") ? path_join(session->scratch, ".collector") : NULL;
+    if (link && symlink(path, link) != 0)
+        return error_errno("cannot create %s", link);
+    const char *others = getenv("LD_PRELOAD");
+    environment_set(&session->environment, "LD_PRELOAD", "%s%s%s", link ? link : path,
+                    others ? ":" : "", others ? others : "");
+    return NULL;
+}
+
+struct error *error_no_profile(const struct session *session, const char *collector)
+{
+    int signal = session->child.signal;
+    const char *advice = session->options->heap ? "let it exit, or lower --interval"
+                                                : "let it exit, or record with --perf";
+    if (signal == SIGPROF)
+        return error_create("%s was killed by the profiling timer, which survives exec; record the "
+                            "program that it starts directly, or use --perf",
+                            session->name);
+    if (signal)
+        return error_create("no profile was written: %s was ended by signal %d (%s), and %s writes "
+                            "when a program exits; %s",
+                            session->name, signal, strsignal(signal), collector, advice);
+    return error_create("no profile was written: %s writes when a program calls exit or returns "
+                        "from main, and %s did neither (it may end with _exit, as Go programs do, "
+                        "or leave its work to a process that is still running)%s",
+                        collector, session->name,
+                        session->options->heap ? "; lower --interval" : "; record with --perf");
+}
+
+struct error *load_files(const struct session *session, const string_array *files,
+                         const char *program, struct loaded *loaded)
+{
+    struct inputs inputs = {.programs = {&program, program ? 1 : 0}, .profiles = *files};
+    return load_inputs(&inputs, &session->request->load, session->warnings, loaded);
+}
+
+struct error *write_profile(const struct session *session, struct loaded *loaded,
+                            struct output *output)
+{
+    /* What the format loses is said once, by record(), and in terms of recording. */
+    AUTO(warnings_deinit) struct warnings losses = {0};
+    AUTO(prepared_deinit) struct prepared prepared = {0};
+    TRY(prepare(session->request, loaded, &losses, &prepared));
+    TRY(export_proto_gzip(&prepared.report, &output->buffer));
+    return output_flush(output);
+}

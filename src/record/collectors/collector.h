@@ -1,0 +1,58 @@
+/* What record.c asks of a collector, and what the collectors share. One file here drives each. */
+#pragma once
+
+#include "record/collectors/perf_session.h"
+#include "record/record.h"
+#include "sources/child.h"
+#include "sources/output.h"
+
+/* One run. */
+struct session {
+    const struct request *request;
+    const struct record_options *options;
+    const char *output;
+    struct warnings *warnings;
+
+    const char *name;       /* the command's first word */
+    char *path;             /* where that was found */
+    struct binary *program; /* NULL for a script */
+    char *scratch;          /* the folder for the collector's files */
+    string_array environment;
+    struct child child;
+
+    struct perf_session perf;
+    uint64_t dump_stride; /* heap dumps are kept if their number is a multiple of this */
+};
+
+struct collector {
+    /* Checks that the collector exists and can work, and sets the environment. */
+    struct error *(*prepare)(struct session *session);
+    /* Optional: just before the program starts, and now and then while it runs. */
+    struct error *(*attach)(struct session *session);
+    void (*tend)(struct session *session);
+    /* Loads the files that the run left in the scratch folder. */
+    struct error *(*gather)(struct session *session, const string_array *files,
+                            struct loaded *loaded);
+    /* Why it may see less than the CPU time used; NULL if it does not try to see all. */
+    const char *coverage_advice;
+    bool may_miss_kernel;
+};
+
+extern const struct collector cpu_collector, heap_collector, perf_collector, gmon_collector,
+    library_collector;
+
+/* An error that ends with `advice` if the loader would ignore our settings for this program. */
+MUST_USE struct error *require_dynamic(const struct session *session, const char *advice);
+/* Puts a library, or the user's --collector, first in LD_PRELOAD. */
+MUST_USE struct error *preload(struct session *session, const char *soname, const char *packages);
+/* The first file of that name that this program could load, or NULL. The caller frees it. */
+char *find_library(const struct session *session, const char *soname);
+/* Explains why a collector that writes at exit wrote nothing. */
+NEW_ERROR struct error *error_no_profile(const struct session *session, const char *collector);
+
+/* Loads some of the collector's files as one profile. `program` may be NULL. */
+MUST_USE struct error *load_files(const struct session *session, const string_array *files,
+                                  const char *program, struct loaded *loaded);
+/* Writes profile.proto. The caller commits the output. */
+MUST_USE struct error *write_profile(const struct session *session, struct loaded *loaded,
+                                     struct output *output);

@@ -1,0 +1,85 @@
+/* CPU time through Linux perf, which sees every thread and child however it ends. */
+#include "base/files.h"
+#include "record/collectors/collector.h"
+#include "sources/tool.h"
+
+/* Not a round number, so that sampling does not fall in step with the program's own timers. */
+enum { DEFAULT_FREQUENCY = 499 };
+
+static char *find_perf(const struct session *session)
+{
+    return tool_find(session->options->collector ? session->options->collector : "perf");
+}
+
+static struct error *prepare_perf(struct session *session)
+{
+    AUTO_FREE char *perf = find_perf(session);
+    return perf ? NULL
+                : error_create("cannot find the program perf; install the package linux-perf "
+                               "(Debian), linux-tools-generic (Ubuntu) or perf (Fedora)");
+}
+
+static struct error *attach_perf(struct session *session)
+{
+    const struct record_options *options = session->options;
+    AUTO_FREE char *perf = find_perf(session);
+    AUTO_FREE char *output = path_join(session->scratch, "perf.data");
+#ifdef __x86_64__
+    const char *call_graph = "dwarf"; /* frame pointers are usually left out here */
+#else
+    const char *call_graph = "fp";
+#endif
+    struct perf_options perf_options = {
+        perf ? perf : "perf", output, options->call_graph ? options->call_graph : call_graph,
+        options->frequency ? options->frequency : DEFAULT_FREQUENCY};
+    return perf_session_start(&session->perf, &perf_options, session->child.pid);
+}
+
+/* perf met the process while it was still a copy of us. The busiest program is the one meant. */
+static void choose_main_module(struct profile *profile)
+{
+    AUTO_FREE char *ourselves = realpath("/proc/self/exe", NULL);
+    AUTO_FREE double *weights = allocate_zeroed(profile->modules.count, sizeof *weights);
+    for (size_t row = 0; row < profile->samples.rows.count; row++) {
+        struct ids stack = samples_stack(&profile->samples, row);
+        for (size_t i = 0; i < stack.count; i++) {
+            uint32_t module = profile->locations.items[stack.items[i]].address.module;
+            if (module != NO_ID)
+                weights[module] += samples_values(&profile->samples, row)[0];
+        }
+    }
+    struct module *busiest = NULL;
+    double most = -1;
+    for (size_t id = 0; id < profile->modules.count; id++) {
+        struct module *module = &profile->modules.items[id];
+        module->is_main = false;
+        if (!module->path || module->path[0] != '/' || strstr(module->name, ".so") ||
+            (ourselves && strcmp(module->path, ourselves) == 0 && weights[id] == 0))
+            continue;
+        if (weights[id] > most) {
+            most = weights[id];
+            busiest = module;
+        }
+    }
+    if (busiest)
+        busiest->is_main = true;
+}
+
+static struct error *gather_perf(struct session *session, const string_array *files,
+                                 struct loaded *loaded)
+{
+    if (!files->count)
+        return error_create("perf wrote no profile");
+    TRY(load_files(session, files, NULL, loaded));
+    choose_main_module(loaded->profile);
+    return NULL;
+}
+
+const struct collector perf_collector = {
+    .prepare = prepare_perf,
+    .attach = attach_perf,
+    .gather = gather_perf,
+    .coverage_advice = "perf was throttled or could not keep up; lower --frequency, or use "
+                       "--call-graph fp",
+    .may_miss_kernel = true,
+};

@@ -1,0 +1,223 @@
+#include "reports/listing/disasm.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/escape.h"
+#include "base/files.h"
+#include "reports/listing/code_batches.h"
+#include "reports/listing/listing.h"
+#include "reports/records.h"
+#include "reports/short_names.h"
+
+static struct node describe_body(const struct listing *listing, const struct code_body *body)
+{
+    const struct profile *profile = listing->view->profile;
+    const struct function *function = &profile->functions.items[body->function];
+    return (struct node){function->name, profile->modules.items[body->module].name, function->file};
+}
+
+static void write_source_row(struct listing *listing, const struct costed_instruction *decoded)
+{
+    const struct source_file *source = listing_source(listing, decoded->file);
+    AUTO(buffer_deinit) struct buffer place = {0};
+    buffer_putc(&place, ' ');
+    escape_plain(&place, path_base(decoded->file));
+    buffer_printf(&place, ":%u", decoded->line);
+    if (decoded->inlined_function) {
+        buffer_puts(&place, " (");
+        write_short_name(&place, decoded->inlined_function, DROP_BOTH);
+        buffer_putc(&place, ')');
+    }
+    listing_margin(listing, NULL);
+    style_cell(listing->out, listing->report->options, STYLE_DIM, buffer_string(&place), 0);
+    listing_source_line(listing, text_trim(source_file_line(source, decoded->line)), STYLE_COOL,
+                        display_width(text_of(buffer_string(&place))));
+}
+
+/* Bit 0 marks an instruction that a jump reaches; bit 1 one that a later jump, a loop, reaches. */
+static uint8_t *mark_jump_targets(const struct code_body *body)
+{
+    uint8_t *marks = allocate_zeroed(body->instructions.count, 1);
+    AUTO(map_deinit) struct map positions = {0};
+    for (uint32_t i = 0; i < body->instructions.count; i++)
+        *map_slot(&positions, body->instructions.items[i].instruction.address) = i;
+    array_each (decoded, &body->instructions) {
+        const struct instruction *jump = &decoded->instruction;
+        uint32_t target =
+            jump->has_target && !jump->is_call ? map_get(&positions, jump->target) : NO_ID;
+        if (target != NO_ID)
+            marks[target] |= jump->target <= jump->address ? 2 : 1;
+    }
+    return marks;
+}
+
+static void write_instruction(const struct listing *listing,
+                              const struct costed_instruction *decoded, int digits, uint8_t mark)
+{
+    static const char *const arrows[] = {" ", "↓", "↑", "↕"};
+    const struct report_options *options = listing->report->options;
+    struct buffer *out = listing->out;
+    listing_margin(listing, &decoded->cost);
+    style_begin(out, options, STYLE_DIM);
+    buffer_printf(out, "   %*" PRIx64 " %s ", digits, decoded->instruction.address, arrows[mark]);
+    style_end(out, options, STYLE_DIM);
+    style_cell(out, options, site_has_cost(&decoded->cost) ? STYLE_BOLD : STYLE_PLAIN,
+               decoded->instruction.text, 0);
+    if (decoded->target_name) {
+        style_begin(out, options, STYLE_WARM);
+        buffer_puts(out, " <");
+        write_short_name(out, decoded->target_name, DROP_BOTH);
+        buffer_putc(out, '>');
+        style_end(out, options, STYLE_WARM);
+    }
+    buffer_putc(out, '\n');
+}
+
+static void write_body(struct listing *listing, const struct code_body *body)
+{
+    struct node node = describe_body(listing, body);
+    listing_title(listing, node.name, &(struct cost){body->cost.self, body->cost.total});
+    buffer_puts(listing->out, " · ");
+    escape_plain(listing->out, node.module);
+    buffer_putc(listing->out, '\n');
+    array_each (decoded, &body->instructions)
+        listing_measure(listing, &decoded->cost);
+    listing_column_names(listing);
+    style_cell(listing->out, listing->report->options, STYLE_DIM, " code", 0);
+    buffer_putc(listing->out, '\n');
+
+    AUTO_FREE uint8_t *marks = mark_jump_targets(body);
+    int digits = snprintf(NULL, 0, "%" PRIx64, body->end);
+    const struct costed_instruction *headed = NULL;
+    array_each (decoded, &body->instructions) {
+        if (decoded->file && decoded->line &&
+            (!headed || headed->file != decoded->file || headed->line != decoded->line)) {
+            write_source_row(listing, decoded);
+            headed = decoded;
+        }
+        write_instruction(listing, decoded, digits, marks[decoded - body->instructions.items]);
+    }
+}
+
+static void write_json_body(const struct listing *listing, const struct code_body *body)
+{
+    struct buffer *out = listing->out;
+    struct node node = describe_body(listing, body);
+    buffer_putc(out, '{');
+    json_node(out, &node);
+    json_cost(out, listing->view, &(struct cost){body->cost.self, body->cost.total});
+    buffer_puts(out, ", \"instructions\": [");
+    array_each (decoded, &body->instructions) {
+        json_item(out, (size_t)(decoded - body->instructions.items));
+        buffer_printf(out, " {\"address\": \"0x%" PRIx64 "\", \"size\": %u, \"text\": ",
+                      decoded->instruction.address, decoded->instruction.size);
+        escape_json(out, decoded->instruction.text);
+        json_string(out, "target", decoded->target_name);
+        json_string(out, "file", decoded->file);
+        json_count(out, "line", decoded->line, decoded->line);
+        json_site_cost(out, listing->view, &decoded->cost);
+        buffer_putc(out, '}');
+    }
+    buffer_puts(out, "]}");
+}
+
+static void write_csv_body(const struct listing *listing, const struct code_body *body)
+{
+    struct buffer *out = listing->out;
+    struct node node = describe_body(listing, body);
+    array_each (decoded, &body->instructions) {
+        node.file = decoded->file;
+        csv_node(out, &node);
+        buffer_putc(out, ',');
+        if (decoded->line)
+            buffer_u64(out, decoded->line, 0);
+        buffer_printf(out, ",0x%" PRIx64 ",", decoded->instruction.address);
+        csv_site_cost(out, listing->view, &decoded->cost);
+        buffer_putc(out, ',');
+        escape_csv(out, decoded->instruction.text);
+        buffer_putc(out, ',');
+        escape_csv(out, decoded->target_name);
+        buffer_putc(out, '\n');
+    }
+}
+
+static struct error *check_for_code(const struct listing *listing, const struct code_costs *code)
+{
+    const char *pattern = listing->report->options->pattern;
+    const struct module *modules = listing->view->profile->modules.items;
+    const struct module *missing =
+        code->missing_module == NO_ID ? NULL : &modules[code->missing_module];
+    if (missing && !code->order.count)
+        return error_create("cannot find %s, which holds the code of '%s'; give it on the command "
+                            "line",
+                            missing->path ? missing->path : "the program", pattern);
+    if (missing && !warnings_contain(listing->report->warnings, "binary-missing"))
+        warnings_add(listing->report->warnings, "binary-missing",
+                     "cannot find %s, so its code is left out; give it on the command line",
+                     missing->name);
+    return code->order.count ? NULL
+                             : error_create("the profile has no addresses within known functions "
+                                            "for '%s', so there is nothing to disassemble",
+                                            pattern);
+}
+
+static struct error *check_for_bytes(const struct listing *listing, const struct code_body *body)
+{
+    const struct binary *binary = listing->report->bindings->of_module.items[body->module].binary;
+    return body->instructions.count
+               ? NULL
+               : error_create("%s: holds only debug information; give the program itself too",
+                              binary->path);
+}
+
+static struct error *write_bodies(struct listing *listing, struct code_costs *code, size_t count)
+{
+    enum output_format format = listing->report->options->format;
+    size_t position = 0;
+    for (struct ids rest = {code->order.items, count}, batch; rest.count;) {
+        TRY(disassemble_batch(code, &rest, &batch));
+        if (!position)
+            TRY(check_for_bytes(listing, &code->list.items[batch.items[0]]));
+        for (size_t i = 0; i < batch.count; i++, position++) {
+            const struct code_body *body = &code->list.items[batch.items[i]];
+            if (format == FORMAT_JSON) {
+                json_item(listing->out, position);
+                write_json_body(listing, body);
+            } else if (format == FORMAT_CSV) {
+                write_csv_body(listing, body);
+            } else {
+                write_body(listing, body);
+            }
+        }
+    }
+    return NULL;
+}
+
+struct error *report_disasm(const struct report *report, struct buffer *out)
+{
+    AUTO(listing_deinit) struct listing listing;
+    TRY(listing_init(&listing, report, out));
+    AUTO_FREE bool *wanted = allocate_zeroed(listing.view->profile->functions.count, sizeof(bool));
+    array_each (node, &listing.matches)
+        wanted[listing.view->nodes.items[*node].function] = true;
+    AUTO(code_costs_deinit) struct code_costs code;
+    code_costs_init(&code, listing.view, report->bindings, report->symbols, wanted);
+    TRY(check_for_code(&listing, &code));
+    code_costs_sort(&code, report->options->sort);
+    size_t count = report_row_count(report->options, code.order.count, LISTING_TEXT_FUNCTIONS);
+
+    if (report->options->format == FORMAT_JSON) {
+        json_begin_rows(out, listing.view);
+        TRY(write_bodies(&listing, &code, count));
+        json_end(out, report->warnings);
+    } else if (report->options->format == FORMAT_CSV) {
+        buffer_puts(out, "name,module,file,line,address,self,total,calls,text,target\n");
+        TRY(write_bodies(&listing, &code, count));
+    } else {
+        style_heading(out, report);
+        TRY(write_bodies(&listing, &code, count));
+        listing_footer(&listing, code.order.count - count);
+    }
+    return NULL;
+}

@@ -1,0 +1,207 @@
+#include "reports/listing/list.h"
+
+#include "analysis/code/line_costs.h"
+#include "base/escape.h"
+#include "reports/listing/listing.h"
+#include "reports/records.h"
+
+/* A run of more lines without cost than this is cut down to those at its ends. */
+enum { LONGEST_COLD_RUN = 24, CONTEXT_LINES = 5, NUMBER_WIDTH = 6 };
+
+static void write_row(const struct listing *listing, const char *number,
+                      const struct site_cost *cost, struct text code, enum style style)
+{
+    const struct report_options *options = listing->report->options;
+    listing_margin(listing, cost);
+    style_cell(listing->out, options, STYLE_DIM, number, NUMBER_WIDTH);
+    style_cell(listing->out, options, STYLE_DIM, " │", 0);
+    listing_source_line(listing, code, style, NUMBER_WIDTH + 2);
+}
+
+static void write_line(const struct listing *listing, const struct source_file *source,
+                       uint32_t line, const struct site_cost *cost)
+{
+    AUTO_FREE char *number = line ? string_format("%u", line) : string_copy("?");
+    write_row(listing, number, cost, source_file_line(source, line),
+              cost ? STYLE_BOLD : STYLE_PLAIN);
+}
+
+/* The lines from `first` up to `end`, which have no cost. */
+static void write_cold_lines(const struct listing *listing, const struct source_file *source,
+                             uint64_t first, uint64_t end)
+{
+    end = MIN(end, source->lines.count + 1);
+    for (uint64_t line = first; line < end; line++) {
+        if (end - first > LONGEST_COLD_RUN && line == first + CONTEXT_LINES) {
+            write_row(listing, "⋮", NULL, text_of(""), STYLE_PLAIN);
+            line = end - CONTEXT_LINES;
+        }
+        write_line(listing, source, (uint32_t)line, NULL);
+    }
+}
+
+static void write_file(struct listing *listing, const struct function *function,
+                       struct line_span lines)
+{
+    const struct report_options *options = listing->report->options;
+    struct buffer *out = listing->out;
+    const char *recorded = lines.items[0].file;
+    const struct source_file *source =
+        listing_source(listing, lines.items[lines.count - 1].line ? recorded : NULL);
+    struct line_range range = line_range_of(function, lines, source);
+    if (source->path && range.last > source->lines.count)
+        warnings_note(listing->report->warnings,
+                      "%s has no line %u, so it is not the source that was profiled", source->path,
+                      range.last);
+
+    listing_column_names(listing);
+    buffer_repeat(out, ' ', NUMBER_WIDTH + 3);
+    style_begin(out, options, STYLE_COOL);
+    if (range.first && recorded)
+        escape_plain(out, source->path ? source->path : recorded);
+    else
+        buffer_puts(out, "(no line information)");
+    style_end(out, options, STYLE_COOL);
+    buffer_putc(out, '\n');
+
+    uint64_t next = range.first;
+    bool has_unplaced = !lines.items[0].line;
+    for (const struct line_cost *line = lines.items + has_unplaced;
+         line < lines.items + lines.count; line++) {
+        write_cold_lines(listing, source, next, line->line);
+        write_line(listing, source, line->line, &line->cost);
+        next = (uint64_t)line->line + 1;
+    }
+    if (range.first)
+        write_cold_lines(listing, source, next, (uint64_t)range.last + 1);
+    if (has_unplaced)
+        write_line(listing, source, 0, &lines.items[0].cost);
+}
+
+static void write_function(struct listing *listing, const struct line_costs *costs, uint32_t id)
+{
+    const struct node *node = &listing->view->nodes.items[id];
+    const struct function *function = &listing->view->profile->functions.items[node->function];
+    struct line_span lines = line_costs_of(costs, node->function);
+    listing_title(listing, node->name, &listing->graph.costs[id]);
+    buffer_putc(listing->out, '\n');
+    for (size_t i = 0; i < lines.count; i++)
+        listing_measure(listing, &lines.items[i].cost);
+    /* It was called, but never sampled. */
+    struct line_cost heading = {node->function, function->file, function->start_line};
+    if (!lines.count && heading.line)
+        lines = (struct line_span){&heading, 1};
+    while (lines.count)
+        write_file(listing, function, line_span_take_file(&lines));
+}
+
+/* The text of a line, for the caller to free; NULL if it is not known. */
+static char *text_of_line(struct listing *listing, const struct line_cost *line)
+{
+    const struct source_file *source = listing_source(listing, line->line ? line->file : NULL);
+    struct text code = source_file_line(source, line->line);
+    return line->line && line->line <= source->lines.count ? string_copy_n(code.data, code.length)
+                                                           : NULL;
+}
+
+static void write_json_function(struct listing *listing, struct line_span lines, uint32_t node)
+{
+    struct buffer *out = listing->out;
+    buffer_putc(out, '{');
+    json_node(out, &listing->view->nodes.items[node]);
+    json_cost(out, listing->view, &listing->graph.costs[node]);
+    buffer_puts(out, ", \"lines\": [");
+    for (size_t i = 0; i < lines.count; i++) {
+        AUTO_FREE char *code = text_of_line(listing, &lines.items[i]);
+        json_item(out, i);
+        buffer_puts(out, " {\"file\": ");
+        escape_json(out, lines.items[i].file);
+        json_count(out, "line", lines.items[i].line, lines.items[i].line);
+        json_site_cost(out, listing->view, &lines.items[i].cost);
+        json_string(out, "text", code);
+        buffer_putc(out, '}');
+    }
+    buffer_puts(out, "]}");
+}
+
+static void write_csv_function(struct listing *listing, struct line_span lines, uint32_t id)
+{
+    struct buffer *out = listing->out;
+    struct node node = listing->view->nodes.items[id];
+    for (const struct line_cost *line = lines.items; line < lines.items + lines.count; line++) {
+        AUTO_FREE char *code = text_of_line(listing, line);
+        node.file = line->file;
+        csv_node(out, &node);
+        buffer_putc(out, ',');
+        if (line->line)
+            buffer_u64(out, line->line, 0);
+        buffer_putc(out, ',');
+        csv_site_cost(out, listing->view, &line->cost);
+        buffer_putc(out, ',');
+        escape_csv(out, code);
+        buffer_putc(out, '\n');
+    }
+}
+
+static const char *why_no_lines(const struct listing *listing, uint32_t node)
+{
+    const struct profile *profile = listing->view->profile;
+    const struct bindings *bindings = listing->report->bindings;
+    uint32_t frame = listing->view->nodes.items[node].frame;
+    const struct location *location =
+        &profile->locations.items[profile->frames.items[frame].location];
+    uint32_t module = location->address.module;
+    const struct binary *binary =
+        module < bindings->of_module.count ? bindings->of_module.items[module].binary : NULL;
+    if (binary && !binary->elf)
+        return "hotarc does not read the DWARF of Windows programs; try `disasm`";
+    return location->link_address ? "build it with -g, give its debug file, or try `disasm`"
+                                  : "the profile has none, and no program supplied them";
+}
+
+static struct error *check_for_lines(const struct listing *listing)
+{
+    const struct profile *profile = listing->view->profile;
+    AUTO_FREE bool *has_lines = allocate_zeroed(listing->view->nodes.count, sizeof *has_lines);
+    for (size_t frame = 0; frame < profile->frames.count; frame++)
+        has_lines[listing->view->node_of_frame[frame]] |= profile->frames.items[frame].line != 0;
+    array_each (node, &listing->matches)
+        if (has_lines[*node])
+            return NULL;
+    return error_create("there are no source lines for what matches '%s': %s",
+                        listing->report->options->pattern,
+                        why_no_lines(listing, listing->matches.items[0]));
+}
+
+struct error *report_list(const struct report *report, struct buffer *out)
+{
+    AUTO(listing_deinit) struct listing listing;
+    TRY(listing_init(&listing, report, out));
+    TRY(check_for_lines(&listing));
+    AUTO(line_costs_deinit) struct line_costs costs;
+    line_costs_init(&costs, listing.view);
+    size_t count = report_row_count(report->options, listing.matches.count, LISTING_TEXT_FUNCTIONS);
+    const uint32_t *nodes = listing.matches.items;
+    const struct node *described = listing.view->nodes.items;
+
+    if (report->options->format == FORMAT_JSON) {
+        json_begin_rows(out, listing.view);
+        for (size_t i = 0; i < count; i++) {
+            json_item(out, i);
+            write_json_function(&listing, line_costs_of(&costs, described[nodes[i]].function),
+                                nodes[i]);
+        }
+        json_end(out, report->warnings);
+    } else if (report->options->format == FORMAT_CSV) {
+        buffer_puts(out, "name,module,file,line,self,total,calls,text\n");
+        for (size_t i = 0; i < count; i++)
+            write_csv_function(&listing, line_costs_of(&costs, described[nodes[i]].function),
+                               nodes[i]);
+    } else {
+        style_heading(out, report);
+        for (size_t i = 0; i < count; i++)
+            write_function(&listing, &costs, nodes[i]);
+        listing_footer(&listing, listing.matches.count - count);
+    }
+    return NULL;
+}

@@ -1,0 +1,48 @@
+/* What annotated source and annotated instructions share: the choice of functions, and the look. */
+#pragma once
+
+#include "analysis/code/site_costs.h"
+#include "analysis/code/source_files.h"
+#include "reports/style.h"
+
+enum { LISTING_TEXT_FUNCTIONS = 10 };
+
+struct listing {
+    const struct report *report;
+    struct buffer *out;
+    const struct view *view; /* the report's, but always by function */
+    struct view own_view;
+    struct graph graph;
+    id_array matches; /* the nodes whose names match the pattern, hottest first */
+    struct source_files sources;
+
+    /* The margin of the function being written. A width of 0 leaves a column out. */
+    int value_width, calls_width;
+    double longest_bar;
+};
+
+/* It is an error if nothing matches. `listing` needs listing_deinit() even then. */
+MUST_USE struct error *listing_init(struct listing *listing, const struct report *report,
+                                    struct buffer *out);
+void listing_deinit(struct listing *listing);
+
+/* Starts a function with its name and costs, leaving the line open. This resets the margin. */
+void listing_title(struct listing *listing, const char *name, const struct cost *cost);
+/* Widens the margin for a row that is to come. */
+void listing_measure(struct listing *listing, const struct site_cost *cost);
+/* The names of the margin's columns, leaving the line open. */
+void listing_column_names(const struct listing *listing);
+/* Starts a row. `cost` may be NULL. */
+void listing_margin(const struct listing *listing, const struct site_cost *cost);
+/* Ends a row with a line of source, whose tabs become spaces, cut to the terminal's width. */
+void listing_source_line(const struct listing *listing, struct text line, enum style style,
+                         size_t columns_used);
+/* Says what was left out or is estimated. */
+void listing_footer(const struct listing *listing, size_t functions_left_out);
+
+/* The source file, with a note if it is missing or may not be the one that was compiled. */
+NEVER_NULL const struct source_file *listing_source(struct listing *listing, const char *recorded);
+
+/* The fields, or the cells, self, total and calls. */
+void json_site_cost(struct buffer *out, const struct view *view, const struct site_cost *cost);
+void csv_site_cost(struct buffer *out, const struct view *view, const struct site_cost *cost);

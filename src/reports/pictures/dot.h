@@ -1,0 +1,23 @@
+/* The call graph in Graphviz's DOT language. A box's id is "n" and its node in the view. */
+#pragma once
+
+#include "analysis/graph/outline.h"
+#include "reports/report.h"
+
+struct dot_settings {
+    struct outline_limits limits;
+    const struct graph *graph; /* of the view, with edges, if the caller has it; else NULL */
+    bool bare;                 /* without heading or background, for use in a page */
+};
+
+/* About as much as can be read on a laptop's screen. */
+#define DEFAULT_OUTLINE_LIMITS                                      \
+    {                                                               \
+        .nodes = 24, .node_fraction = 0.005, .edge_fraction = 0.005 \
+    }
+
+/* The inside of a quoted string: `text`, escaped and abridged to what Graphviz takes. */
+void write_dot_text(struct buffer *out, const char *text);
+
+void write_dot(struct buffer *out, const struct report *report,
+               const struct dot_settings *settings);

@@ -1,0 +1,281 @@
+#include "reports/text/trend.h"
+
+#include <math.h>
+
+#include "analysis/compare/statistics.h"
+#include "base/escape.h"
+#include "base/files.h"
+#include "model/user_code.h"
+#include "reports/records.h"
+#include "reports/short_names.h"
+#include "reports/style.h"
+
+enum {
+    TEXT_ROWS = 15,
+    STACKS_SHOWN = 5,
+    FRAMES_SHOWN = 12,
+    SPARKLINE_WIDTH = 16,
+    SHAPE_WIDTH = 10
+};
+enum column { FIRST, LAST, GROWTH, COLUMNS };
+
+struct table {
+    const struct report *report;
+    const struct trend *trend;
+    const string_array *dumps;
+    size_t row_count;
+    int widths[COLUMNS];
+    int sparkline_width;
+};
+
+static struct quantity format_cell(const struct table *table, const struct course *course,
+                                   enum column column)
+{
+    bool is_count = view_metric(table->report->view)->unit == UNIT_COUNT;
+    if (column == GROWTH)
+        return signed_quantity(table->report, is_count ? course->growth : round(course->growth));
+    return report_quantity(table->report,
+                           course->values[column == FIRST ? 0 : table->dumps->count - 1]);
+}
+
+/* From zero, so that a small swing looks small. A long series is averaged down. */
+static void write_sparkline(struct buffer *out, const double *values, size_t count)
+{
+    static const char *const levels[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    size_t width = MIN(count, SPARKLINE_WIDTH);
+    double heights[SPARKLINE_WIDTH];
+    double highest = 0;
+    for (size_t i = 0; i < width; i++) {
+        size_t start = i * count / width;
+        heights[i] = fmax(mean_of(values + start, (i + 1) * count / width - start), 0);
+        highest = fmax(highest, heights[i]);
+    }
+    for (size_t i = 0; i < width; i++)
+        buffer_puts(out, levels[highest > 0 ? lround(7 * heights[i] / highest) : 0]);
+}
+
+/* "cache.c:42", if both are known. */
+static void write_place(struct buffer *out, const struct report *report, uint32_t id)
+{
+    const struct frame *frame = &report->view->profile->frames.items[id];
+    const char *file = frame_file(report->view->profile, frame);
+    if (!file || !frame->line)
+        return;
+    style_begin(out, report->options, STYLE_DIM);
+    buffer_puts(out, "  ");
+    escape_plain(out, path_base(file));
+    buffer_printf(out, ":%u", frame->line);
+    style_end(out, report->options, STYLE_DIM);
+}
+
+static void write_text_row(struct buffer *out, const struct table *table,
+                           const struct course *course, const char *name)
+{
+    static const enum style styles[] = {
+        [SHAPE_LEAK] = STYLE_HOT,   [SHAPE_RISING] = STYLE_WARM,  [SHAPE_LEVELS_OFF] = STYLE_PLAIN,
+        [SHAPE_STEADY] = STYLE_DIM, [SHAPE_SHRINKS] = STYLE_COOL,
+    };
+    const struct report *report = table->report;
+    enum style style = styles[course->shape];
+    for (enum column column = FIRST; column < COLUMNS; column++)
+        style_cell(out, report->options, column == GROWTH ? style : STYLE_PLAIN,
+                   format_cell(table, course, column).text, table->widths[column]);
+    buffer_puts(out, "  ");
+    style_begin(out, report->options, style);
+    write_sparkline(out, course->values, table->dumps->count);
+    buffer_printf(out, "  %-*s", SHAPE_WIDTH, shape_name(course->shape));
+    style_end(out, report->options, style);
+    buffer_puts(out, "  ");
+    style_cell(out, report->options, course->node == NO_ID ? STYLE_BOLD : STYLE_PLAIN, name, 0);
+    AUTO_FREE id_array frames = {0};
+    if (course->node != NO_ID && report->view->options.granularity == BY_FUNCTION &&
+        view_stack(report->view, course->sample, &frames))
+        write_place(out, report, frames.items[0]);
+    buffer_putc(out, '\n');
+}
+
+static void write_frame(struct buffer *out, const struct report *report, uint32_t frame)
+{
+    const struct profile *profile = report->view->profile;
+    const struct function *function = &profile->functions.items[view_function(report->view, frame)];
+    enum style style = is_user_code(profile, frame) ? STYLE_PLAIN : STYLE_DIM;
+    buffer_puts(out, "    ");
+    style_begin(out, report->options, style);
+    write_short_name(out, function->name, strstr(function->name, "::") ? DROP_BOTH : KEEP_ALL);
+    style_end(out, report->options, style);
+    write_place(out, report, frame);
+    buffer_putc(out, '\n');
+}
+
+static void write_leak(struct buffer *out, const struct report *report, const struct course *course,
+                       const char *name)
+{
+    buffer_putc(out, '\n');
+    style_cell(out, report->options, STYLE_BOLD, name, 0);
+    buffer_printf(out, " grows by %s a dump, most of all here:\n",
+                  report_quantity(report, course->growth).text);
+    AUTO_FREE id_array frames = {0};
+    view_stack(report->view, course->sample, &frames);
+    for (size_t i = 0; i < MIN(frames.count, FRAMES_SHOWN); i++)
+        write_frame(out, report, frames.items[i]);
+    if (frames.count > FRAMES_SHOWN)
+        buffer_printf(out, "    … %zu more callers\n", frames.count - FRAMES_SHOWN);
+}
+
+static void write_heading(struct buffer *out, const struct table *table)
+{
+    const struct report *report = table->report;
+    const struct profile *profile = report->view->profile;
+    style_title(out, report);
+    buffer_printf(out, " · %zu dumps, ", table->dumps->count);
+    escape_plain(out, path_base(table->dumps->items[0]));
+    buffer_puts(out, " to ");
+    escape_plain(out, path_base(array_last(table->dumps)));
+    if (profile->kind == PROFILE_HEAP && table->trend->table.sampled)
+        buffer_printf(out, " · one sample per %s",
+                      quantity_format(profile->period, UNIT_BYTES, NULL).text);
+    buffer_putc(out, '\n');
+    style_begin(out, report->options, STYLE_DIM);
+    buffer_printf(out, "%*s%*s%*s  %-*s  %s", table->widths[FIRST], "first", table->widths[LAST],
+                  "last", table->widths[GROWTH], "per dump",
+                  table->sparkline_width + 2 + SHAPE_WIDTH, "course",
+                  granularity_name(report->view->options.granularity));
+    style_end(out, report->options, STYLE_DIM);
+    buffer_putc(out, '\n');
+}
+
+static void write_text(struct buffer *out, struct table *table)
+{
+    enum { ROOM_FOR_PLACE = 12 };
+    const struct trend *trend = table->trend;
+    const struct course *rows = trend->rows.items;
+    size_t used = (size_t)table->sparkline_width + SHAPE_WIDTH + 6 + ROOM_FOR_PLACE;
+    for (enum column column = FIRST; column < COLUMNS; column++) {
+        int width = (int)strlen(column == GROWTH ? "  per dump" : "  first");
+        width = column_width(width, format_cell(table, &trend->total, column));
+        for (size_t i = 0; i < table->row_count; i++)
+            width = column_width(width, format_cell(table, &rows[i], column));
+        table->widths[column] = width;
+        used += (size_t)width;
+    }
+    AUTO_FREE id_array nodes = {0};
+    for (size_t i = 0; i < table->row_count; i++)
+        array_push(&nodes, rows[i].node);
+    const struct report_options *options = table->report->options;
+    AUTO(short_names_deinit) struct short_names names;
+    short_names_init(&names, table->report->view, IDS_OF(&nodes), columns_left(options, used));
+
+    write_heading(out, table);
+    write_text_row(out, table, &trend->total, "(total)");
+    for (size_t i = 0; i < table->row_count; i++)
+        write_text_row(out, table, &rows[i], names.of_node[rows[i].node]);
+    if (table->row_count < trend->rows.count) {
+        style_begin(out, options, STYLE_DIM);
+        buffer_printf(out, "  … %zu more rows; -n 0 shows all\n",
+                      trend->rows.count - table->row_count);
+        style_end(out, options, STYLE_DIM);
+    }
+    size_t leaks = 0;
+    for (; leaks < MIN(table->row_count, STACKS_SHOWN) && rows[leaks].shape == SHAPE_LEAK; leaks++)
+        write_leak(out, table->report, &rows[leaks], names.of_node[rows[leaks].node]);
+    if (!leaks && !trend->cumulative)
+        buffer_printf(out, "\nNo %s climbs steadily%s.\n",
+                      granularity_name(table->report->view->options.granularity),
+                      trend->table.sampled ? " by more than sampling error" : "");
+}
+
+static void write_json_course(struct buffer *out, const struct table *table,
+                              const struct course *course)
+{
+    const struct view *view = table->report->view;
+    json_key(out, "values");
+    for (size_t i = 0; i < table->dumps->count; i++) {
+        buffer_puts(out, i ? ", " : "[");
+        write_value(out, view, course->values[i]);
+    }
+    buffer_putc(out, ']');
+    json_value(out, view, "growth", course->growth);
+    json_flag(out, "leak", course->shape == SHAPE_LEAK);
+    json_string(out, "shape", shape_name(course->shape));
+}
+
+static void write_json_stack(struct buffer *out, const struct view *view, size_t sample)
+{
+    AUTO_FREE id_array frames = {0};
+    view_stack(view, sample, &frames);
+    buffer_puts(out, ", \"stack\": [");
+    for (size_t i = 0; i < frames.count; i++) {
+        const struct frame *frame = &view->profile->frames.items[frames.items[i]];
+        const struct function *function =
+            &view->profile->functions.items[view_function(view, frames.items[i])];
+        buffer_puts(out, i ? ", {" : "{");
+        json_node(out, &(struct node){function->name, function->module,
+                                      frame_file(view->profile, frame), frame->line});
+        buffer_putc(out, '}');
+    }
+    buffer_putc(out, ']');
+}
+
+static void write_json(struct buffer *out, const struct table *table)
+{
+    const struct trend *trend = table->trend;
+    /* The view's own total would add up the dumps. */
+    struct view view = *table->report->view;
+    view.total = trend->total.values[table->dumps->count - 1];
+    json_begin(out, &view);
+    for (size_t i = 0; i < table->dumps->count; i++) {
+        buffer_puts(out, i ? ", " : ",\n \"dumps\": [");
+        escape_json(out, table->dumps->items[i]);
+    }
+    buffer_puts(out, "],\n \"overall\": {\"name\": \"(total)\"");
+    write_json_course(out, table, &trend->total);
+    buffer_puts(out, "},\n \"rows\": [");
+    for (size_t i = 0; i < table->row_count; i++) {
+        const struct course *course = &trend->rows.items[i];
+        json_item(out, i);
+        buffer_putc(out, '{');
+        json_node(out, &view.nodes.items[course->node]);
+        write_json_course(out, table, course);
+        write_json_stack(out, table->report->view, course->sample);
+        buffer_putc(out, '}');
+    }
+    json_end(out, table->report->warnings);
+}
+
+static void write_csv(struct buffer *out, const struct table *table)
+{
+    const struct view *view = table->report->view;
+    buffer_puts(out, "name,module,file,growth,leak,shape");
+    array_each (dump, table->dumps) {
+        buffer_putc(out, ',');
+        escape_csv(out, *dump);
+    }
+    buffer_putc(out, '\n');
+    for (size_t i = 0; i < table->row_count; i++) {
+        const struct course *course = &table->trend->rows.items[i];
+        csv_node(out, &view->nodes.items[course->node]);
+        buffer_putc(out, ',');
+        write_value(out, view, course->growth);
+        buffer_printf(out, ",%s,%s", course->shape == SHAPE_LEAK ? "true" : "false",
+                      shape_name(course->shape));
+        for (size_t dump = 0; dump < table->dumps->count; dump++) {
+            buffer_putc(out, ',');
+            write_value(out, view, course->values[dump]);
+        }
+        buffer_putc(out, '\n');
+    }
+}
+
+void report_trend(const struct report *report, const struct trend *trend, const string_array *dumps,
+                  struct buffer *out)
+{
+    struct table table = {report, trend, dumps,
+                          report_row_count(report->options, trend->rows.count, TEXT_ROWS),
+                          .sparkline_width = (int)MIN(dumps->count, SPARKLINE_WIDTH)};
+    if (report->options->format == FORMAT_JSON)
+        write_json(out, &table);
+    else if (report->options->format == FORMAT_CSV)
+        write_csv(out, &table);
+    else
+        write_text(out, &table);
+}

@@ -1,0 +1,183 @@
+#include "run/runs.h"
+
+#include "analysis/compare/runs.h"
+#include "base/files.h"
+#include "load/counterparts.h"
+#include "load/dump_names.h"
+#include "load/read.h"
+#include "model/merge.h"
+#include "sources/folder.h"
+#include "sources/source.h"
+
+/* The loading of runs that come from one build. */
+struct side {
+    const struct request *request;
+    const struct inputs *inputs;
+    const string_array *spare_programs; /* the other side's, for profiles that cannot find theirs */
+    struct warnings *warnings;
+    string_array *names; /* of the runs so far, also the other side's */
+    struct loaded *loaded;
+};
+
+static struct error *collect(const string_array *operands, const struct load_options *options,
+                             struct warnings *warnings, struct inputs *inputs)
+{
+    AUTO(owned_strings_deinit) string_array files = {0};
+    array_each (operand, operands) {
+        size_t before = files.count;
+        if (is_folder(*operand))
+            TRY(folder_list(*operand, &files));
+        else
+            array_push(&files, string_copy(*operand));
+        if (files.count == before)
+            return error_create("%s: there are no files in this folder", *operand);
+    }
+    return inputs_collect(inputs, &files, options, warnings);
+}
+
+static struct error *give_programs(const struct side *side, struct loaded *loaded)
+{
+    const string_array *programs = &side->inputs->programs;
+    uint32_t main_module = profile_main_module(loaded->profile);
+    const char *path =
+        main_module == NO_ID ? NULL : loaded->profile->modules.items[main_module].path;
+    if (!programs->count && side->spare_programs && !(path && is_regular_file(path)))
+        programs = side->spare_programs;
+    array_each (program, programs)
+        TRY(bindings_give(&loaded->bindings, *program));
+    return NULL;
+}
+
+/* Keeps the self costs of a profile of arcs, and its callers only as estimated stacks. */
+static struct error *replace_arcs(struct profile *profile, struct view_options options,
+                                  struct warnings *warnings)
+{
+    AUTO(view_deinit) struct view view;
+    options.warnings = warnings;
+    TRY(view_init(&view, profile, &options));
+    if (view.has_stacks) {
+        struct samples recorded = profile->samples;
+        profile->samples = view.estimated;
+        view.estimated = recorded;
+    }
+    profile->evidence = EVIDENCE_STACKS;
+    profile->estimated_stacks = true;
+    profile->arcs.count = profile->arc_costs.count = profile->blocks.count = 0;
+    array_each (histogram, &profile->histograms)
+        free(histogram->bins.items);
+    profile->histograms.count = 0;
+    return NULL;
+}
+
+/* Histograms and arcs have no labels to tell runs apart, so each such run is named by itself. */
+static struct error *name_alone(const struct side *side, struct loaded *run)
+{
+    TRY(give_programs(side, run));
+    TRY(load_finish(&side->request->load, side->warnings, run));
+    return replace_arcs(run->profile, side->request->view, side->warnings);
+}
+
+static struct error *load_side(const struct side *side)
+{
+    const struct load_options *options = &side->request->load;
+    struct loaded *all = side->loaded;
+    AUTO(binary_release) struct binary *program = NULL;
+    if (side->inputs->programs.count)
+        TRY(binary_open(side->inputs->programs.items[0], &program));
+    struct reading reading;
+    reading_init(&reading, options, &side->inputs->programs, program);
+    all->profile = profile_create();
+    bool needs_naming = false;
+    progress_step(options->progress, "reading", side->inputs->profiles.count);
+    array_each (path, &side->inputs->profiles) {
+        AUTO(loaded_deinit) struct loaded run = {0};
+        TRY(read_or_skip_profile(*path, &reading.options, options->keep_going, side->warnings,
+                                 &run.profile));
+        progress_advance(options->progress, 1);
+        if (!run.profile)
+            continue;
+        if (run.profile->evidence == EVIDENCE_STACKS)
+            needs_naming = true;
+        else
+            TRY(name_alone(side, &run));
+        mark_run(run.profile, side->names->count);
+        TRY(profile_merge(all->profile, run.profile, 1, side->warnings));
+        array_push(side->names, string_copy(source_name(*path)));
+    }
+    if (!all->profile->metrics.count)
+        return error_create("none of the profiles could be read");
+    TRY(give_programs(side, all));
+    return needs_naming ? load_finish(options, side->warnings, all) : NULL;
+}
+
+static struct error *check_options(const struct request *request)
+{
+    if (request->load.bases.count)
+        return error_usage("--base does not apply where profiles are compared with each other");
+    if (request->view.mean)
+        return error_usage("--mean does not apply where profiles are compared with each other");
+    return NULL;
+}
+
+static struct error *join_sides(struct profile *old, struct loaded *new, struct warnings *warnings)
+{
+    const struct metric *wanted = &new->profile->metrics.items[new->profile->default_metric];
+    if (profile_find_metric(old, wanted->name) == NO_ID) {
+        AUTO_FREE char *old_names = profile_metric_names(old);
+        AUTO_FREE char *new_names = profile_metric_names(new->profile);
+        return error_create("%s (%s) and %s (%s) measure different things and cannot be compared",
+                            old->origins.items[0].name, old_names,
+                            new->profile->origins.items[0].name, new_names);
+    }
+    adopt_counterparts(old, new->profile);
+    TRY(profile_merge(new->profile, old, 1, warnings));
+    bindings_cover_modules(&new->bindings, new->profile);
+    return NULL;
+}
+
+struct error *load_comparison(const string_array *old, const string_array *new,
+                              const struct request *request, struct warnings *warnings,
+                              struct runs *runs)
+{
+    TRY(check_options(request));
+    struct load_options unlisted = request->load;
+    unlisted.files_from = NULL;
+    AUTO(inputs_deinit) struct inputs old_inputs = {0};
+    AUTO(inputs_deinit) struct inputs new_inputs = {0};
+    TRY(collect(old, &unlisted, warnings, &old_inputs));
+    TRY(collect(new, &request->load, warnings, &new_inputs));
+    if (!old_inputs.profiles.count || !new_inputs.profiles.count)
+        return error_usage("the %s side has no profile; give OLD... --vs NEW...",
+                           old_inputs.profiles.count ? "new" : "old");
+
+    AUTO(loaded_deinit) struct loaded before = {0};
+    TRY(load_side(&(struct side){request, &old_inputs, &new_inputs.programs, warnings, &runs->names,
+                                 &before}));
+    bindings_deinit(&before.bindings);
+    runs->old_count = runs->names.count;
+    TRY(load_side(&(struct side){request, &new_inputs, &old_inputs.programs, warnings, &runs->names,
+                                 &runs->loaded}));
+    return join_sides(before.profile, &runs->loaded, warnings);
+}
+
+struct error *load_series(const string_array *operands, const struct request *request,
+                          struct warnings *warnings, struct runs *runs)
+{
+    TRY(check_options(request));
+    AUTO(inputs_deinit) struct inputs inputs = {0};
+    TRY(collect(operands, &request->load, warnings, &inputs));
+    if (inputs.profiles.count < 2)
+        return error_usage(
+            "a trend needs at least two dumps; `hotarc record --heap` makes a series");
+    sort_dump_names(&inputs.profiles);
+    note_mixed_dumps(&inputs.profiles, warnings);
+    TRY(load_side(&(struct side){request, &inputs, NULL, warnings, &runs->names, &runs->loaded}));
+    return runs->names.count < 2 ? error_create("only one of the dumps could be read") : NULL;
+}
+
+void runs_deinit(struct runs *runs)
+{
+    loaded_deinit(&runs->loaded);
+    owned_strings_deinit(&runs->names);
+    *runs = (struct runs){0};
+}

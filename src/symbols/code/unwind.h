@@ -1,0 +1,14 @@
+/* Unwinds perf's x86-64 stack snapshots with libdwfl. */
+#pragma once
+
+#include "model/unwinder.h"
+#include "symbols/find/bindings.h"
+
+struct dwarf_unwinder {
+    struct unwinder unwinder;     /* hand this to the reader */
+    const string_array *programs; /* those the user gave */
+    const struct symbol_options *options;
+};
+
+struct dwarf_unwinder dwarf_unwinder_of(const string_array *programs,
+                                        const struct symbol_options *options);

@@ -1,0 +1,44 @@
+/*
+ * Source lines and inlined calls from DWARF. Addresses are looked up in a batch, so that each
+ * compile unit that holds any is walked once.
+ */
+#pragma once
+
+#include "symbols/binary/binary.h"
+
+/* One level of inlining at an address. */
+struct source_frame {
+    const char *name; /* the linkage name if there is one; NULL if DWARF names no function here */
+    const char *declaration_file;
+    uint32_t declaration_line;
+    bool is_local;
+    bool is_spelled_out; /* C++ without a linkage name: `name` is put together from DWARF */
+    uint64_t entry;      /* of such an inlined function's own copy in the same unit; or 0 */
+    const char *file;    /* where execution is, at this level */
+    uint32_t line;
+};
+
+/* Owns all its strings. */
+struct source_frames {
+    ARRAY(struct source_frame) frames;
+    struct source_range {
+        uint32_t first, count; /* innermost first; none if DWARF does not cover the address */
+    } * of_address;
+    ARRAY(struct string_pool) pools; /* one per thread that took part */
+    const char *fault; /* a constant that says why some DWARF could not be read; or NULL */
+};
+
+/* `addresses` are link-time and ascending. */
+void dwarf_resolve(const struct binary *binary, const uint64_t *addresses, size_t count,
+                   struct source_frames *result);
+void source_frames_deinit(struct source_frames *result);
+
+struct dwarf_query {
+    const struct binary *binary;
+    const uint64_t *addresses;
+    size_t count;
+    struct source_frames result;
+};
+
+/* The same for several binaries, on up to `jobs` threads. The results do not depend on how many. */
+void dwarf_resolve_all(struct dwarf_query *queries, size_t count, size_t jobs);
