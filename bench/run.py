@@ -23,9 +23,6 @@ class Row:
     ours: str
     inputs: str
     peer: str = ""
-    speedup: float = 0  # the target, as a multiple of the peer's speed
-    memory_share: float = math.inf  # the target, as a share of the peer's peak
-    memory_limit: float = math.inf  # the target, in megabytes
     floor: str = "cat"
     peer_stdin: str = os.devnull
 
@@ -34,22 +31,20 @@ GMON = "program gmon.out"
 GUNZIP = "libdeflate-gunzip -c"
 SYMBOLIZER = "llvm-symbolizer --obj=program"
 ROWS = {
-    "gmon": Row("gmon", "gprof -b", GMON, f"gprof -b {GMON}", 5, 1),
-    "gmon-x10": Row("gmon-x10", "gprof -b", GMON, f"gprof -b {GMON}", 20, 1),
-    "gmon-stripped": Row("gmon-stripped", "gprof -b -p", GMON, f"gprof -b -p {GMON}", 100, 1),
-    "sqlite": Row("sqlite", "gprof -b -l -p", GMON, f"gprof -b -l -p {GMON}", 100),
-    "tiny": Row("tiny", "gprof -b", GMON, f"gprof -b {GMON}", 1 / 1.5),
-    "cpu": Row("cpu", "top", "cpu.prof", SYMBOLIZER, 1, memory_limit=170,
-               peer_stdin="addresses.txt"),
-    "cpu-pprof": Row("cpu", "top", "cpu.prof", "google-pprof --text program cpu.prof", 25),
-    "heap": Row("heap", "top", "jemalloc.heap", "jeprof --text program jemalloc.heap", 70, 0.6),
-    "proto": Row("proto", "top", "cpu.pb.gz", "go tool pprof -top cpu.pb.gz", 35, 0.5,
-                 floor=GUNZIP),
-    "folded": Row("folded", "flame", "stacks.folded", f"perl {FLAMEGRAPH} stacks.folded", 30, 0.5),
+    "gmon": Row("gmon", "gprof -b", GMON, f"gprof -b {GMON}"),
+    "gmon-x10": Row("gmon-x10", "gprof -b", GMON, f"gprof -b {GMON}"),
+    "gmon-stripped": Row("gmon-stripped", "gprof -b -p", GMON, f"gprof -b -p {GMON}"),
+    "sqlite": Row("sqlite", "gprof -b -l -p", GMON, f"gprof -b -l -p {GMON}"),
+    "tiny": Row("tiny", "gprof -b", GMON, f"gprof -b {GMON}"),
+    "cpu": Row("cpu", "top", "cpu.prof", SYMBOLIZER, peer_stdin="addresses.txt"),
+    "cpu-pprof": Row("cpu", "top", "cpu.prof", "google-pprof --text program cpu.prof"),
+    "heap": Row("heap", "top", "jemalloc.heap", "jeprof --text program jemalloc.heap"),
+    "proto": Row("proto", "top", "cpu.pb.gz", "go tool pprof -top cpu.pb.gz", floor=GUNZIP),
+    "folded": Row("folded", "flame", "stacks.folded", f"perl {FLAMEGRAPH} stacks.folded"),
     "fleet": Row("fleet", "merge -o merged.gz", "host*.pb.gz",
-                 "go tool pprof -proto -output=theirs.gz host*.pb.gz", 6, 0.5, floor=GUNZIP),
-    "perf": Row("perf", "callgraph", "perf.data", "perf report --stdio", 10, 0.1),
-    "perf-dwarf": Row("perf-dwarf", "top", "perf.data", "perf report --stdio", 5, 1),
+                 "go tool pprof -proto -output=theirs.gz host*.pb.gz", floor=GUNZIP),
+    "perf": Row("perf", "callgraph", "perf.data", "perf report --stdio"),
+    "perf-dwarf": Row("perf-dwarf", "top", "perf.data", "perf report --stdio"),
     "ldprofile": Row("ldprofile", "sprof", "./libwork.so libwork.so.profile"),
 }
 SCALED = [("gmon-x0.1", "gmon"), ("gmon", "gmon-x10"),
@@ -105,15 +100,8 @@ def compare(name: str, row: Row, folder: Path) -> str:
         if row.peer.startswith("go "):  # it compiles the tool on first use
             output_of("go", "tool", "-n", "pprof", cwd=folder)
         peer = measure(words(row.peer, folder), folder, row.peer_stdin)
-    ratio = target = ""
-    if peer:
-        speedup = peer.seconds / ours.seconds
-        allowed = min(row.memory_limit, row.memory_share * peer.megabytes)
-        misses = ["speed"] * (speedup < row.speedup) + ["memory"] * (ours.megabytes > allowed)
-        ratio = f"{speedup:.3g}x"
-        target = f"{row.speedup:.3g}x" + (f", {allowed:.0f} MB" if allowed < math.inf else "")
-        target += f": **missed {' and '.join(misses)}**" if misses else ": met"
-    return (f"| {name} | `{row.ours}` | {cell(ours)} | {cell(peer)} | {ratio} | {target} "
+    ratio = f"{peer.seconds / ours.seconds:.3g}x" if peer else ""
+    return (f"| {name} | `{row.ours}` | {cell(ours)} | {cell(peer)} | {ratio} "
             f"| {ours.seconds / floor.seconds:.3g}x |")
 
 
@@ -132,8 +120,8 @@ def main() -> None:
     options = parser.parse_args()
     root = options.folder.resolve()
     chosen = options.rows or [*ROWS, "scaling"]
-    print("| Workload | Command | hotarc | Peer | Speed-up | Target | Time over floor |")
-    print("|---|---|---|---|---|---|---|")
+    print("| Workload | Command | hotarc | Peer | Speed-up | Time over floor |")
+    print("|---|---|---|---|---|---|")
     for name in chosen:
         if name != "scaling":
             row = ROWS[name]

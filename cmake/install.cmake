@@ -1,7 +1,8 @@
 # What `cmake --install` and `cpack` lay down.
 include(GNUInstallDirs)
 install(TARGETS hotarc)
-install(FILES README.md CONTRIBUTING.md LICENSE packaging/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE packaging/copyright
+        DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN __pycache__ EXCLUDE)
 
 # The program writes its own manual page and completions, so they cannot fall behind it.

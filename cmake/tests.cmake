@@ -1,11 +1,12 @@
-# One cmocka program per file in tests/unit.
+# One cmocka program per test_*.c in the folders of tests.
 enable_testing()
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
-file(GLOB unit_tests CONFIGURE_DEPENDS tests/unit/*.c)
+file(GLOB unit_tests CONFIGURE_DEPENDS tests/*/test_*.c)
 foreach(source ${unit_tests})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE hotarc_core PkgConfig::CMOCKA)
+  target_include_directories(${name} PRIVATE tests)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY unit)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests/data)
 endforeach()

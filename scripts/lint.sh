@@ -16,5 +16,5 @@ echo "flake8" && sources '*.py' | xargs /usr/bin/flake8
 echo "mypy" && sources '*.py' ':!tests' | xargs /usr/bin/mypy --strict
 echo "eslint" && npx eslint .
 echo "tsc" && npx tsc -p web
-echo "clang-tidy" && sources 'src/*.c' 'tests/unit/*.c' 'tests/fuzz/*.c' |
+echo "clang-tidy" && sources 'src/*.c' 'tests/*/test_*.c' 'tests/fuzz/*.c' |
     xargs -n 8 -P "$(nproc)" clang-tidy --quiet -p build 2>build/clang-tidy.log

@@ -4,9 +4,7 @@ import json
 import subprocess
 from contextlib import contextmanager
 
-import pytest
-
-from support import ROOT, need
+from support import ROOT, missing, need
 
 
 class Page:
@@ -51,7 +49,7 @@ class Page:
 @contextmanager
 def chromium():
     if not (ROOT / "node_modules" / "playwright-core").exists():
-        pytest.skip("playwright-core is not installed; run npm install")
+        missing("playwright-core (npm install)")
     command = [need("node"), ROOT / "tests" / "browser_driver.js", need("chromium")]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                           encoding="utf-8") as driver:

@@ -71,9 +71,14 @@ def top(*arguments, **options):
     return report("top", *arguments, **options)
 
 
+def missing(what):
+    """CI installs every peer, so there a missing one is a failure. Elsewhere it skips, visibly."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+
+
 def need(program):
-    """The path of a peer tool. Without it the test is skipped, visibly."""
-    return shutil.which(program) or pytest.skip(f"{program} is not installed")
+    """The path of a peer tool."""
+    return shutil.which(program) or missing(program)
 
 
 def compile_program(directory, source, *flags, name="prog", compiler="gcc", suffix=".c"):

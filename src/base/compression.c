@@ -7,7 +7,7 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-#include "base/size_limit.h"
+#include "base/budget.h"
 
 enum { PIECE_SIZE = 256 << 10 };
 

@@ -1,5 +1,9 @@
 #include "base/escape.h"
 
+#include <locale.h>
+#include <pthread.h>
+#include <wchar.h>
+
 /* One character; `code` is negative for a byte that is not valid UTF-8. */
 struct character {
     int32_t code;
@@ -151,14 +155,24 @@ void escape_dot(struct buffer *out, const char *string)
     escape(out, text_of(string), &dot);
 }
 
-/* Without the locale's wcwidth(): combining marks take no column; CJK and emoji take two. */
+static locale_t unicode_locale;
+
+static void load_unicode_locale(void)
+{
+    unicode_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+}
+
+/* Our output is UTF-8 whatever the user's locale is. */
 static size_t columns(int32_t code)
 {
-    if (code >= 0x300 && code <= 0x36f)
-        return 0;
-    bool wide = (code >= 0x1100 && code <= 0x115f) || (code >= 0x2e80 && code <= 0xd7a3) ||
-                (code >= 0xff00 && code <= 0xff60) || (code >= 0x1f300 && code <= 0x3fffd);
-    return wide ? 2 : 1;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (code < 0x80)
+        return 1;
+    pthread_once(&once, load_unicode_locale);
+    locale_t before = uselocale(unicode_locale);
+    int width = wcwidth(code);
+    uselocale(before);
+    return width < 0 ? 1 : (size_t)width;
 }
 
 size_t display_width(struct text text)

@@ -1,10 +1,12 @@
 #include "base/lines.h"
 
+#include "base/budget.h"
+
 enum { MAX_QUOTED_LENGTH = 60 };
 
 bool lines_next(struct lines *lines)
 {
-    if (!lines->rest.length)
+    if (!lines->rest.length || budget_is_spent())
         return false;
     size_t length_before = lines->rest.length;
     /* Text with no line feed at all may end its lines with a carriage return alone. */
@@ -44,7 +46,7 @@ void lines_warn_skipped(const struct lines *lines, const char *file, struct warn
     struct text quoted = lines->first_skipped;
     bool shortened = quoted.length > MAX_QUOTED_LENGTH;
     quoted.length = MIN(quoted.length, MAX_QUOTED_LENGTH);
-    warnings_add(warnings, "skipped-lines",
+    warnings_add(warnings, WARN_SKIPPED_LINES,
                  "%s: skipped %zu line%s that could not be read, first line %zu: \"%.*s%s\"; "
                  "check that no data was meant to be there",
                  file, lines->skipped_count, lines->skipped_count == 1 ? "" : "s",

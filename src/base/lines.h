@@ -22,7 +22,7 @@ static inline struct lines lines_of(struct text text)
     return (struct lines){.rest = text};
 }
 
-/* Moves to the next line; false at the end. */
+/* Moves to the next line; false at the end, or once the budget (budget.h) is spent. */
 bool lines_next(struct lines *lines);
 /* The same, but passes over blank lines and "#" comments, and trims the line. */
 bool lines_next_content(struct lines *lines);

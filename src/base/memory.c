@@ -1,15 +1,30 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 enum { HUGE_PAGE = 2 << 20 };
 
+_Thread_local struct memory_account *memory_account;
+
 void out_of_memory(void)
 {
-    fputs("hotarc: error: out of memory\n", stderr);
+    if (memory_account)
+        fprintf(stderr, "hotarc: error: %s: it unfolds into more than the memory that is left\n",
+                memory_account->input);
+    else
+        fputs("hotarc: error: out of memory\n", stderr);
     _exit(1);
+}
+
+/* Smaller blocks are scratch. They are soon freed, which no account hears of. */
+static void charge(size_t bytes)
+{
+    enum { SMALLEST_CHARGED = 4096 };
+    if (memory_account && bytes >= SMALLEST_CHARGED)
+        memory_account->taken += bytes;
 }
 
 static size_t byte_size(size_t count, size_t size)
@@ -35,18 +50,22 @@ static void *checked(void *memory, size_t bytes)
 void *allocate(size_t count, size_t size)
 {
     size_t bytes = byte_size(count, size);
+    charge(bytes);
     return checked(malloc(bytes), bytes);
 }
 
 void *allocate_zeroed(size_t count, size_t size)
 {
     size_t bytes = byte_size(count, size);
+    charge(bytes);
     return checked(calloc(bytes, 1), bytes);
 }
 
 void *reallocate(void *memory, size_t count, size_t size)
 {
     size_t bytes = byte_size(count, size);
+    size_t had = malloc_usable_size(memory);
+    charge(bytes - MIN(had, bytes));
     return checked(realloc(memory, bytes), bytes);
 }
 

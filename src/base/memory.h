@@ -6,6 +6,7 @@
 #pragma once
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -35,6 +36,14 @@ static inline void free_pointed_to(void *holder)
     memcpy(&pointer, holder, sizeof pointer);
     free(pointer);
 }
+
+/* What a thread's allocations are charged to while it works for one input; see budget.h. */
+struct memory_account {
+    const char *input; /* its name, for when memory runs out */
+    uint64_t limit;
+    atomic_uint_fast64_t taken;
+};
+extern _Thread_local struct memory_account *memory_account;
 
 _Noreturn void out_of_memory(void);
 

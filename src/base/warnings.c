@@ -1,5 +1,12 @@
 #include "base/warnings.h"
 
+const char *warning_code_name(enum warning_code code)
+{
+#define WARNING_NAME(constant, name) name,
+    static const char *const names[] = {NULL, EACH_WARNING(WARNING_NAME)};
+    return names[code];
+}
+
 void warnings_deinit(struct warnings *warnings)
 {
     free(warnings->list.items);
@@ -7,14 +14,14 @@ void warnings_deinit(struct warnings *warnings)
     *warnings = (struct warnings){0};
 }
 
-static void add_once(struct warnings *warnings, const char *code, const char *message)
+static void add_once(struct warnings *warnings, enum warning_code code, const char *message)
 {
     const char *kept = string_pool_add(&warnings->messages, text_of(message));
     if (warnings->messages.strings.count > warnings->list.count)
         array_push(&warnings->list, (struct warning){code, kept});
 }
 
-void warnings_add(struct warnings *warnings, const char *code, const char *format, ...)
+void warnings_add(struct warnings *warnings, enum warning_code code, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
@@ -29,7 +36,7 @@ void warnings_note(struct warnings *warnings, const char *format, ...)
     va_start(args, format);
     AUTO_FREE char *message = string_vformat(format, args);
     va_end(args);
-    add_once(warnings, NULL, message);
+    add_once(warnings, NOTE, message);
 }
 
 void warnings_append(struct warnings *warnings, const struct warnings *more)
@@ -38,10 +45,18 @@ void warnings_append(struct warnings *warnings, const struct warnings *more)
         add_once(warnings, warning->code, warning->message);
 }
 
-bool warnings_contain(const struct warnings *warnings, const char *code)
+bool warnings_contain(const struct warnings *warnings, enum warning_code code)
 {
     array_each (warning, &warnings->list)
-        if (warning->code && (!code || strcmp(warning->code, code) == 0))
+        if (warning->code == code)
+            return true;
+    return false;
+}
+
+bool warnings_any(const struct warnings *warnings)
+{
+    array_each (warning, &warnings->list)
+        if (warning->code != NOTE)
             return true;
     return false;
 }

@@ -5,11 +5,37 @@
  */
 #pragma once
 
-#include "base/array.h"
-#include "base/string_pool.h"
+#include "base/containers/array.h"
+#include "base/containers/string_pool.h"
+
+/* A test holds docs/warnings.md to this table. */
+#define EACH_WARNING(X)                   \
+    X(TRUNCATED, "truncated")             \
+    X(SKIPPED_LINES, "skipped-lines")     \
+    X(SKIPPED_FILE, "skipped-file")       \
+    X(HOST_FAILED, "host-failed")         \
+    X(UNSUPPORTED, "unsupported")         \
+    X(BINARY_MISSING, "binary-missing")   \
+    X(BINARY_MISMATCH, "binary-mismatch") \
+    X(NO_SYMBOLS, "no-symbols")           \
+    X(UNMAPPED, "unmapped")               \
+    X(REBASED, "rebased")                 \
+    X(NO_SAMPLES, "no-samples")           \
+    X(FEW_SAMPLES, "few-samples")         \
+    X(RATE_UNKNOWN, "rate-unknown")       \
+    X(SATURATED, "saturated")             \
+    X(THREADS, "threads")                 \
+    X(LOW_COVERAGE, "low-coverage")       \
+    X(LOST_SAMPLES, "lost-samples")
+
+#define WARNING_CONSTANT(constant, code) WARN_##constant,
+enum warning_code { NOTE, EACH_WARNING(WARNING_CONSTANT) WARNING_CODE_COUNT };
+
+/* Such as "lost-samples"; NULL for NOTE. */
+const char *warning_code_name(enum warning_code code);
 
 struct warning {
-    const char *code; /* a string literal; NULL for a note */
+    enum warning_code code;
     const char *message;
 };
 
@@ -19,8 +45,10 @@ struct warnings {
 };
 
 void warnings_deinit(struct warnings *warnings);
-PRINTF(3) void warnings_add(struct warnings *warnings, const char *code, const char *format, ...);
+PRINTF(3)
+void warnings_add(struct warnings *warnings, enum warning_code code, const char *format, ...);
 PRINTF(2) void warnings_note(struct warnings *warnings, const char *format, ...);
 void warnings_append(struct warnings *warnings, const struct warnings *more);
-/* Whether there is a warning with this code, or with any code if it is NULL. */
-bool warnings_contain(const struct warnings *warnings, const char *code);
+bool warnings_contain(const struct warnings *warnings, enum warning_code code);
+/* Whether there is more than notes. */
+bool warnings_any(const struct warnings *warnings);

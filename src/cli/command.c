@@ -2,6 +2,7 @@
 
 #include "cli/terminal.h"
 #include "load/inputs.h"
+#include "symbols/binary/open.h"
 
 #define EACH_COMMAND(X) \
     X(record)           \
@@ -20,22 +21,25 @@
     X(trend)            \
     X(merge)            \
     X(info)             \
-    X(shell)            \
-    X(gprof)            \
-    X(sprof)            \
-    X(prof)             \
-    X(solaris_gprof)    \
-    X(pprof)            \
-    X(jeprof)
+    X(shell)
 
 #define DECLARE(name) extern const struct command name##_command;
 #define LIST(name) &name##_command,
 EACH_COMMAND(DECLARE)
 static const struct command *const commands[] = {EACH_COMMAND(LIST)};
 
+static const struct command *const *added;
+
+void commands_add(const struct command *const *more)
+{
+    added = more;
+}
+
 const struct command *command_at(size_t position)
 {
-    return position < COUNT_OF(commands) ? commands[position] : NULL;
+    if (position < COUNT_OF(commands))
+        return commands[position];
+    return added ? added[position - COUNT_OF(commands)] : NULL;
 }
 
 const struct command *command_named(const char *name)
@@ -53,7 +57,7 @@ void command_begin(const struct command *command, struct request *request)
     request->settings = allocate_zeroed(command->settings_size, 1);
     if (command->default_settings)
         memcpy(request->settings, command->default_settings, command->settings_size);
-    request->view.needs_stacks = command->needs_stacks;
+    request->needs_stacks = command->needs_stacks;
 }
 
 struct error *command_settle(const struct command *command, struct request *request)

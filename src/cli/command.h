@@ -1,4 +1,4 @@
-/* The commands. Each is defined in cli/commands or cli/compat, and listed in command.c. */
+/* The commands. Each is defined in cli/commands and listed in command.c. */
 #pragma once
 
 #include "cli/options.h"
@@ -37,7 +37,8 @@ struct command {
     struct error *(*use_profile)(const struct request *request, struct loaded *loaded,
                                  struct warnings *warnings);
     struct error *(*run)(struct request *request, struct outcome *outcome);
-    /* An old tool's front end: it has its own syntax, messages and exit statuses. */
+    /* A front end that stands in for another tool: it has its own syntax, messages and exit
+     * statuses. */
     int (*main)(int argc, char **argv);
 };
 
@@ -46,6 +47,8 @@ struct command {
     &output_options, &view_options, &filter_options, &input_options, &remote_options
 #define TABLE_GROUPS &table_options, PROFILE_GROUPS
 
+/* Lists more commands after our own. `more` ends with NULL. */
+void commands_add(const struct command *const *more);
 /* In the order of the help; ends with NULL. */
 const struct command *command_at(size_t position);
 const struct command *command_named(const char *name);
@@ -56,7 +59,7 @@ void command_begin(const struct command *command, struct request *request);
 MUST_USE struct error *command_settle(const struct command *command, struct request *request);
 /*
  * Refuses an output that would take the place of an input: now, or when loading finds it in a list
- * or folder. `command` is NULL for an old tool's, and `loaded` unless the shell has the profile.
+ * or folder. `command` is NULL for a front end's, and `loaded` unless the shell has the profile.
  */
 MUST_USE struct error *command_guard_output(const struct command *command, struct request *request,
                                             const struct profile *loaded);

@@ -2,12 +2,15 @@
 
 enum { HELP_COLUMN = 28 };
 
-static void write_command_list(struct buffer *out, bool front_ends)
+static void write_command_list(struct buffer *out, const char *heading, bool front_ends)
 {
     const struct command *command;
-    for (size_t i = 0; (command = command_at(i)); i++)
-        if ((command->main != NULL) == front_ends)
-            buffer_printf(out, "  %-15s%s\n", command->name, command->summary);
+    for (size_t i = 0; (command = command_at(i)); i++) {
+        if ((command->main != NULL) != front_ends)
+            continue;
+        buffer_printf(out, "%s  %-15s%s\n", heading, command->name, command->summary);
+        heading = "";
+    }
 }
 
 void write_overview(struct buffer *out)
@@ -16,11 +19,10 @@ void write_overview(struct buffer *out)
                 "Usage: hotarc [COMMAND] [OPTIONS] INPUT...\n\n"
                 "Reads profiles of native programs and says what is hot, what leaks and what got\n"
                 "slower. An INPUT is a profile, a program or debug file, a URL, or - for standard\n"
-                "input. Several profiles are added up. The default command is top.\n\n"
-                "Commands:\n");
-    write_command_list(out, false);
-    buffer_puts(out, "\nThe old tools' command lines, also chosen by a link of that name:\n");
-    write_command_list(out, true);
+                "input. Several profiles are added up. The default command is top.\n");
+    write_command_list(out, "\nCommands:\n", false);
+    write_command_list(out, "\nThe old tools' command lines, also chosen by a link of that name:\n",
+                       true);
     buffer_puts(out, "\nExamples:\n"
                      "  hotarc record -- ./prog        profile a program and show what is hot\n"
                      "  hotarc ./prog gmon.out         the same for a profile you already have\n"

@@ -49,7 +49,7 @@ const struct option_group table_options = {.title = "Table", .options = (const s
 }};
 
 const struct option_group view_options = {.title = "What to count", .options = (const struct option_spec[]){
-    {"metric", 0, OPTION_STRING, IN_REQUEST(view.metric), "NAME", .help = "the value to show, such as samples or alloc_space", .alias = "sample-index"},
+    {"metric", 0, OPTION_STRING, IN_REQUEST(metric), "NAME", .help = "the value to show, such as samples or alloc_space", .alias = "sample-index"},
     {"by", 0, OPTION_CHOICE, IN_REQUEST(view.granularity), "WHAT", .help = "what one row stands for", .choices = granularities},
     {"base", 0, OPTION_LIST, IN_REQUEST(load.bases), "FILE", .help = "subtract this profile"},
     {"drop-negative", 0, OPTION_FLAG, IN_REQUEST(load.drop_negative), .help = "with --base, leave out the stacks that shrank"},
@@ -78,7 +78,7 @@ const struct option_group input_options = {.title = "Inputs and symbols", .optio
     {"files-from", 0, OPTION_STRING, IN_REQUEST(load.files_from), "FILE", .help = "read more inputs from this list, one a line"},
     {"keep-going", 0, OPTION_FLAG, IN_REQUEST(load.keep_going), .help = "skip a damaged profile, with a warning"},
     {"input-format", 0, OPTION_CUSTOM, IN_REQUEST(load.read.format), "NAME", .help = "read profiles as this format", .parse = parse_input_format},
-    {"max-size", 0, OPTION_CUSTOM, IN_REQUEST(load.read.max_size), "SIZE", .help = "largest input, decompressed (default 8G; less for a small file)", .parse = parse_max_size},
+    {"max-size", 0, OPTION_CUSTOM, IN_REQUEST(load.read.max_size), "SIZE", .help = "largest input, decompressed (default 8G); lifts the memory budget", .parse = parse_max_size},
     {"sysroot", 0, OPTION_LIST, IN_REQUEST(load.symbols.sysroots), "DIR", .help = "look for the recorded paths under this folder"},
     {"debug-dir", 0, OPTION_LIST, IN_REQUEST(load.symbols.debug_directories), "DIR", .help = "look for programs and debug files here"},
     {"source-map", 0, OPTION_LIST, IN_REQUEST(report.source_maps), "OLD=NEW", .help = "sources recorded under OLD are now under NEW"},

@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/cancel.h"
 #include "base/escape.h"
 #include "sources/output.h"
 
@@ -43,14 +44,17 @@ bool is_terminal_output(const char *path)
     return is_standard_output(path) && isatty(STDOUT_FILENO);
 }
 
-static void do_nothing(int signal_number)
+static void cancel(int signal_number)
 {
-    (void)signal_number;
+    if (signal_number == SIGINT)
+        cancel_requested = true;
 }
 
 void interrupt_catch(struct sigaction *before)
 {
-    sigaction(SIGINT, &(struct sigaction){.sa_handler = do_nothing}, before);
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = cancel}, before);
+    /* A pipe that a command writes to may close without ending the session. */
+    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = cancel}, NULL);
 }
 
 void interrupt_restore(const struct sigaction *before)
@@ -76,7 +80,8 @@ void print_warnings(const char *program, const struct warnings *warnings)
 {
     array_each (warning, &warnings->list)
         print_message(program, warning->code ? "warning" : "note",
-                      warning->code ? "\033[1;33m" : "\033[1m", warning->message, warning->code);
+                      warning->code ? "\033[1;33m" : "\033[1m", warning->message,
+                      warning_code_name(warning->code));
 }
 
 void print_error(const char *program, struct error *error)

@@ -14,7 +14,7 @@ size_t terminal_width(int fd);
 /* Whether an output of this name is standard output, and that is a terminal. */
 bool is_terminal_output(const char *path);
 
-/* Between these, Ctrl-C only interrupts a system call. It still ends a program that we start. */
+/* Between these, Ctrl-C only sets the flag of base/cancel.h. It still ends a program we start. */
 void interrupt_catch(struct sigaction *before);
 void interrupt_restore(const struct sigaction *before);
 

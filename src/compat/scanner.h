@@ -3,7 +3,7 @@
 
 #include <getopt.h>
 
-#include "base/array.h"
+#include "base/containers/array.h"
 #include "base/error.h"
 
 /* The letter of a --help that has no short form. */

@@ -1,15 +1,15 @@
 /* Writes the callgrind format, for KCachegrind and callgrind_annotate. */
 #include "analysis/graph/call_records.h"
 #include "analysis/view/snapshot.h"
+#include "base/containers/sort.h"
 #include "base/escape.h"
-#include "base/sort.h"
 #include "export/losses.h"
 #include "export/names.h"
 #include "export/writer.h"
 #include "formats/interchange.h"
 #include "model/builder.h"
 
-struct writer {
+struct callgrind_output {
     const struct profile *profile;
     struct buffer *out;
     struct map module_of_name;
@@ -18,7 +18,7 @@ struct writer {
     const char *file;
 };
 
-static void writer_deinit(struct writer *writer)
+static void writer_deinit(struct callgrind_output *writer)
 {
     map_deinit(&writer->module_of_name);
     map_deinit(&writer->objects);
@@ -27,7 +27,7 @@ static void writer_deinit(struct writer *writer)
 }
 
 /* The name is spelled out only with the first use of its number. */
-static void write_name(struct writer *writer, const char *key, struct map *numbers,
+static void write_name(struct callgrind_output *writer, const char *key, struct map *numbers,
                        uint64_t identity, const char *name, const char *suffix)
 {
     uint32_t *number = map_slot(numbers, identity);
@@ -43,12 +43,12 @@ static void write_name(struct writer *writer, const char *key, struct map *numbe
     buffer_putc(writer->out, '\n');
 }
 
-static void write_file(struct writer *writer, const char *key, const char *file)
+static void write_file(struct callgrind_output *writer, const char *key, const char *file)
 {
     write_name(writer, key, &writer->files, (uintptr_t)file, file, "");
 }
 
-static void write_routine(struct writer *writer, uint32_t routine, bool is_callee)
+static void write_routine(struct callgrind_output *writer, uint32_t routine, bool is_callee)
 {
     const struct function *function = &writer->profile->functions.items[routine / 2];
     uint32_t module = map_get(&writer->module_of_name, (uintptr_t)function->module);
@@ -69,7 +69,8 @@ static void write_costs(struct buffer *out, const double *costs, size_t count)
     buffer_putc(out, '\n');
 }
 
-static void write_record(struct writer *writer, const struct call_records *costs, uint32_t row)
+static void write_record(struct callgrind_output *writer, const struct call_records *costs,
+                         uint32_t row)
 {
     const struct profile *profile = writer->profile;
     const uint32_t *key = samples_stack(&costs->records, row).items;
@@ -139,7 +140,8 @@ static int by_routine(const void *context, uint32_t a, uint32_t b)
 static void write_profile(struct buffer *out, const struct profile *profile,
                           const struct call_records *costs)
 {
-    AUTO(writer_deinit) struct writer writer = {.profile = profile, .out = out, .routine = NO_ID};
+    AUTO(writer_deinit)
+    struct callgrind_output writer = {.profile = profile, .out = out, .routine = NO_ID};
     for (size_t id = profile->modules.count; id--;)
         if (profile->modules.items[id].path)
             *map_slot(&writer.module_of_name, (uintptr_t)profile->modules.items[id].name) =
@@ -172,21 +174,20 @@ static void put_default_metric_first(struct profile *profile)
     profile_select_metrics(profile, (struct ids){order, profile->metrics.count});
 }
 
-struct error *export_callgrind(const struct report *report, struct buffer *out)
+static struct error *export_callgrind(const struct export_job *job, struct buffer *out)
 {
     AUTO(profile_release) struct profile *profile = NULL;
-    TRY(snapshot_create(report->view, SNAPSHOT_PREFER_ARCS, &profile));
+    TRY(snapshot_create(job->slice, SNAPSHOT_PREFER_ARCS, &profile));
     put_default_metric_first(profile);
     unsigned losses =
         drop_negative_values(&profile->samples.values) | drop_negative_values(&profile->arc_costs);
     losses |= samples_round(&profile->samples) ? LOSS_FRACTIONS : 0;
     losses |= profile->evidence == EVIDENCE_STACKS ? LOSS_STACKS : 0;
-    note_losses(report, profile, "callgrind",
-                losses | LOSS_LABELS | LOSS_INLINING | LOSS_CALL_COUNTS);
+    note_losses(job, profile, "callgrind", losses | LOSS_LABELS | LOSS_INLINING | LOSS_CALL_COUNTS);
 
     /* The clones of a callgrind profile are levels of recursion, which totals need. */
     bool keep_clones =
-        report->view->options.keep_clones || profile->evidence == EVIDENCE_COSTED_ARCS;
+        job->slice->view->options.keep_clones || profile->evidence == EVIDENCE_COSTED_ARCS;
     name_for_export(profile, NAMING_HAS_MODULES | NAMING_HAS_FILES | NAMING_NO_CONTROLS |
                                  (keep_clones ? NAMING_KEEP_CLONES : 0));
     AUTO(call_records_deinit) struct call_records costs;
@@ -194,3 +195,6 @@ struct error *export_callgrind(const struct report *report, struct buffer *out)
     write_profile(out, profile, &costs);
     return NULL;
 }
+
+const struct writer callgrind_writer = {
+    "callgrind", export_callgrind, {"*.callgrind", "callgrind.out*"}};

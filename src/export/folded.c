@@ -2,23 +2,24 @@
 #include <math.h>
 
 #include "analysis/view/snapshot.h"
-#include "base/sort.h"
+#include "base/containers/sort.h"
 #include "export/losses.h"
 #include "export/names.h"
 #include "export/writer.h"
 #include "formats/interchange.h"
 
 /* Viewers call the values samples, so they are that unless something would be lost. */
-static uint32_t choose_metric(const struct view *view, const struct profile *profile)
+static uint32_t metric_to_write(const struct export_job *job, const struct profile *profile)
 {
+    const struct slice *slice = job->slice;
     uint32_t counts = profile_find_metric(profile, "samples");
-    if (view->options.metric || counts == NO_ID || view_metric(view)->unit != UNIT_NANOSECONDS)
-        return view->metric;
+    if (job->metric_was_chosen || counts == NO_ID || slice_metric(slice)->unit != UNIT_NANOSECONDS)
+        return slice->metric;
     for (size_t row = 0; row < profile->samples.rows.count; row++) {
         const double *values = samples_values(&profile->samples, row);
         if (values[counts] != floor(values[counts]) ||
-            fabs(values[counts] * profile->period - values[view->metric]) > fabs(values[counts]))
-            return view->metric;
+            fabs(values[counts] * profile->period - values[slice->metric]) > fabs(values[counts]))
+            return slice->metric;
     }
     return counts;
 }
@@ -37,7 +38,7 @@ static void restore_annotations(struct profile *profile)
     }
 }
 
-struct table {
+struct stack_table {
     const struct function *functions;
     const struct samples *stacks;
 };
@@ -45,7 +46,7 @@ struct table {
 /* As the text of the two lines would compare. */
 static int by_text(const void *context, uint32_t a, uint32_t b)
 {
-    const struct table *table = context;
+    const struct stack_table *table = context;
     struct ids left = samples_stack(table->stacks, a);
     struct ids right = samples_stack(table->stacks, b);
     for (size_t i = 0; i < MIN(left.count, right.count); i++) {
@@ -78,24 +79,27 @@ static void write_line(struct buffer *out, const struct profile *profile, struct
     buffer_putc(out, '\n');
 }
 
-struct error *export_folded(const struct report *report, struct buffer *out)
+static struct error *export_folded(const struct export_job *job, struct buffer *out)
 {
     AUTO(profile_release) struct profile *profile = NULL;
-    TRY(snapshot_create(report->view, SNAPSHOT_STACKS, &profile));
-    profile->default_metric = choose_metric(report->view, profile);
+    TRY(snapshot_create(job->slice, SNAPSHOT_STACKS, &profile));
+    profile->default_metric = metric_to_write(job, profile);
     restore_annotations(profile);
     name_for_export(profile, NAMING_NO_CONTROLS | NAMING_NO_SEMICOLONS |
-                                 (report->view->options.keep_clones ? NAMING_KEEP_CLONES : 0));
+                                 (job->slice->view->options.keep_clones ? NAMING_KEEP_CLONES : 0));
     AUTO(samples_deinit) struct samples stacks = {0};
     function_stacks(profile, profile->default_metric, &stacks);
     unsigned losses = drop_negative_values(&stacks.values);
     losses |= samples_round(&stacks) ? LOSS_FRACTIONS : 0;
-    note_losses(report, profile, "folded", losses | LOSS_UNIT | LOSSES_OF_PLAIN_STACKS);
+    note_losses(job, profile, "folded", losses | LOSS_UNIT | LOSSES_OF_PLAIN_STACKS);
 
     AUTO_FREE uint32_t *rows = ids_in_order(stacks.rows.count);
-    sort_ids(rows, stacks.rows.count, by_text, &(struct table){profile->functions.items, &stacks});
+    sort_ids(rows, stacks.rows.count, by_text,
+             &(struct stack_table){profile->functions.items, &stacks});
     for (const uint32_t *row = rows; row < rows + stacks.rows.count; row++)
         if (stacks.values.items[*row] > 0)
             write_line(out, profile, samples_stack(&stacks, *row), stacks.values.items[*row]);
     return NULL;
 }
+
+const struct writer folded_writer = {"folded", export_folded, {"*.folded", "*.collapsed"}};

@@ -2,30 +2,30 @@
 
 #include <inttypes.h>
 
-#include "formats/gmon/gmon.h"
+#include "export/writer.h"
 
 #define MAX_GMON_BYTES ((double)((uint64_t)4 << 30))
 
 /* A count beyond 32 bits takes more records, which could make a small file into a huge one. */
 enum { MAX_EXTRA_RECORDS = 1000000 };
 
-struct writer {
+struct gmon_output {
     const struct profile *profile;
     struct buffer *out;
     ARRAY(struct arc) arcs; /* each pair of locations once */
 };
 
-static void put(const struct writer *writer, uint64_t value, size_t size)
+static void put(const struct gmon_output *writer, uint64_t value, size_t size)
 {
     buffer_binary(writer->out, value, size, writer->profile->encoding.big_endian);
 }
 
-static void put_word(const struct writer *writer, uint64_t value)
+static void put_word(const struct gmon_output *writer, uint64_t value)
 {
     put(writer, value, writer->profile->encoding.word_size);
 }
 
-static void put_address(const struct writer *writer, uint32_t location)
+static void put_address(const struct gmon_output *writer, uint32_t location)
 {
     const struct location *locations = writer->profile->locations.items;
     put_word(writer, location == NO_ID ? 0 : locations[location].address.offset);
@@ -51,7 +51,7 @@ static uint64_t fullest_bin(const struct histogram *histogram)
     return ticks;
 }
 
-static void put_bins(const struct writer *writer, const struct histogram *histogram,
+static void put_bins(const struct gmon_output *writer, const struct histogram *histogram,
                      uint64_t record)
 {
     uint32_t next = 0;
@@ -64,7 +64,7 @@ static void put_bins(const struct writer *writer, const struct histogram *histog
 }
 
 /* Even a word-sized count is kept to 32 bits, since Windows programs' files are read that way. */
-static void put_arcs(const struct writer *writer, bool tagged)
+static void put_arcs(const struct gmon_output *writer, bool tagged)
 {
     array_each (arc, &writer->arcs) {
         for (uint64_t record = 0; record < records_for(arc->calls, UINT32_MAX); record++) {
@@ -78,7 +78,8 @@ static void put_arcs(const struct writer *writer, bool tagged)
     }
 }
 
-static void put_tagged_histogram(const struct writer *writer, const struct histogram *histogram)
+static void put_tagged_histogram(const struct gmon_output *writer,
+                                 const struct histogram *histogram)
 {
     bool has_unit = histogram->dimension[0];
     uint64_t records = records_for(fullest_bin(histogram), UINT16_MAX);
@@ -96,12 +97,12 @@ static void put_tagged_histogram(const struct writer *writer, const struct histo
     }
 }
 
-static uint64_t largest_word(const struct writer *writer)
+static uint64_t largest_word(const struct gmon_output *writer)
 {
     return writer->profile->encoding.word_size == 4 ? UINT32_MAX : UINT64_MAX;
 }
 
-static void put_blocks(const struct writer *writer)
+static void put_blocks(const struct gmon_output *writer)
 {
     uint64_t limit = largest_word(writer);
     uint64_t entries = 0;
@@ -117,7 +118,7 @@ static void put_blocks(const struct writer *writer)
     }
 }
 
-static void put_tagged(const struct writer *writer)
+static void put_tagged(const struct gmon_output *writer)
 {
     const struct profile *profile = writer->profile;
     buffer_puts(writer->out, "gmon");
@@ -130,7 +131,7 @@ static void put_tagged(const struct writer *writer)
         put_blocks(writer);
 }
 
-static struct error *put_bsd(const struct writer *writer, enum gmon_layout layout)
+static struct error *put_bsd(const struct gmon_output *writer, enum gmon_layout layout)
 {
     const struct profile *profile = writer->profile;
     const struct histogram *histogram = profile->histograms.items;
@@ -160,7 +161,7 @@ static struct error *put_bsd(const struct writer *writer, enum gmon_layout layou
     return NULL;
 }
 
-static struct error *join_arcs(struct writer *writer)
+static struct error *join_arcs(struct gmon_output *writer)
 {
     AUTO(map_deinit) struct map positions = {0};
     array_reserve(&writer->arcs, writer->profile->arcs.count);
@@ -177,7 +178,7 @@ static struct error *join_arcs(struct writer *writer)
     return NULL;
 }
 
-static struct error *check_size(const struct writer *writer)
+static struct error *check_size(const struct gmon_output *writer)
 {
     enum { RECORD_SIZE = 64 };
     uint64_t extra = 0;
@@ -216,7 +217,7 @@ static struct error *check_contents(const struct profile *profile)
 struct error *write_gmon(const struct profile *profile, enum gmon_layout layout, struct buffer *out)
 {
     TRY(check_contents(profile));
-    struct writer writer = {profile, out};
+    struct gmon_output writer = {profile, out};
     struct error *error = join_arcs(&writer);
     if (!error)
         error = check_size(&writer);
@@ -227,3 +228,14 @@ struct error *write_gmon(const struct profile *profile, enum gmon_layout layout,
     free(writer.arcs.items);
     return error;
 }
+
+static struct error *export_gmon(const struct export_job *job, struct buffer *out)
+{
+    return write_gmon(job->profile, GMON_TAGGED, out);
+}
+
+const struct writer gmon_writer = {"gmon",
+                                   export_gmon,
+                                   {"*.gmon", "gmon.sum", "gmon.out"},
+                                   .is_binary = true,
+                                   .takes_counters = true};

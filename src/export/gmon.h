@@ -2,14 +2,8 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "formats/gmon/gmon.h"
 #include "model/profile.h"
-
-enum gmon_layout {
-    GMON_TAGGED,
-    GMON_OLD_BSD, /* becomes 4.4BSD if the rate is not the 100 Hz that it implies */
-    GMON_BSD44,
-    GMON_OLD_SOLARIS, /* old BSD with a whole word for its size */
-};
 
 /*
  * Uses the histograms, arcs and blocks as recorded, so the profile may be named or not. A count too

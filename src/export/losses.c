@@ -16,7 +16,7 @@ static unsigned things_present(const struct profile *original, const struct prof
     return present;
 }
 
-void note_losses(const struct report *report, const struct profile *snapshot, const char *format,
+void note_losses(const struct export_job *job, const struct profile *snapshot, const char *format,
                  unsigned losses)
 {
     const struct metric *metric = &snapshot->metrics.items[snapshot->default_metric];
@@ -37,7 +37,7 @@ void note_losses(const struct report *report, const struct profile *snapshot, co
         "fractions (they are rounded, keeping the total)",
         "negative values (they are left out)",
     };
-    const struct profile *original = report->view->profile;
+    const struct profile *original = job->slice->profile;
     losses &= things_present(original, snapshot);
     AUTO(buffer_deinit) struct buffer list = {0};
     for (size_t i = 0; i < COUNT_OF(descriptions); i++)
@@ -48,11 +48,10 @@ void note_losses(const struct report *report, const struct profile *snapshot, co
                                              : ", ",
                           descriptions[i]);
     if (list.size)
-        warnings_note(report->warnings, "the %s format cannot hold %s", format,
-                      buffer_string(&list));
+        warnings_note(job->warnings, "the %s format cannot hold %s", format, buffer_string(&list));
     if (original->evidence != snapshot->evidence)
-        warnings_note(report->warnings, "the profile has calls but no stacks, so the stacks "
-                                        "written are estimates");
+        warnings_note(job->warnings, "the profile has calls but no stacks, so the stacks "
+                                     "written are estimates");
 }
 
 unsigned drop_negative_values(double_array *values)

@@ -1,7 +1,7 @@
 /* Says once what an exported file could not hold. */
 #pragma once
 
-#include "reports/report.h"
+#include "export/writer.h"
 
 enum loss {
     LOSS_STACKS = 1 << 0,
@@ -23,7 +23,7 @@ enum loss {
 };
 
 /* Notes those of `losses` that the snapshot had, and whether its stacks had to be estimated. */
-void note_losses(const struct report *report, const struct profile *snapshot, const char *format,
+void note_losses(const struct export_job *job, const struct profile *snapshot, const char *format,
                  unsigned losses);
 
 /* Sets negative values to 0, and returns LOSS_NEGATIVE_VALUES if there were any. */

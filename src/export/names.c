@@ -1,8 +1,8 @@
 #include "export/names.h"
 
+#include "base/containers/sort.h"
 #include "base/escape.h"
 #include "base/files.h"
-#include "base/sort.h"
 #include "model/translation.h"
 
 /* In the order they are tried. */

@@ -9,7 +9,7 @@
 #include "formats/interchange.h"
 
 /* The locations of one module whose offsets count from the same place. */
-struct mapping {
+struct written_mapping {
     uint32_t id;              /* 0 if there are none */
     uint64_t bias, low, high; /* the offsets it covers, and what makes an address of one */
     bool lacks_names;
@@ -18,24 +18,24 @@ struct mapping {
 enum { SPACE_COUNT = ADDRESS_UNMAPPED + 1 };
 
 /* A Function message. It has the file of the lines that use it, so a function can have several. */
-struct entry {
+struct function_entry {
     uint32_t function;
     const char *file;
 };
 
-struct writer {
+struct proto_output {
     const struct profile *profile;
     bool keep_clones;
     struct buffer *out;
     struct buffer message, inner;
     struct string_pool strings;
-    struct map string_ids;    /* by address, so that a path that many frames share is hashed once */
-    struct mapping *mappings; /* modules x spaces */
-    ARRAY(struct entry) entries;
+    struct map string_ids; /* by address, so that a path that many frames share is hashed once */
+    struct written_mapping *mappings; /* modules x spaces */
+    ARRAY(struct function_entry) entries;
     struct map entry_ids;
 };
 
-static void writer_deinit(struct writer *writer)
+static void writer_deinit(struct proto_output *writer)
 {
     buffer_deinit(&writer->message);
     buffer_deinit(&writer->inner);
@@ -79,7 +79,7 @@ static void put_message(struct buffer *out, uint32_t field, struct buffer *messa
 }
 
 /* `string` must outlive the writer. */
-static uint32_t string_index(struct writer *writer, const char *string)
+static uint32_t string_index(struct proto_output *writer, const char *string)
 {
     if (!string)
         return 0;
@@ -89,13 +89,13 @@ static uint32_t string_index(struct writer *writer, const char *string)
     return *id;
 }
 
-static void put_string(struct writer *writer, struct buffer *out, uint32_t field,
+static void put_string(struct proto_output *writer, struct buffer *out, uint32_t field,
                        const char *string)
 {
     put_number(out, field, string_index(writer, string));
 }
 
-static void put_value_type(struct writer *writer, uint32_t field, struct metric metric)
+static void put_value_type(struct proto_output *writer, uint32_t field, struct metric metric)
 {
     const char *counted = metric.count_unit ? metric.count_unit : "count";
     const char *units[] = {
@@ -116,7 +116,7 @@ static struct metric period_type(const struct profile *profile)
     return (struct metric){.name = "period", .unit = profile->period_unit};
 }
 
-static void write_heading(struct writer *writer)
+static void write_heading(struct proto_output *writer)
 {
     const struct profile *profile = writer->profile;
     struct buffer *out = writer->out;
@@ -137,7 +137,7 @@ static void write_heading(struct writer *writer)
         put_string(writer, out, PROTO_COMMENT, *comment);
 }
 
-static void write_sample(struct writer *writer, size_t row)
+static void write_sample(struct proto_output *writer, size_t row)
 {
     const struct profile *profile = writer->profile;
     struct buffer *inner = &writer->inner;
@@ -176,14 +176,14 @@ static bool is_only_an_address(const struct profile *profile, const struct locat
     return strcmp(name, function->name) == 0;
 }
 
-static struct mapping *mapping_of(const struct writer *writer, struct address address)
+static struct written_mapping *mapping_of(const struct proto_output *writer, struct address address)
 {
     size_t space = address.space == ADDRESS_NONE ? ADDRESS_FILE_OFFSET : address.space;
     return &writer->mappings[address.module * (size_t)SPACE_COUNT + space];
 }
 
-static void write_mapping(struct writer *writer, const struct module *module, size_t space,
-                          const struct mapping *mapping)
+static void write_mapping(struct proto_output *writer, const struct module *module, size_t space,
+                          const struct written_mapping *mapping)
 {
     static const uint8_t space_flags[SPACE_COUNT] = {[ADDRESS_LOAD_RELATIVE] = FLAG_LOAD_RELATIVE,
                                                      [ADDRESS_LINK_TIME] = FLAG_LINK_TIME,
@@ -204,25 +204,25 @@ static void write_mapping(struct writer *writer, const struct module *module, si
     put_message(writer->out, PROTO_MAPPING, message);
 }
 
-static void write_mappings(struct writer *writer)
+static void write_mappings(struct proto_output *writer)
 {
     const struct profile *profile = writer->profile;
     writer->mappings =
-        allocate_zeroed(profile->modules.count * SPACE_COUNT, sizeof(struct mapping));
+        allocate_zeroed(profile->modules.count * SPACE_COUNT, sizeof(struct written_mapping));
     for (uint32_t id = 0; id < profile->modules.count; id++) {
         const struct module *module = &profile->modules.items[id];
         uint64_t bias = module->map_start - module->map_offset;
         if (module->map_end)
             *mapping_of(writer, (struct address){.module = id}) =
-                (struct mapping){.id = module->is_main,
-                                 .bias = bias,
-                                 .low = module->map_offset,
-                                 .high = module->map_end - bias};
+                (struct written_mapping){.id = module->is_main,
+                                         .bias = bias,
+                                         .low = module->map_offset,
+                                         .high = module->map_end - bias};
     }
     array_each (location, &profile->locations) {
         if (location->address.module == NO_ID)
             continue;
-        struct mapping *mapping = mapping_of(writer, location->address);
+        struct written_mapping *mapping = mapping_of(writer, location->address);
         mapping->id = 1;
         mapping->lacks_names |= is_only_an_address(profile, location);
         if (location->address.space != ADDRESS_NONE) {
@@ -240,23 +240,23 @@ static void write_mappings(struct writer *writer)
     }
 }
 
-static uint32_t entry_id(struct writer *writer, uint32_t function, const char *file)
+static uint32_t entry_id(struct proto_output *writer, uint32_t function, const char *file)
 {
     uint32_t *id = map_slot(&writer->entry_ids, map_pair(function, string_index(writer, file)));
     if (*id == NO_ID) {
-        array_push(&writer->entries, (struct entry){function, file});
+        array_push(&writer->entries, (struct function_entry){function, file});
         *id = (uint32_t)writer->entries.count;
     }
     return *id;
 }
 
-static void write_location(struct writer *writer, uint32_t id)
+static void write_location(struct proto_output *writer, uint32_t id)
 {
     const struct profile *profile = writer->profile;
     const struct location *location = &profile->locations.items[id];
-    struct mapping mapping = location->address.module == NO_ID
-                                 ? (struct mapping){0}
-                                 : *mapping_of(writer, location->address);
+    struct written_mapping mapping = location->address.module == NO_ID
+                                         ? (struct written_mapping){0}
+                                         : *mapping_of(writer, location->address);
     put_number(&writer->message, LOCATION_ID, id + 1);
     put_number(&writer->message, LOCATION_MAPPING, mapping.id);
     if (location->address.space != ADDRESS_NONE)
@@ -272,7 +272,7 @@ static void write_location(struct writer *writer, uint32_t id)
     put_message(writer->out, PROTO_LOCATION, &writer->message);
 }
 
-static void write_function(struct writer *writer, uint32_t id, struct entry entry)
+static void write_function(struct proto_output *writer, uint32_t id, struct function_entry entry)
 {
     const struct function *function = &writer->profile->functions.items[entry.function];
     const struct function *origin = &writer->profile->functions.items[function->origin];
@@ -294,20 +294,23 @@ static void write_function(struct writer *writer, uint32_t id, struct entry entr
     put_message(writer->out, PROTO_FUNCTION, message);
 }
 
-struct error *export_proto(const struct report *report, struct buffer *out)
+static struct error *export_proto(const struct export_job *job, struct buffer *out)
 {
     AUTO(profile_release) struct profile *profile = NULL;
-    TRY(snapshot_create(report->view, SNAPSHOT_STACKS, &profile));
+    TRY(snapshot_create(job->slice, SNAPSHOT_STACKS, &profile));
     bool rounded = samples_round(&profile->samples);
     array_each (value, &profile->samples.values)
         if (!(fabs(*value) < 0x1p63))
             return error_create("the value %g does not fit the 64 bits that profile.proto has",
                                 *value);
-    note_losses(report, profile, "pprof", LOSS_CALL_COUNTS | (rounded ? LOSS_FRACTIONS : 0));
+    if (profile->comments.count == MAX_COMMENTS)
+        warnings_note(job->warnings, "the comments reach the limit of %d; any others are left out",
+                      MAX_COMMENTS);
+    note_losses(job, profile, "pprof", LOSS_CALL_COUNTS | (rounded ? LOSS_FRACTIONS : 0));
 
     AUTO(writer_deinit)
-    struct writer writer = {
-        .profile = profile, .keep_clones = report->view->options.keep_clones, .out = out};
+    struct proto_output writer = {
+        .profile = profile, .keep_clones = job->slice->view->options.keep_clones, .out = out};
     string_index(&writer, "");
     write_heading(&writer);
     for (size_t row = 0; row < profile->samples.rows.count; row++)
@@ -321,3 +324,6 @@ struct error *export_proto(const struct report *report, struct buffer *out)
         put_bytes(out, PROTO_STRING, *string);
     return NULL;
 }
+
+const struct writer pprof_writer = {
+    "pprof", export_proto, {"*.pb", "*.pprof"}, .is_binary = true, .is_gzipped = true};

@@ -1,15 +1,19 @@
+#include "export/raw.h"
+
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/view/snapshot.h"
 #include "base/escape.h"
+#include "export/losses.h"
+#include "export/names.h"
 #include "formats/gperftools/cpu.h"
 #include "formats/gperftools/pprof_names.h"
-#include "formats/gperftools/symbolized.h"
 
 /* The Perl tools end a profile at address 0 and pass over those from 2^63. */
 #define ADDRESS_END ((uint64_t)1 << 63)
 
-struct raw_writer {
+struct raw_table {
     const struct symbolized_contents *contents;
     uint64_t *addresses; /* by location; 0 until it is in the table */
     struct map owners;   /* address to the location that has it in the table */
@@ -18,7 +22,7 @@ struct raw_writer {
 };
 
 /* Without the functions' addresses, those that share a name are told apart by number. */
-static void choose_tags(struct raw_writer *writer)
+static void choose_tags(struct raw_table *writer)
 {
     const struct profile *profile = writer->contents->profile;
     const uint64_t *starts = writer->contents->starts;
@@ -58,8 +62,7 @@ static bool same_functions(const struct profile *profile, uint32_t a, uint32_t b
 }
 
 /* Lists a location's names under `address`, which must be free. */
-static void write_entry(struct raw_writer *writer, uint64_t address, uint32_t id,
-                        struct buffer *out)
+static void write_entry(struct raw_table *writer, uint64_t address, uint32_t id, struct buffer *out)
 {
     const struct profile *profile = writer->contents->profile;
     const char *const *names = writer->contents->names;
@@ -76,7 +79,7 @@ static void write_entry(struct raw_writer *writer, uint64_t address, uint32_t id
 }
 
 /* A location keeps its run-time address unless it has none or, after a merge, that is taken. */
-static void place_location(struct raw_writer *writer, uint32_t id, struct buffer *out)
+static void place_location(struct raw_table *writer, uint32_t id, struct buffer *out)
 {
     const struct profile *profile = writer->contents->profile;
     const struct location *location = &profile->locations.items[id];
@@ -90,7 +93,7 @@ static void place_location(struct raw_writer *writer, uint32_t id, struct buffer
     writer->addresses[id] = address;
 }
 
-static void write_table(struct raw_writer *writer, struct buffer *out)
+static void write_table(struct raw_table *writer, struct buffer *out)
 {
     array_each (location, &writer->contents->samples->stacks.items)
         if (!writer->addresses[*location])
@@ -101,7 +104,7 @@ static void write_table(struct raw_writer *writer, struct buffer *out)
             write_entry(writer, writer->addresses[id] - 1, id, out);
 }
 
-static void write_records(const struct raw_writer *writer, struct warnings *warnings,
+static void write_records(const struct raw_table *writer, struct warnings *warnings,
                           struct buffer *out)
 {
     static const uint64_t header[] = {0, 3, 0, REWRITTEN_PERIOD, 0};
@@ -134,7 +137,7 @@ void symbolized_write(const struct symbolized_contents *contents, struct warning
     const struct profile *profile = contents->profile;
     AUTO_FREE uint64_t *addresses = allocate_zeroed(profile->locations.count, sizeof *addresses);
     AUTO_FREE uint64_t *tags = allocate_zeroed(profile->functions.count, sizeof *tags);
-    struct raw_writer writer = {.contents = contents, .addresses = addresses, .tags = tags};
+    struct raw_table writer = {.contents = contents, .addresses = addresses, .tags = tags};
     choose_tags(&writer);
 
     buffer_puts(out, "--- symbol\nbinary=");
@@ -145,3 +148,27 @@ void symbolized_write(const struct symbolized_contents *contents, struct warning
     write_records(&writer, warnings, out);
     map_deinit(&writer.owners);
 }
+
+/* The format calls its values samples, whatever they are. */
+static struct error *export_raw(const struct export_job *job, struct buffer *out)
+{
+    const struct slice *slice = job->slice;
+    AUTO(profile_release) struct profile *profile = NULL;
+    TRY(snapshot_create(slice, SNAPSHOT_STACKS, &profile));
+    uint32_t counts = profile_find_metric(profile, "samples");
+    if (!job->metric_was_chosen && counts != NO_ID)
+        profile->default_metric = counts;
+    name_for_export(profile, slice->view->options.keep_clones ? NAMING_KEEP_CLONES : 0);
+    samples_round(&profile->samples);
+    note_losses(job, profile, "raw",
+                LOSS_UNIT | LOSS_ESTIMATE_MARK | (LOSSES_OF_PLAIN_STACKS & ~LOSS_INLINING));
+    struct symbolized_contents contents = {
+        .profile = profile,
+        .samples = &profile->samples,
+        .metric = profile->default_metric,
+        .program = profile_main_module(profile) == NO_ID ? "program" : NULL};
+    symbolized_write(&contents, job->warnings, out);
+    return NULL;
+}
+
+const struct writer raw_writer = {"raw", export_raw, {"*.raw"}, .is_binary = true};

@@ -1,11 +1,11 @@
 /* Writes speedscope's JSON: the functions as shared frames, and one sampled profile. */
 #include "analysis/view/snapshot.h"
 #include "base/escape.h"
+#include "base/json.h"
 #include "export/losses.h"
 #include "export/names.h"
 #include "export/writer.h"
 #include "formats/interchange.h"
-#include "reports/records.h"
 
 static void write_heading(struct buffer *out, const struct profile *profile)
 {
@@ -77,15 +77,15 @@ static void write_profile(struct buffer *out, const struct metric *metric,
     buffer_puts(out, "]}]}\n");
 }
 
-struct error *export_speedscope(const struct report *report, struct buffer *out)
+static struct error *export_speedscope(const struct export_job *job, struct buffer *out)
 {
     AUTO(profile_release) struct profile *profile = NULL;
-    TRY(snapshot_create(report->view, SNAPSHOT_STACKS, &profile));
+    TRY(snapshot_create(job->slice, SNAPSHOT_STACKS, &profile));
     name_for_export(profile, NAMING_HAS_FILES |
-                                 (report->view->options.keep_clones ? NAMING_KEEP_CLONES : 0));
+                                 (job->slice->view->options.keep_clones ? NAMING_KEEP_CLONES : 0));
     AUTO(samples_deinit) struct samples stacks = {0};
     function_stacks(profile, profile->default_metric, &stacks);
-    note_losses(report, profile, "speedscope",
+    note_losses(job, profile, "speedscope",
                 drop_negative_values(&stacks.values) | LOSSES_OF_PLAIN_STACKS);
 
     AUTO_FREE id_array rows = {0};
@@ -95,6 +95,9 @@ struct error *export_speedscope(const struct report *report, struct buffer *out)
     AUTO_FREE uint32_t *indexes = ids_create(profile->functions.count);
     write_heading(out, profile);
     write_frames(out, profile, &stacks, IDS_OF(&rows), indexes);
-    write_profile(out, view_metric(report->view), &stacks, IDS_OF(&rows), indexes);
+    write_profile(out, slice_metric(job->slice), &stacks, IDS_OF(&rows), indexes);
     return NULL;
 }
+
+const struct writer speedscope_writer = {
+    "speedscope", export_speedscope, {"*.speedscope", "*.json"}};

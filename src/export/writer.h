@@ -1,17 +1,36 @@
 /*
- * The reports that write a profile for other tools. Each writes what the view shows, in an order
- * that does not depend on the inputs', and leaves one note on what its format could not hold. None
- * has settings.
+ * The forms in which hotarc writes a profile for other tools. A writer writes what a slice shows,
+ * in an order that does not depend on the inputs', and leaves one note on what it could not hold.
  */
 #pragma once
 
-#include "reports/report.h"
+#include "analysis/view/slice.h"
+#include "base/buffer.h"
 
-/* profile.proto, not yet compressed. It has every metric, and the view's is its default. */
-MUST_USE struct error *export_proto(const struct report *report, struct buffer *out);
-/* One metric: the view's, or the number of samples if that was not chosen and says the same. */
-MUST_USE struct error *export_folded(const struct report *report, struct buffer *out);
-/* The view's metric, as one sampled profile. */
-MUST_USE struct error *export_speedscope(const struct report *report, struct buffer *out);
-/* Every metric, the view's first. A profile's arcs and call counts are written as they are. */
-MUST_USE struct error *export_callgrind(const struct report *report, struct buffer *out);
+struct export_job {
+    const struct profile *profile;
+    const struct slice *slice; /* of that profile; NULL for a writer that `takes_counters` */
+    bool metric_was_chosen;    /* else a form that holds one may pick what its viewers expect */
+    struct warnings *warnings;
+};
+
+struct writer {
+    const char *name;
+    struct error *(*write)(const struct export_job *job, struct buffer *out);
+    const char *file_names[5]; /* patterns for fnmatch(), without ".gz"; ends with NULL */
+    bool is_binary;
+    bool is_gzipped;     /* always, not only under a name that ends in .gz */
+    bool takes_counters; /* it writes what was read, so nothing is named or filtered */
+};
+
+/* The first is the default. The names start with "", which stands for no choice; NULL ends both. */
+extern const struct writer *const writers[];
+extern const char *const writer_names[];
+
+NEVER_NULL const struct writer *writer_for_path(const char *path);
+
+MUST_USE struct error *export_write(const struct writer *writer, const struct export_job *job,
+                                    bool gzip, struct buffer *out);
+/* All of a named profile as profile.proto, with no word of what that cannot hold. */
+MUST_USE struct error *export_whole(const struct profile *profile, uint32_t metric,
+                                    struct buffer *out);

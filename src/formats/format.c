@@ -1,7 +1,6 @@
 #include "formats/format.h"
 
 #include "base/files.h"
-#include "formats/memory_budget.h"
 
 /* Formats with a magic number come first, then text, then those that can only be tried. */
 #define EACH_FORMAT(X) \
@@ -83,9 +82,14 @@ static struct error *error_unrecognized(const struct input *input)
 static struct error *read_within_budget(const struct format *format, const struct input *input,
                                         struct profile *profile)
 {
-    TRY(memory_budget_check_bytes(input, format));
-    TRY(format->read(input, profile));
-    return memory_budget_check_profile(input, profile);
+    AUTO(budget_close) struct budget budget;
+    budget_open(&budget, input->name, profile->stored_size, input->options.max_size);
+    TRY(budget_spend(input->bytes.size - MIN(profile->stored_size, input->bytes.size)));
+    struct error *error = format->read(input, profile);
+    if (!budget_is_spent())
+        return error;
+    error_destroy(error); /* it only tells where the reader was stopped */
+    return budget_spend(0);
 }
 
 struct error *format_read(const struct input *input, struct profile *profile)
@@ -100,6 +104,8 @@ struct error *format_read(const struct input *input, struct profile *profile)
         return forced ? error_usage("unknown input format '%s'", forced)
                       : error_unrecognized(input);
     profile_add_origin(profile, input->name, format->name);
+    profile->traits = format->traits;
+    profile->stored_size = input->stored_size ? input->stored_size : input->bytes.size;
     TRY(error_prefix(read_within_budget(format, input, profile), "%s", input->name));
 
     array_each (histogram, &profile->histograms)
@@ -112,7 +118,7 @@ struct error *format_read(const struct input *input, struct profile *profile)
 
 void input_warn_truncated(const struct input *input, struct error *error)
 {
-    warnings_add(input->warnings, "truncated",
+    warnings_add(input->warnings, WARN_TRUNCATED,
                  "%s: %s; only the whole records before it are counted, so copy or record it again",
                  input->name, error->message);
     error_destroy(error);

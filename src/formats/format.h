@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "base/budget.h"
 #include "base/lines.h"
 #include "model/builder.h"
 
@@ -21,7 +22,7 @@ struct read_options {
     bool thread_records;
     const struct unwinder *unwinder; /* for perf's stack snapshots */
     size_t jobs;                     /* threads a reader may use; 0 for one per core */
-    uint64_t max_size;               /* as in base/size_limit.h */
+    uint64_t max_size;               /* as in base/budget.h */
 };
 
 struct input {
@@ -39,7 +40,7 @@ struct format {
     bool (*recognize)(const struct input *input);
     /* Fills an empty profile, giving it at least one metric. */
     struct error *(*read)(const struct input *input, struct profile *profile);
-    bool has_histograms; /* a real file is mostly zeros */
+    unsigned traits; /* enum trait: what is true of every such file */
 };
 
 /* For the formats that do not state theirs, and have to try each. */
@@ -57,11 +58,6 @@ MUST_USE struct error *format_read(const struct input *input, struct profile *pr
 static inline struct text input_text(const struct input *input)
 {
     return (struct text){(const char *)input->bytes.data, input->bytes.size};
-}
-
-static inline size_t input_stored_size(const struct input *input)
-{
-    return input->stored_size ? input->stored_size : input->bytes.size;
 }
 
 /* Turns the error that stopped a reader into a `truncated` warning, and destroys it. */

@@ -1,7 +1,7 @@
 #include "formats/memory_map.h"
 
 #include "base/buffer.h"
-#include "base/search.h"
+#include "base/containers/search.h"
 #include "formats/map_line.h"
 
 enum { MAX_MAP_VARIABLES = 64, MAX_EXPANDED_MIB = 16 };
@@ -141,7 +141,7 @@ void memory_map_warn_of_limits(const struct memory_map *map, const char *file,
 {
     if (map->lines_beyond_limits)
         warnings_add(
-            warnings, "skipped-lines",
+            warnings, WARN_SKIPPED_LINES,
             "%s: the memory map goes beyond the limit of %d variables, or of %d MiB for "
             "what they expand to, so %zu of its lines had to be skipped; spell its paths out",
             file, MAX_MAP_VARIABLES, MAX_EXPANDED_MIB, map->lines_beyond_limits);

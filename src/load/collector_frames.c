@@ -117,12 +117,11 @@ static struct error *assign_roles(struct trimmer *trimmer)
         TRY(assign_role(trimmer, ENTRY, allocator_entries, OF_FUNCTION));
         TRY(assign_role(trimmer, INTERNAL, allocator_internals, OF_FUNCTION));
         TRY(assign_role(trimmer, INTERNAL, allocator_modules, OF_MODULE));
-        if (profile->origins.count && starts_with(profile->origins.items[0].format, "jemalloc"))
+        if (profile->traits & TRAIT_STARTS_IN_ALLOCATOR)
             mark_stripped_allocator(trimmer);
     } else if (profile->kind == PROFILE_CONTENTION) {
         TRY(assign_role(trimmer, INTERNAL, lock_internals, OF_FUNCTION));
-    } else if (profile->origins.count &&
-               starts_with(profile->origins.items[0].format, "gperftools")) {
+    } else if (profile->traits & TRAIT_SIGNAL_FRAMES) {
         TRY(assign_role(trimmer, HANDLER, signal_handlers, OF_FUNCTION));
     }
     struct error *fault = profile->drop_frames ? assign_cuts(trimmer) : NULL;

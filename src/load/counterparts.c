@@ -105,7 +105,7 @@ struct namesakes {
     uint32_t of_side[2];
 };
 
-struct candidates {
+struct likely_pair {
     struct string_pool keys;
     ARRAY(struct namesakes) by_key;
     struct buffer key;
@@ -114,7 +114,7 @@ struct candidates {
     struct map end_of_path;
 };
 
-static void add_candidate(struct candidates *candidates, const struct rule *rule,
+static void add_candidate(struct likely_pair *candidates, const struct rule *rule,
                           const struct function *function, int side, uint32_t id)
 {
     struct buffer *key = &candidates->key;
@@ -146,7 +146,7 @@ static void apply_rule(struct pairing *pairing, const struct rule *rule)
 {
     const struct function *old = pairing->old->functions.items;
     const struct function *new = pairing->new->functions.items;
-    struct candidates candidates = {0};
+    struct likely_pair candidates = {0};
     for (uint32_t id = 0; id < pairing->old->functions.count; id++)
         if (pairing->counterpart[id] == NO_ID)
             add_candidate(&candidates, rule, &old[id], 0, id);

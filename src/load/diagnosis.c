@@ -8,11 +8,9 @@
 /* Below this, one sample more or less moves a share by over ten points. */
 enum { FEW_SAMPLES = 10 };
 
-/* One of the collectors that count calls in the program itself, as opposed to the loader. */
 static bool is_from_mcount(const struct profile *profile)
 {
-    return profile->evidence == EVIDENCE_COUNTED_ARCS && profile->origins.count &&
-           strstr(profile->origins.items[0].format, "gmon");
+    return profile->traits & TRAIT_COUNTED_BY_MCOUNT;
 }
 
 static const char *likely_causes(const struct profile *profile)
@@ -52,7 +50,7 @@ static bool has_cost(const struct profile *profile)
 static void check_sample_count(const struct profile *profile, struct warnings *warnings)
 {
     if (!has_cost(profile)) {
-        warnings_add(warnings, "no-samples", "the profile holds no samples%s: %s",
+        warnings_add(warnings, WARN_NO_SAMPLES, "the profile holds no samples%s: %s",
                      profile->arcs.count ? ", only call counts" : "", likely_causes(profile));
         return;
     }
@@ -70,7 +68,7 @@ static void check_sample_count(const struct profile *profile, struct warnings *w
     for (size_t row = 0; row < profile->samples.rows.count && count < FEW_SAMPLES; row++)
         count += fabs(samples_values(&profile->samples, row)[counted]);
     if (count < FEW_SAMPLES - 0.5)
-        warnings_add(warnings, "few-samples",
+        warnings_add(warnings, WARN_FEW_SAMPLES,
                      "the profile holds only %.0f sample%s, so every share is a rough guess: %s",
                      count, count < 1.5 ? "" : "s", likely_causes(profile));
 }
@@ -90,7 +88,7 @@ static void check_bins(const struct profile *profile, struct warnings *warnings)
     }
     if (full)
         warnings_add(
-            warnings, "saturated",
+            warnings, WARN_SATURATED,
             "%zu histogram bin%s reached the limit of 65,535 samples, so the hottest code (%s of "
             "the profile) took longer than shown; add up several shorter runs, or sample less "
             "often",
@@ -103,7 +101,7 @@ static void check_call_counts(const struct profile *profile, struct warnings *wa
     array_each (arc, &profile->arcs)
         add_saturating(&total, arc->calls);
     if (total == UINT64_MAX)
-        warnings_add(warnings, "saturated",
+        warnings_add(warnings, WARN_SATURATED,
                      "the call counts add up to more than 64 bits hold, so a count shown as "
                      "2^64 - 1 is too low; the file is probably damaged");
 }
@@ -115,14 +113,14 @@ static void check_arc_table(const struct profile *profile, struct warnings *warn
     if (!is_from_mcount(profile) || profile->origin_count != 1 || profile->histograms.count != 1)
         return;
     /* glibc, which the scale gives away, writes no file at all once its table overflows. */
-    if (profile->histograms.items[0].scale && strcmp(profile->origins.items[0].format, "gmon") == 0)
+    if (profile->histograms.items[0].scale && profile->traits & TRAIT_NO_FILE_ON_OVERFLOW)
         return;
     uint64_t size = profile->histograms.items[0].high - profile->histograms.items[0].low;
     for (uint64_t density = 2; density <= 3; density++) {
         uint64_t slots = MIN(MAX(MIN(size, UINT32_MAX) * density / 100, FEWEST_SLOTS), MOST_SLOTS);
         if (profile->arcs.count == slots - 1)
             warnings_add(
-                warnings, "saturated",
+                warnings, WARN_SATURATED,
                 "the profile has %zu call arcs, exactly as many as its collector had room for, "
                 "so later calls and samples are probably missing; enlarge the table (ARCDENSITY) "
                 "or build fewer files with -pg",
@@ -144,7 +142,7 @@ static void check_threads(const struct profile *profile, const struct bindings *
         if (!binary_mentions(program, starters[i]))
             continue;
         warnings_add(
-            warnings, "threads",
+            warnings, WARN_THREADS,
             "%s starts threads, and -pg drops the calls that threads make at the same moment, "
             "so any count and time may be too low; profile one thread, or use `hotarc record`",
             profile->modules.items[module].name);

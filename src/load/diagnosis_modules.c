@@ -1,7 +1,7 @@
 /* Warnings about programs: missing, stripped, of the wrong build, or loaded somewhere else. */
 #include <inttypes.h>
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 #include "load/diagnosis.h"
 #include "model/module_shares.h"
 #include "model/runtime_modules.h"
@@ -56,30 +56,30 @@ static bool lacks_symbols(const struct patient *patient)
     return matters(patient);
 }
 
-static const char *code_without_file(const struct patient *patient)
+static enum warning_code code_without_file(const struct patient *patient)
 {
     if (!matters(patient))
-        return NULL;
+        return NOTE;
     if (module_is_file(patient->module))
-        return patient->binding->mismatch ? "binary-mismatch" : "binary-missing";
-    return strcmp(patient->module->name, KERNEL_MODULE) == 0 ? "no-symbols" : NULL;
+        return patient->binding->mismatch ? WARN_BINARY_MISMATCH : WARN_BINARY_MISSING;
+    return strcmp(patient->module->name, KERNEL_MODULE) == 0 ? WARN_NO_SYMBOLS : NOTE;
 }
 
-/* The code of the warning that a module deserves, or NULL. */
-static const char *code_for(const struct patient *patient)
+/* The code of the warning that a module deserves, or NOTE. */
+static enum warning_code code_for(const struct patient *patient)
 {
     const struct binding *binding = patient->binding;
     if (!binding->needed)
-        return NULL;
+        return NOTE;
     if (!binding->binary)
         return code_without_file(patient);
     if (binding->mismatch)
-        return "binary-mismatch";
+        return WARN_BINARY_MISMATCH;
     if (lacks_symbols(patient))
-        return "no-symbols";
+        return WARN_NO_SYMBOLS;
     if (patient->share->unnamed.self < NOTABLE_IN_SYSTEM_CODE)
-        return NULL;
-    return patient->profile->histograms.count ? "unmapped" : "no-symbols";
+        return NOTE;
+    return patient->profile->histograms.count ? WARN_UNMAPPED : WARN_NO_SYMBOLS;
 }
 
 static void warn_missing(const struct patient *patient, const char *share,
@@ -87,18 +87,18 @@ static void warn_missing(const struct patient *patient, const char *share,
 {
     const struct module *module = patient->module;
     if (!module_is_file(module))
-        warnings_add(warnings, "no-symbols",
+        warnings_add(warnings, WARN_NO_SYMBOLS,
                      "the kernel's code (%s) is shown by address; set kernel.kptr_restrict to 0, "
                      "give its vmlinux, or put a copy of its /proc/kallsyms in a --debug-dir",
                      share);
     else if (!module->path)
-        warnings_add(warnings, "binary-missing",
+        warnings_add(warnings, WARN_BINARY_MISSING,
                      "the profile does not name its program%s, so its code (%s) is shown by "
                      "address; give the program on the command line",
                      patient->binding->tried.count ? ", and no one program beside it fits" : "",
                      share);
     else
-        warnings_add(warnings, "binary-missing",
+        warnings_add(warnings, WARN_BINARY_MISSING,
                      "cannot find %s%s, so its code (%s) is shown by address; give the file on the "
                      "command line or use --sysroot (`hotarc info` lists the places tried)",
                      module->path, module->deleted ? ", which was deleted while it ran" : "",
@@ -114,7 +114,7 @@ static const char *refused_debug_file(const struct binding *binding)
     return NULL;
 }
 
-static void warn_unnamed(const struct patient *patient, const char *code, const char *share,
+static void warn_unnamed(const struct patient *patient, enum warning_code code, const char *share,
                          struct warnings *warnings)
 {
     const struct binary *binary = patient->binding->binary;
@@ -139,7 +139,7 @@ static void warn_unnamed(const struct patient *patient, const char *code, const 
                          : "give an unstripped copy or its debug file");
 }
 
-static void warn(const struct patient *patient, const char *code, struct warnings *warnings)
+static void warn(const struct patient *patient, enum warning_code code, struct warnings *warnings)
 {
     const struct binding *binding = patient->binding;
     const struct module_share *shares = patient->share;
@@ -168,7 +168,7 @@ static void remark(const struct patient *patient, struct warnings *warnings)
     const struct binding *binding = patient->binding;
     const struct binary *dwarf = binding->binary ? binary_with_dwarf(binding->binary) : NULL;
     if (binding->binary && binding->bias)
-        warnings_add(warnings, "rebased",
+        warnings_add(warnings, WARN_REBASED,
                      "the profile holds run-time addresses; all of them fit %s once 0x%" PRIx64
                      " is subtracted, so that was done; check that it was loaded there",
                      binding->binary->path, binding->bias);
@@ -193,21 +193,21 @@ static void remark(const struct patient *patient, struct warnings *warnings)
 static void warn_unmapped(const struct profile *profile, struct share share,
                           struct warnings *warnings)
 {
-    /* Through code without frame pointers, perf records whatever is on the stack as callers. */
-    bool is_noisy = profile->origins.count && starts_with(profile->origins.items[0].format, "perf");
+
+    bool is_noisy = profile->traits & TRAIT_STRAY_CALLERS;
     if (share.self < NOTABLE && (is_noisy || share.total < NOTABLE_IN_SYSTEM_CODE))
         return;
     AUTO_FREE char *amount = describe_share(profile, share);
     if (profile->modules.count)
         warnings_add(
-            warnings, "unmapped",
+            warnings, WARN_UNMAPPED,
             "some addresses (%s) are in no mapping: a library was unloaded, or generated code "
             "freed, before the profile was written; keep it loaded (skip dlclose) and "
             "profile again",
             amount);
     else
         warnings_add(
-            warnings, "unmapped",
+            warnings, WARN_UNMAPPED,
             "the profile has no memory map, so its addresses (%s) cannot be named; give the "
             "program if it is linked at a fixed address, or else profile again",
             amount);
@@ -255,7 +255,7 @@ void diagnose_modules(const struct profile *profile, const struct bindings *bind
         uint32_t id = order[i];
         struct patient patient = {profile, &profile->modules.items[id],
                                   &bindings->of_module.items[id], &shares[id]};
-        const char *code = code_for(&patient);
+        enum warning_code code = code_for(&patient);
         if (code && (++troubled <= MAX_MODULE_WARNINGS || !warnings_contain(warnings, code)))
             warn(&patient, code, warnings);
         remark(&patient, warnings);

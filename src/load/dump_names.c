@@ -1,7 +1,7 @@
 #include "load/dump_names.h"
 
 #include "base/buffer.h"
-#include "base/sort.h"
+#include "base/containers/sort.h"
 
 static bool drop_suffix(struct text *text, const char *suffix)
 {

@@ -1,11 +1,6 @@
 #include "load/expansion.h"
 
-enum {
-    SPARE_TEXT = 512 << 20,
-    TEXT_PER_ROW = 2 << 10,
-    SPARE_FRAMES = 16000000,
-    FRAMES_PER_ADDRESS = 32,
-};
+#include "base/budget.h"
 
 static size_t length_of(const char *string)
 {
@@ -17,62 +12,63 @@ static size_t function_length(const struct function *function)
     return length_of(function->name) + length_of(function->file) + length_of(function->module);
 }
 
+/* Without one, a use of a name costs little more than the row that refers to it. */
 static bool has_long_string(const struct profile *profile)
 {
-    enum { MOST_STRINGS_PER_ROW = 4 };
+    enum { LONG_STRING = 512 };
     array_each (string, &profile->strings.strings)
-        if (string->length > TEXT_PER_ROW / MOST_STRINGS_PER_ROW)
+        if (string->length > LONG_STRING)
             return true;
     return false;
 }
 
-/* Each sum stops at the limit, because measuring is itself the work that must be bounded. */
-static bool text_fits(const struct profile *profile)
+static struct error *spend_on_text(const struct profile *profile)
 {
-    const id_array *labels = &profile->label_sets.items;
-    uint64_t rows = profile->functions.count + profile->frames.count + labels->count;
-    uint64_t limit = SPARE_TEXT + rows * TEXT_PER_ROW;
-    uint64_t size = 0;
-    for (size_t id = 0; id < profile->functions.count && size <= limit; id++)
-        size += function_length(&profile->functions.items[id]);
-    for (size_t id = 0; id < profile->frames.count && size <= limit; id++) {
-        const struct frame *frame = &profile->frames.items[id];
-        size += function_length(&profile->functions.items[frame->function]);
-        size += length_of(frame->file);
+    array_each (function, &profile->functions)
+        TRY(budget_spend(function_length(function)));
+    array_each (frame, &profile->frames)
+        TRY(budget_spend(function_length(&profile->functions.items[frame->function]) +
+                         length_of(frame->file)));
+    array_each (id, &profile->label_sets.items) {
+        const struct label *label = &profile->labels.items[*id];
+        TRY(budget_spend(length_of(label->key) + length_of(label->text) + length_of(label->unit)));
     }
-    for (size_t i = 0; i < labels->count && size <= limit; i++) {
-        const struct label *label = &profile->labels.items[labels->items[i]];
-        size += length_of(label->key) + length_of(label->text) + length_of(label->unit);
-    }
-    return size <= limit;
-}
-
-static bool has_deep_inlining(const struct profile *profile)
-{
-    array_each (location, &profile->locations)
-        if (location->frame_count > FRAMES_PER_ADDRESS)
-            return true;
-    return false;
-}
-
-static bool frames_fit(const struct profile *profile)
-{
-    const id_array *addresses = &profile->samples.stacks.items;
-    uint64_t frames = 0;
-    array_each (location, addresses)
-        frames += profile->locations.items[*location].frame_count;
-    return frames <= SPARE_FRAMES + (uint64_t)addresses->count * FRAMES_PER_ADDRESS;
-}
-
-struct error *check_expansion(const struct profile *profile)
-{
-    if (has_long_string(profile) && !text_fits(profile))
-        return error_create("its names, written out wherever they are used, pass the limit of "
-                            "%d KiB a use plus %d MiB",
-                            TEXT_PER_ROW >> 10, SPARE_TEXT >> 20);
-    if (has_deep_inlining(profile) && !frames_fit(profile))
-        return error_create("its stacks, with their inlined calls, pass the limit of %d frames an "
-                            "address plus %d million",
-                            FRAMES_PER_ADDRESS, SPARE_FRAMES / 1000000);
     return NULL;
+}
+
+/* Nearly every profile passes this, which need not look into the stacks. */
+static bool frames_surely_fit(const struct profile *profile, uint64_t room)
+{
+    uint32_t most_frames = 1;
+    array_each (location, &profile->locations)
+        most_frames = MAX(most_frames, location->frame_count);
+    uint64_t locations = 0;
+    for (size_t row = 0; row < profile->samples.rows.count; row++)
+        locations += samples_stack(&profile->samples, row).count;
+    return locations <= room / sizeof(uint32_t) / most_frames;
+}
+
+static struct error *spend_on_frames(const struct profile *profile)
+{
+    for (size_t row = 0; row < profile->samples.rows.count; row++) {
+        struct ids stack = samples_stack(&profile->samples, row);
+        uint64_t frames = 0;
+        for (size_t i = 0; i < stack.count; i++)
+            frames += MAX(profile->locations.items[stack.items[i]].frame_count, 1);
+        TRY(budget_spend_frames(frames));
+    }
+    return NULL;
+}
+
+struct error *check_expansion(const struct profile *profile, uint64_t max_size)
+{
+    AUTO(budget_close) struct budget budget;
+    budget_open(&budget, profile->origins.items[0].name, profile->stored_size, max_size);
+    /* Few reports hold all this at once, so a tight cap on memory does not rule it out. */
+    budget.account.limit = MAX(budget.account.limit, 512 << 20);
+    if (has_long_string(profile))
+        TRY(error_prefix(spend_on_text(profile), "with its names written out at each use"));
+    if (frames_surely_fit(profile, budget.account.limit - budget.account.taken))
+        return NULL;
+    return error_prefix(spend_on_frames(profile), "with every sample's frames written out");
 }

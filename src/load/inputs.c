@@ -5,6 +5,7 @@
 #include "sources/address.h"
 #include "sources/output.h"
 #include "sources/source.h"
+#include "symbols/binary/open.h"
 
 const char *default_profile(void)
 {

@@ -1,7 +1,7 @@
 /* Sorts the operands of a command into programs and profiles, by content. */
 #pragma once
 
-#include "run/request.h"
+#include "load/options.h"
 
 /* Both lists own their strings. A zeroed one is empty. */
 struct inputs {

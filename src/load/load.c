@@ -1,83 +1,45 @@
 #include "load/load.h"
 
-#include <math.h>
-
-#include "load/collector_frames.h"
-#include "load/diagnosis.h"
-#include "load/dump_names.h"
-#include "load/expansion.h"
-#include "load/read.h"
+#include "load/counterparts.h"
 #include "model/calls.h"
 #include "model/merge.h"
-#include "symbols/name/counters.h"
-#include "symbols/name/naming.h"
-#include "symbols/name/runtime_code.h"
 
-/* No real cost comes near this; beyond it, sums could reach infinity. */
-#define LARGEST_TOTAL 1e100
-
-static struct error *check_totals(const struct profile *profile, struct warnings *warnings)
+struct error *load_collect(const string_array *operands, const struct load_options *options,
+                           struct warnings *warnings, struct inputs *inputs)
 {
-    for (uint32_t metric = 0; metric < profile->metrics.count; metric++) {
-        double size = 0;
-        for (size_t row = 0; row < profile->samples.rows.count; row++)
-            size += fabs(samples_values(&profile->samples, row)[metric]);
-        const char *name = profile->metrics.items[metric].name;
-        if (!(size < LARGEST_TOTAL))
-            return error_create("%s: the values of %s overflow when added",
-                                profile->origins.items[0].name, name);
-        /* Rounding nanoseconds away loses nothing that anyone measured. */
-        if (size >= 0x1p53 && profile->metrics.items[metric].unit != UNIT_NANOSECONDS)
-            warnings_add(warnings, "saturated",
-                         "the values of %s add up to more than 2^53, so only their first 15 digits "
-                         "are exact",
-                         name);
-    }
-    return NULL;
+    TRY(inputs_collect(inputs, operands, options, warnings));
+    if (!inputs->profiles.count && default_profile())
+        array_push(&inputs->profiles, string_copy(default_profile()));
+    if (inputs->profiles.count)
+        return NULL;
+    if (inputs->programs.count)
+        return error_create(
+            "%s: this is a program, not a profile; give its profile too, or make one "
+            "with `hotarc record -- %s`",
+            inputs->programs.items[0], inputs->programs.items[0]);
+    return error_usage(
+        "no profile was given, and there is no gmon.out, perf.data or hotarc.pb.gz here");
 }
 
-struct error *load_finish(const struct load_options *options, struct warnings *warnings,
-                          struct loaded *loaded)
+struct error *load_collect_base(const struct inputs *inputs, const struct load_options *options,
+                                struct warnings *warnings, struct inputs *base)
 {
-    struct profile *profile = loaded->profile;
-    struct symbol_options symbols = options->symbols;
-    symbols.jobs = options->jobs;
-    symbols.bind_only = options->skip_naming;
-    symbols.progress = options->progress;
-    progress_step(options->progress, "naming addresses", 0);
-    name_runtime_code(profile, &loaded->bindings, &symbols, warnings);
-    bindings_find(&loaded->bindings, profile, &symbols, warnings);
-    if (options->skip_naming)
-        return NULL;
-
-    const char *file = profile->origins.items[0].name;
-    TRY(error_prefix(spread_histograms(profile, &loaded->bindings), "%s", file));
-    sharpen_callers(profile, &loaded->bindings);
-    name_locations(profile, &loaded->bindings, &symbols, warnings);
-
-    TRY(error_prefix(check_expansion(profile), "%s", file));
-    if (!options->all_frames)
-        TRY(error_prefix(drop_collector_frames(profile), "%s", file));
-    TRY(check_totals(profile, warnings));
-    diagnose(profile, &loaded->bindings, warnings);
-    return NULL;
+    struct load_options unlisted = *options;
+    unlisted.files_from = NULL;
+    base->program_given = inputs->programs.count ? inputs->programs.items[0] : NULL;
+    TRY(inputs_collect(base, &options->bases, &unlisted, warnings));
+    if (!base->programs.count)
+        array_each (program, &inputs->programs)
+            array_push(&base->programs, string_copy(*program));
+    return base->profiles.count ? NULL : error_usage("--base needs a profile");
 }
 
 struct error *load_inputs(const struct inputs *inputs, const struct load_options *options,
                           struct warnings *warnings, struct loaded *loaded)
 {
-    array_each (path, &inputs->programs)
-        TRY(bindings_give(&loaded->bindings, *path));
-    struct reading reading;
-    reading_init(&reading, options, &inputs->programs,
-                 loaded->bindings.given.count ? loaded->bindings.given.items[0] : NULL);
-    struct load_options informed = *options;
-    informed.read = reading.options;
-
-    progress_step(options->progress, "reading", 0);
-    TRY(read_profiles(&inputs->profiles, &informed, warnings, &loaded->profile));
-    note_added_dumps(loaded->profile, warnings);
-    return load_finish(options, warnings, loaded);
+    AUTO(draft_deinit) struct draft draft = {0};
+    TRY(draft_read(&draft, inputs, options, warnings));
+    return draft_finish(&draft, options, warnings, loaded);
 }
 
 static void zero_shrunken_stacks(struct samples *samples)
@@ -90,38 +52,23 @@ static void zero_shrunken_stacks(struct samples *samples)
     }
 }
 
-/* Each side is named from its own programs, so the two may be different builds. */
-static struct error *subtract_base(const struct inputs *inputs, const struct load_options *options,
-                                   struct warnings *warnings, struct loaded *loaded)
+struct error *load_subtract(struct loaded *loaded, struct loaded *before, bool drop_negative,
+                            struct warnings *warnings)
 {
-    struct load_options plain = *options;
-    plain.files_from = NULL;
-    AUTO(inputs_deinit)
-    struct inputs base_inputs = {.program_given =
-                                     inputs->programs.count ? inputs->programs.items[0] : NULL};
-    TRY(inputs_collect(&base_inputs, &options->bases, &plain, warnings));
-    if (!base_inputs.profiles.count)
-        return error_usage("--base needs a profile");
-    struct inputs base = base_inputs;
-    if (!base.programs.count)
-        base.programs = inputs->programs;
-    AUTO(loaded_deinit) struct loaded before = {0};
-    TRY(load_inputs(&base, &plain, warnings, &before));
-
-    loaded->after = loaded->profile;
-    loaded->before = before.profile;
-    before.profile = NULL;
+    struct profile *old = loaded_take(before);
+    struct profile *new = loaded_take(loaded);
+    struct profile *difference = profile_create();
+    *loaded = (struct loaded){difference, loaded->bindings, old, new};
     /* Counts cannot be subtracted, so each side's become costs first. */
-    if (loaded->after->evidence == loaded->before->evidence) {
-        estimate_call_costs(loaded->after);
-        estimate_call_costs(loaded->before);
+    if (new->evidence == old->evidence) {
+        estimate_call_costs(new);
+        estimate_call_costs(old);
     }
-    loaded->profile = profile_create();
-    TRY(profile_merge(loaded->profile, loaded->after, 1, warnings));
-    TRY(profile_merge(loaded->profile, loaded->before, -1, warnings));
-    if (options->drop_negative)
-        zero_shrunken_stacks(&loaded->profile->samples);
-    bindings_cover_modules(&loaded->bindings, loaded->profile);
+    TRY(profile_merge(difference, new, 1, warnings));
+    TRY(profile_merge(difference, old, -1, warnings));
+    if (drop_negative)
+        zero_shrunken_stacks(&difference->samples);
+    bindings_cover_modules(&loaded->bindings, difference);
     return NULL;
 }
 
@@ -129,26 +76,31 @@ struct error *load(const string_array *operands, const struct load_options *opti
                    struct warnings *warnings, struct loaded *loaded)
 {
     AUTO(inputs_deinit) struct inputs inputs = {0};
-    TRY(inputs_collect(&inputs, operands, options, warnings));
-    if (!inputs.profiles.count && default_profile())
-        array_push(&inputs.profiles, string_copy(default_profile()));
-    if (!inputs.profiles.count && inputs.programs.count)
-        return error_create(
-            "%s: this is a program, not a profile; give its profile too, or make one "
-            "with `hotarc record -- %s`",
-            inputs.programs.items[0], inputs.programs.items[0]);
-    if (!inputs.profiles.count)
-        return error_usage(
-            "no profile was given, and there is no gmon.out, perf.data or hotarc.pb.gz here");
+    TRY(load_collect(operands, options, warnings, &inputs));
     TRY(load_inputs(&inputs, options, warnings, loaded));
-    return options->bases.count ? subtract_base(&inputs, options, warnings, loaded) : NULL;
+    if (!options->bases.count)
+        return NULL;
+    AUTO(inputs_deinit) struct inputs base = {0};
+    AUTO(loaded_deinit) struct loaded before = {0};
+    TRY(load_collect_base(&inputs, options, warnings, &base));
+    TRY(load_inputs(&base, options, warnings, &before));
+    return load_subtract(loaded, &before, options->drop_negative, warnings);
 }
 
-void loaded_deinit(struct loaded *loaded)
+struct error *load_join_builds(struct loaded *new, struct loaded *old, struct warnings *warnings)
 {
-    profile_destroy(loaded->profile);
-    profile_destroy(loaded->before);
-    profile_destroy(loaded->after);
-    bindings_deinit(&loaded->bindings);
-    *loaded = (struct loaded){0};
+    AUTO(profile_release) struct profile *earlier = loaded_take(old);
+    struct profile *both = loaded_take(new);
+    new->profile = both;
+    if (profile_find_metric(earlier, both->metrics.items[both->default_metric].name) == NO_ID) {
+        AUTO_FREE char *old_names = profile_metric_names(earlier);
+        AUTO_FREE char *new_names = profile_metric_names(both);
+        return error_create("%s (%s) and %s (%s) measure different things and cannot be compared",
+                            earlier->origins.items[0].name, old_names, both->origins.items[0].name,
+                            new_names);
+    }
+    adopt_counterparts(earlier, both);
+    TRY(profile_merge(both, earlier, 1, warnings));
+    bindings_cover_modules(&new->bindings, both);
+    return NULL;
 }

@@ -1,27 +1,29 @@
-/*
- * From operands to a named, checked Profile:
- *
- *     sort inputs -> read and add -> find programs -> name -> drop collector frames -> diagnose
- */
+/* From a command's operands to a finished Profile, through all of stages.h. */
 #pragma once
 
-#include "load/inputs.h"
+#include "load/stages.h"
 
-/* A zeroed one is empty. */
-struct loaded {
-    struct profile *profile;
-    struct bindings bindings;
-    /* With --base, `profile` is the difference and these are its two sides. Else both are NULL. */
-    struct profile *before, *after;
-};
+/* Each needs the deinit of what it fills even after an error. */
 
-/* Needs loaded_deinit() even after an error. */
+/* All the steps below. */
 MUST_USE struct error *load(const string_array *operands, const struct load_options *options,
                             struct warnings *warnings, struct loaded *loaded);
-/* The same from sorted inputs, without --base or --files-from. */
+
+/* The operands and --files-from, or else the profile in the current folder. */
+MUST_USE struct error *load_collect(const string_array *operands,
+                                    const struct load_options *options, struct warnings *warnings,
+                                    struct inputs *inputs);
+/* Those of --base. Unless they have programs of their own, they get those of `inputs`. */
+MUST_USE struct error *load_collect_base(const struct inputs *inputs,
+                                         const struct load_options *options,
+                                         struct warnings *warnings, struct inputs *base);
+/* Reads, binds and names. */
 MUST_USE struct error *load_inputs(const struct inputs *inputs, const struct load_options *options,
                                    struct warnings *warnings, struct loaded *loaded);
-/* Everything after reading, for a `loaded->profile` that the caller supplied. */
-MUST_USE struct error *load_finish(const struct load_options *options, struct warnings *warnings,
-                                   struct loaded *loaded);
-void loaded_deinit(struct loaded *loaded);
+/* Takes the profile of `before`. Each side has been named, so they may be different builds. */
+MUST_USE struct error *load_subtract(struct loaded *loaded, struct loaded *before,
+                                     bool drop_negative, struct warnings *warnings);
+
+/* Adds the profile of another build to `new`, with its functions under their new names. */
+MUST_USE struct error *load_join_builds(struct loaded *new, struct loaded *old,
+                                        struct warnings *warnings);

@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 
 #include "base/parallel.h"
-#include "model/merge.h"
+#include "load/expansion.h"
 #include "sources/source.h"
 
 /* Enough runs to keep the cores busy, but long ones, since their sums are added by one thread. */
@@ -18,9 +18,8 @@ enum { FEWEST_RUNS = 24, LONGEST_RUN = 512 };
 enum { MAX_REPEATED_WARNINGS = 20 };
 
 /* What some of the files come to. */
-struct tally {
-    struct profile *profile;
-    size_t joined_counters; /* how many arcs and blocks it had when they were last added up */
+struct subtotal {
+    struct batches batches;
     struct warnings warnings;
     struct error *error;
 };
@@ -37,11 +36,8 @@ struct fleet {
     atomic_bool failed;
 
     /* These belong to the thread whose turn it is. */
-    struct tally sum;
-    ARRAY(struct repeats {
-        const char *code;
-        size_t count;
-    }) repeats;
+    struct subtotal sum;
+    size_t repeats[WARNING_CODE_COUNT];
 };
 
 void reading_init(struct reading *reading, const struct load_options *options,
@@ -52,7 +48,7 @@ void reading_init(struct reading *reading, const struct load_options *options,
     reading->options.jobs = options->jobs;
     if (first)
         reading->options.encoding = first->encoding;
-    if (first && !first->elf)
+    if (first && first->kind == BINARY_WINDOWS)
         reading->options.system = SYSTEM_WINDOWS;
 }
 
@@ -61,7 +57,8 @@ struct error *read_input(const char *path, const struct read_options *options,
 {
     TRY(source_read_stored(path, options->max_size, contents));
     size_t stored_size = contents->size;
-    TRY(error_prefix(source_decode(contents, options->max_size), "%s", source_name(path)));
+    TRY(error_prefix(source_decode(source_name(path), contents, options->max_size), "%s",
+                     source_name(path)));
     *input =
         (struct input){source_name(path), buffer_bytes(contents), *options, warnings, stored_size};
     return NULL;
@@ -76,6 +73,8 @@ struct error *read_profile(const char *path, const struct read_options *options,
     TRY(read_input(path, options, warnings, &contents, &input));
     *profile = profile_create();
     struct error *error = format_read(&input, *profile);
+    if (!error)
+        error = error_prefix(check_expansion(*profile, options->max_size), "%s", input.name);
     if (error)
         profile_release(profile);
     return error;
@@ -88,66 +87,46 @@ struct error *read_or_skip_profile(const char *path, const struct read_options *
     struct error *error = read_profile(path, options, warnings, profile);
     if (!error || error->kind != ERROR_FAILED || !keep_going)
         return error;
-    warnings_add(warnings, "skipped-file", "%s; it is left out", error->message);
+    warnings_add(warnings, WARN_SKIPPED_FILE, "%s; it is left out", error->message);
     error_destroy(error);
     return NULL;
 }
 
-/* Takes over `more`. */
-static void add_to_tally(struct tally *tally, struct profile *more)
-{
-    enum { FEW_COUNTERS = 1 << 14 };
-    struct profile *sum = tally->profile;
-    if (!sum) {
-        tally->profile = more;
-        return;
-    }
-    tally->error = profile_merge(sum, more, 1, &tally->warnings);
-    profile_destroy(more);
-    if (sum->arcs.count + sum->blocks.count > 2 * tally->joined_counters + FEW_COUNTERS) {
-        profile_join_counters(sum);
-        tally->joined_counters = sum->arcs.count + sum->blocks.count;
-    }
-}
-
-static void add_file(const struct fleet *fleet, struct tally *run, const char *path)
+static void add_file(const struct fleet *fleet, struct subtotal *run, const char *path)
 {
     struct profile *profile;
     run->error = read_or_skip_profile(path, &fleet->read, fleet->options->keep_going,
                                       &run->warnings, &profile);
     if (profile)
-        add_to_tally(run, profile);
+        run->error = batches_add(&run->batches, profile, &run->warnings);
 }
 
 /* Files that were left out are all named, since they may have to be fetched again. */
 static void keep_warning(struct fleet *fleet, const struct warning *warning)
 {
-    struct repeats *repeats = NULL;
-    array_each (known, &fleet->repeats)
-        if (known->code == warning->code ||
-            (known->code && warning->code && strcmp(known->code, warning->code) == 0))
-            repeats = known;
-    if (!repeats) {
-        array_push(&fleet->repeats, (struct repeats){warning->code, 0});
-        repeats = &array_last(&fleet->repeats);
-    }
+    size_t *repeats = &fleet->repeats[warning->code];
     struct warnings *kept = &fleet->sum.warnings;
     size_t before = kept->list.count;
-    if (repeats->count < MAX_REPEATED_WARNINGS)
+    if (*repeats < MAX_REPEATED_WARNINGS)
         warnings_add(kept, warning->code, "%s", warning->message);
     else
-        repeats->count++;
-    if (!warning->code || strcmp(warning->code, "skipped-file") != 0)
-        repeats->count += kept->list.count - before;
+        ++*repeats;
+    if (warning->code != WARN_SKIPPED_FILE)
+        *repeats += kept->list.count - before;
 }
 
-static void add_run(struct fleet *fleet, struct tally *run)
+static void add_run(struct fleet *fleet, struct subtotal *run)
 {
     array_each (warning, &run->warnings.list)
         keep_warning(fleet, warning);
-    if (run->profile)
-        add_to_tally(&fleet->sum, run->profile);
-    run->profile = NULL;
+    array_each (batch, &run->batches.list) {
+        if (!fleet->sum.error)
+            fleet->sum.error =
+                batches_add(&fleet->sum.batches, batch->profile, &fleet->sum.warnings);
+        else
+            profile_destroy(batch->profile);
+    }
+    run->batches.list.count = 0;
     if (!fleet->sum.error) {
         fleet->sum.error = run->error;
         run->error = NULL;
@@ -159,7 +138,7 @@ static void read_run(void *context, size_t number, size_t worker)
 {
     (void)worker;
     struct fleet *fleet = context;
-    struct tally run = {0};
+    struct subtotal run = {0};
     size_t end = MIN((number + 1) * fleet->run_length, fleet->paths->count);
     for (size_t i = number * fleet->run_length; i < end && !run.error && !fleet->failed; i++) {
         add_file(fleet, &run, fleet->paths->items[i]);
@@ -175,16 +154,19 @@ static void read_run(void *context, size_t number, size_t worker)
     pthread_cond_broadcast(&fleet->turn_changed);
     pthread_mutex_unlock(&fleet->lock);
 
-    profile_destroy(run.profile);
+    batches_deinit(&run.batches);
     warnings_deinit(&run.warnings);
     error_destroy(run.error);
 }
 
 struct error *read_profiles(const string_array *paths, const struct load_options *options,
-                            struct warnings *warnings, struct profile **sum)
+                            struct warnings *warnings, struct batches *batches)
 {
-    if (paths->count == 1)
-        return read_profile(paths->items[0], &options->read, warnings, sum);
+    if (paths->count == 1) {
+        struct profile *only;
+        TRY(read_profile(paths->items[0], &options->read, warnings, &only));
+        return batches_add(batches, only, warnings);
+    }
     struct fleet fleet = {
         .paths = paths,
         .options = options,
@@ -199,14 +181,14 @@ struct error *read_profiles(const string_array *paths, const struct load_options
                  &fleet);
 
     warnings_append(warnings, &fleet.sum.warnings);
-    array_each (repeats, &fleet.repeats)
-        if (repeats->count > MAX_REPEATED_WARNINGS)
-            warnings_add(warnings, repeats->code, "%zu more %s like those are not shown",
-                         repeats->count - MAX_REPEATED_WARNINGS,
-                         repeats->code ? "warnings" : "notes");
+    for (enum warning_code code = NOTE; code < WARNING_CODE_COUNT; code++)
+        if (fleet.repeats[code] > MAX_REPEATED_WARNINGS)
+            warnings_add(warnings, code, "%zu more %s like those are not shown",
+                         fleet.repeats[code] - MAX_REPEATED_WARNINGS, code ? "warnings" : "notes");
     warnings_deinit(&fleet.sum.warnings);
-    free(fleet.repeats.items);
-    *sum = fleet.sum.profile;
+    *batches = fleet.sum.batches;
     TRY(fleet.sum.error);
-    return *sum ? NULL : error_create("none of the %zu profiles could be read", paths->count);
+    return batches->list.count
+               ? NULL
+               : error_create("none of the %zu profiles could be read", paths->count);
 }

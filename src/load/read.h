@@ -1,7 +1,9 @@
 /* Reads profile files and adds them up, before anything is named. */
 #pragma once
 
-#include "run/request.h"
+#include "base/buffer.h"
+#include "load/batches.h"
+#include "load/options.h"
 #include "symbols/code/unwind.h"
 
 /* The read options, with what the programs given can tell a reader. It must stay in place. */
@@ -28,6 +30,6 @@ MUST_USE struct error *read_or_skip_profile(const char *path, const struct read_
                                             bool keep_going, struct warnings *warnings,
                                             struct profile **profile);
 
-/* The sum of one or more files. */
+/* Adds up one or more files in the empty `batches`. */
 MUST_USE struct error *read_profiles(const string_array *paths, const struct load_options *options,
-                                     struct warnings *warnings, struct profile **sum);
+                                     struct warnings *warnings, struct batches *batches);

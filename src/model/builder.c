@@ -2,8 +2,8 @@
 
 #include <limits.h>
 
+#include "base/containers/sort.h"
 #include "base/files.h"
-#include "base/sort.h"
 
 /* A candidate row and the profile to compare it with. */
 struct key {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 #include "model/merge.h"
 #include "model/translation.h"
 

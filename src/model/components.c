@@ -1,6 +1,6 @@
 #include "model/components.h"
 
-struct step {
+struct search_step {
     uint32_t node, next_arc;
 };
 
@@ -12,14 +12,14 @@ struct search {
     uint32_t *arrival, *earliest_reached;
     uint32_t clock;
     id_array unassigned;
-    ARRAY(struct step) path;
+    ARRAY(struct search_step) path;
 };
 
 static void enter(struct search *search, uint32_t node)
 {
     search->arrival[node] = search->earliest_reached[node] = search->clock++;
     array_push(&search->unassigned, node);
-    array_push(&search->path, (struct step){node, 0});
+    array_push(&search->path, (struct search_step){node, 0});
 }
 
 static void leave(struct search *search, uint32_t node)
@@ -41,7 +41,7 @@ static void search_from(struct search *search, uint32_t root)
 {
     enter(search, root);
     while (search->path.count) {
-        struct step *step = &array_last(&search->path);
+        struct search_step *step = &array_last(&search->path);
         uint32_t node = step->node;
         struct ids arcs = groups_get(search->out, node);
         if (step->next_arc == arcs.count) {

@@ -1,7 +1,7 @@
 /* Strongly connected components: the cycles of a call graph. Linear time, no recursion. */
 #pragma once
 
-#include "base/groups.h"
+#include "base/containers/groups.h"
 
 struct components {
     size_t count;

@@ -1,7 +1,7 @@
 /* A histogram of program counters, as the gmon family records it, with its own bin geometry. */
 #pragma once
 
-#include "base/array.h"
+#include "base/containers/array.h"
 #include "base/cursor.h"
 
 struct bin {

@@ -1,6 +1,6 @@
 #include "model/merge.h"
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 #include "model/translation.h"
 
 static const char *first_file(const struct profile *profile)
@@ -100,6 +100,8 @@ static void merge_comment(struct profile *into, const char *comment)
 static void merge_description(struct profile *into, const struct profile *from)
 {
     into->estimated_stacks |= from->estimated_stacks;
+    into->traits |= from->traits;
+    into->stored_size += from->stored_size;
     into->kind = MAX(into->kind, from->kind);
     into->period = MAX(into->period, from->period);
     into->period_unit = MAX(into->period_unit, from->period_unit);
@@ -107,11 +109,10 @@ static void merge_description(struct profile *into, const struct profile *from)
         into->start_time = from->start_time;
     if (__builtin_add_overflow(into->duration, from->duration, &into->duration))
         into->duration = INT64_MAX;
-    int order = optional_string_order(from->drop_frames, into->drop_frames);
-    if (order < 0 || (!order && optional_string_order(from->keep_frames, into->keep_frames) < 0)) {
-        into->drop_frames = profile_string(into, from->drop_frames);
-        into->keep_frames = profile_string(into, from->keep_frames);
-    }
+    /* One input's patterns must not cut another's stacks. */
+    if (optional_string_order(from->drop_frames, into->drop_frames) ||
+        optional_string_order(from->keep_frames, into->keep_frames))
+        into->drop_frames = into->keep_frames = NULL;
     array_each (comment, &from->comments)
         merge_comment(into, *comment);
     array_each (origin, &from->origins)

@@ -70,6 +70,15 @@ char *profile_metric_names(const struct profile *profile)
     return buffer_release(&names);
 }
 
+const struct label *profile_find_label(const struct profile *profile, uint32_t set, const char *key)
+{
+    struct ids labels = sequences_get(&profile->label_sets, set);
+    for (size_t i = 0; i < labels.count; i++)
+        if (strcmp(profile->labels.items[labels.items[i]].key, key) == 0)
+            return &profile->labels.items[labels.items[i]];
+    return NULL;
+}
+
 uint32_t profile_main_module(const struct profile *profile)
 {
     for (uint32_t id = 0; id < profile->modules.count; id++)
@@ -78,10 +87,21 @@ uint32_t profile_main_module(const struct profile *profile)
     return NO_ID;
 }
 
+static const char *lesser(const char *known, const char *other)
+{
+    return known && strcmp(known, other) <= 0 ? known : other;
+}
+
+/* Among several, the order of the inputs must not choose. */
 const char *profile_title(const struct profile *profile)
 {
-    uint32_t program = profile_main_module(profile);
-    if (program != NO_ID)
-        return profile->modules.items[program].name;
-    return profile->origins.count ? path_base(profile->origins.items[0].name) : "profile";
+    if (profile->title)
+        return profile->title;
+    const char *program = NULL;
+    const char *file = NULL;
+    array_each (module, &profile->modules)
+        program = module->is_main ? lesser(program, module->name) : program;
+    array_each (origin, &profile->origins)
+        file = lesser(file, path_base(origin->name));
+    return program ? program : file ? file : "profile";
 }

@@ -3,7 +3,7 @@
  *
  * It is a set of tables that refer to each other by 32-bit ids. All strings are interned in
  * `strings`, so within one profile equal strings have equal pointers; a missing one is NULL.
- * builder.h fills the tables. Once loaded (load/load.h) a profile does not change, and:
+ * builder.h fills the tables. Once loaded (load/load.h) a profile is const, and:
  *
  *   - every location has at least one frame, and every stack at least one location;
  *   - all self cost is in `samples`. Histograms stay as recorded, for the old tools' reports, and
@@ -11,7 +11,7 @@
  */
 #pragma once
 
-#include "base/string_pool.h"
+#include "base/containers/string_pool.h"
 #include "model/histogram.h"
 #include "model/samples.h"
 
@@ -24,6 +24,18 @@ enum evidence {
 
 /* What was observed. This decides which frames are the collector's own, and what advice fits. */
 enum profile_kind { PROFILE_OTHER, PROFILE_CPU, PROFILE_HEAP, PROFILE_CONTENTION };
+
+/* What a reader knows of how its data was collected. A sum has the traits of all its inputs. */
+enum trait {
+    TRAIT_SIGNAL_FRAMES = 1 << 0,       /* the sampler's signal handler may follow the leaf */
+    TRAIT_STARTS_IN_ALLOCATOR = 1 << 1, /* every stack's leaf is the allocator's own code */
+    TRAIT_MAY_OMIT_FREED = 1 << 2,      /* without alloc_ metrics, only what is in use was seen */
+    TRAIT_STRAY_CALLERS = 1 << 3,       /* without frame pointers, any word may pass for a caller */
+    TRAIT_UNPLACED_ADDRESSES = 1 << 4,  /* frames have a name and an address, but no memory map */
+    TRAIT_COUNTED_BY_MCOUNT = 1 << 5,   /* calls were counted by code that -pg put in the program */
+    TRAIT_COUNTED_BY_LOADER = 1 << 6,   /* or by glibc's loader, as they went through the PLT */
+    TRAIT_NO_FILE_ON_OVERFLOW = 1 << 7, /* glibc writes nothing once its table of calls is full */
+};
 
 /* Time is stored in nanoseconds and reported in seconds. */
 enum unit { UNIT_COUNT, UNIT_NANOSECONDS, UNIT_BYTES };
@@ -136,6 +148,7 @@ struct profile {
     struct string_pool strings;
     enum evidence evidence;
     enum profile_kind kind;
+    unsigned traits;
     bool estimated_stacks; /* its stacks were invented from arcs, perhaps by an earlier run */
     struct encoding encoding;
 
@@ -147,9 +160,11 @@ struct profile {
     int64_t start_time, duration; /* nanoseconds; 0 if unknown */
     const char *drop_frames;      /* profile.proto's patterns over whole function names */
     const char *keep_frames;
+    const char *title; /* fixed by loading, so that a comparison keeps its new side's; or NULL */
     string_array comments;        /* at most MAX_COMMENTS */
     ARRAY(struct origin) origins; /* only the first MAX_ORIGINS */
     size_t origin_count;
+    uint64_t stored_size; /* of them all, in bytes; it sets the budget (base/budget.h) */
 
     ARRAY(struct module) modules;
     ARRAY(struct location) locations;
@@ -181,9 +196,12 @@ uint32_t profile_find_metric(const struct profile *profile, const char *name);
 uint32_t profile_sample_metric(const struct profile *profile, uint32_t metric);
 /* "samples, cpu", for messages; the caller frees it. */
 NEVER_NULL char *profile_metric_names(const struct profile *profile);
+/* The first label of a set that has this key, or NULL. */
+const struct label *profile_find_label(const struct profile *profile, uint32_t set,
+                                       const char *key);
 /* NO_ID if none is marked as the main program. */
 uint32_t profile_main_module(const struct profile *profile);
-/* What to call the profile in a heading: its program's name, or else its first file's. */
+/* What to call the profile in a heading: its program's name, or else a file's. */
 NEVER_NULL const char *profile_title(const struct profile *profile);
 
 /* The frame of the function that really contains the location; the others are inlined in it. */
@@ -191,6 +209,14 @@ static inline const struct frame *location_host(const struct profile *profile, u
 {
     const struct location *place = &profile->locations.items[location];
     return &profile->frames.items[place->first_frame + place->frame_count - 1];
+}
+
+/* The function that a frame counts toward: for a compiler clone, normally its source function. */
+static inline uint32_t frame_function(const struct profile *profile, uint32_t frame,
+                                      bool keep_clones)
+{
+    uint32_t function = profile->frames.items[frame].function;
+    return keep_clones ? function : profile->functions.items[function].origin;
 }
 
 /* The file of a frame's line, or else of its function; NULL if neither is known. */

@@ -9,6 +9,7 @@ static void *drain(void *opaque)
     struct sample_batch *batch = opaque;
     const struct sample_batch own = *batch; /* the original shares a cache line with the other */
     const double *values = own.values.items;
+    memory_account = own.account;
     for (size_t at = 0; at < own.words.count; values += own.table->metric_count) {
         const uint32_t *words = own.words.items + at;
         samples_add(own.table, (struct ids){words + 2, words[0]}, words[1], values);
@@ -40,8 +41,8 @@ void sample_feed_init(struct sample_feed *feed, struct profile *profile, size_t 
 {
     *feed = (struct sample_feed){.profile = profile,
                                  .may_use_thread = parallel_workers(jobs, 2) > 1,
-                                 .filling.table = &profile->samples,
-                                 .draining.table = &profile->samples};
+                                 .filling = {&profile->samples, memory_account},
+                                 .draining = {&profile->samples, memory_account}};
 }
 
 void sample_feed_add(struct sample_feed *feed, struct ids stack, uint32_t labels,

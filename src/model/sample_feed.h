@@ -11,7 +11,8 @@
 
 struct sample_batch {
     struct samples *table;
-    id_array words; /* for each sample: its depth, its labels, its stack */
+    struct memory_account *account; /* the reader's */
+    id_array words;                 /* for each sample: its depth, its labels, its stack */
     double_array values;
 };
 

@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "base/map.h"
-#include "base/sequences.h"
+#include "base/containers/map.h"
+#include "base/containers/sequences.h"
 
 /* The id of the empty label set. */
 #define NO_LABELS 0

@@ -4,6 +4,9 @@ void profile_copy_heading(struct profile *into, const struct profile *from)
 {
     into->evidence = from->evidence;
     into->kind = from->kind;
+    into->traits = from->traits;
+    into->title = profile_string(into, from->title);
+    into->stored_size = from->stored_size;
     into->estimated_stacks = from->estimated_stacks;
     into->encoding = from->encoding;
     array_each (metric, &from->metrics) {

@@ -3,24 +3,16 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "model/units.h"
 #include "record/collectors/collector.h"
 #include "sources/folder.h"
 #include "sources/tool.h"
+#include "symbols/binary/open.h"
 
 /* Sampling that saw less than this part of the CPU time has missed something. */
 #define ENOUGH_COVERAGE 0.8
 /* Nanoseconds that starting, ending and the last unfinished period may account for. */
 #define UNSEEN_ANYWAY 50e6
-
-struct text output_stem(const char *output)
-{
-    const char *name = path_base(output);
-    struct text whole = text_of(output);
-    if (text_ends_with(text_of(name), PROTO_SUFFIX))
-        return (struct text){output, whole.length - strlen(PROTO_SUFFIX)};
-    const char *dot = strrchr(name, '.');
-    return dot && dot != name && !is_digit(dot[1]) ? text_between(output, dot) : whole;
-}
 
 static const struct collector *choose_collector(const struct record_options *options)
 {
@@ -63,10 +55,10 @@ static struct error *run_program(struct session *session, const struct collector
                                  struct signal_guard *guard)
 {
     AUTO_FREE string_array argv = {0};
-    array_each (word, &session->request->inputs)
+    array_each (word, session->command)
         array_push(&argv, *word);
     array_push(&argv, NULL);
-    progress_hide(session->request->load.progress);
+    progress_hide(session->load->progress);
     TRY(child_create(&session->child, session->path, argv.items, &session->environment, guard));
     if (collector->attach)
         TRY(collector->attach(session));
@@ -105,7 +97,8 @@ static void check_coverage(const struct session *session, const struct collector
         "the samples cover %s of the %s of CPU time that was used (%s)",
         quantity_format(sampled, UNIT_NANOSECONDS, NULL).text,
         quantity_format(used, UNIT_NANOSECONDS, NULL).text, percent_format(sampled, used).text);
-    warnings_add(session->warnings, "low-coverage", "%s; %s", finding, collector->coverage_advice);
+    warnings_add(session->warnings, WARN_LOW_COVERAGE, "%s; %s", finding,
+                 collector->coverage_advice);
     profile_add_comment(profile, finding);
 }
 
@@ -157,18 +150,19 @@ static struct error *record_guarded(struct session *session, struct signal_guard
     TRY(folder_list(session->scratch, &files));
     if (raw_folder)
         TRY(keep_raw_files(&files, raw_folder));
-    TRY(collector->gather(session, &files, &recording->loaded));
-    check_coverage(session, collector, recording->loaded.profile);
-    note_failure(session, recording->loaded.profile);
-    note_lost_calls(session, recording->loaded.profile);
-    TRY(write_profile(session, &recording->loaded, &output));
+    TRY(collector->gather(session, &files, &recording->profile));
+    check_coverage(session, collector, recording->profile);
+    note_failure(session, recording->profile);
+    note_lost_calls(session, recording->profile);
+    TRY(write_profile(recording->profile, &output));
     return output_commit(&output);
 }
 
-struct error *record(const struct request *request, const struct record_options *options,
-                     const char *output, struct warnings *warnings, struct recording *recording)
+struct error *record(const string_array *command, const struct load_options *load,
+                     const struct record_options *options, const char *output,
+                     struct warnings *warnings, struct recording *recording)
 {
-    struct session session = {request, options, output, warnings, request->inputs.items[0]};
+    struct session session = {command, load, options, output, warnings, command->items[0]};
     environment_init(&session.environment);
     /* It lasts until the file is written, so that a second Ctrl-C does not cost the profile. */
     struct signal_guard guard;

@@ -3,6 +3,6 @@
 
 #include "reports/report.h"
 
-/* Keeps the nodes of the view whose names match, in their order. There may be none. */
-MUST_USE struct error *keep_matching_nodes(const struct view *view, const char *source,
+/* Keeps the nodes of the slice whose names match, in their order. There may be none. */
+MUST_USE struct error *keep_matching_nodes(const struct slice *slice, const char *source,
                                            id_array *nodes);

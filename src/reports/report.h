@@ -23,7 +23,7 @@ struct report_options {
 };
 
 struct report {
-    const struct view *view;
+    const struct slice *slice;
     const struct report_options *options;
     const void *settings; /* the command's own options; the report's header declares their type */
     struct bindings *bindings;
@@ -33,24 +33,29 @@ struct report {
 
 typedef struct error *report_writer(const struct report *report, struct buffer *out);
 
+static inline bool wants_records(const struct report_options *options)
+{
+    return options->format == FORMAT_JSON || options->format == FORMAT_CSV;
+}
+
 /* How many of `count` rows to show: text has a default limit, JSON and CSV have none. */
 static inline size_t report_row_count(const struct report_options *options, size_t count,
                                       size_t text_default)
 {
     size_t limit = options->rows;
     if (limit == DEFAULT_ROWS)
-        limit = options->format == FORMAT_JSON || options->format == FORMAT_CSV ? 0 : text_default;
+        limit = wants_records(options) ? 0 : text_default;
     return limit ? MIN(limit, count) : count;
 }
 
 /* What percentages are of. Means are no part of any whole, so for them it is 0. */
 static inline double report_whole(const struct report *report)
 {
-    return report->view->options.mean ? 0 : report->view->scale;
+    return report->slice->view->options.mean ? 0 : report->slice->scale;
 }
 
-/* A value of the view's metric, for a person. */
+/* A value of the slice's metric, for a person. */
 static inline struct quantity report_quantity(const struct report *report, double value)
 {
-    return quantity_format(value, view_metric(report->view)->unit, report->options->unit);
+    return quantity_format(value, slice_metric(report->slice)->unit, report->options->unit);
 }

@@ -84,30 +84,30 @@ void write_short_name(struct buffer *out, const char *name, enum shortening shor
     escape_plain(out, buffer_string(&text));
 }
 
-struct entry {
+struct name_entry {
     uint32_t node;
     enum shortening shortening;
     int qualifiers; /* how many of file name, module and full path are shown */
     uint32_t text;  /* its id among the candidates */
 };
 
-struct naming {
-    const struct view *view;
-    ARRAY(struct entry) entries;
+struct shortener {
+    const struct slice *slice;
+    ARRAY(struct name_entry) entries;
     struct buffer scratch;
 };
 
-static bool is_shortenable(const struct view *view, const struct node *node)
+static bool is_shortenable(const struct slice *slice, const struct node *node)
 {
     if (node->function == NO_ID || !is_longer_than(node->name, LONG_NAME))
         return false;
-    const struct function *function = &view->profile->functions.items[node->function];
+    const struct function *function = &slice->profile->functions.items[node->function];
     return function->name != function->linkage_name || strstr(function->name, "::");
 }
 
-static void compose(struct naming *naming, const struct entry *entry)
+static void compose(struct shortener *naming, const struct name_entry *entry)
 {
-    const struct node *node = &naming->view->nodes.items[entry->node];
+    const struct node *node = &naming->slice->nodes->items[entry->node];
     struct buffer *out = &naming->scratch;
     out->size = 0;
     add_abridged_name(out, node->name, entry->shortening);
@@ -125,7 +125,7 @@ static void compose(struct naming *naming, const struct entry *entry)
 }
 
 /* Gives more detail to each entry whose text another also has. False once nothing changes. */
-static bool separate_equals(struct naming *naming)
+static bool separate_equals(struct shortener *naming)
 {
     AUTO(string_pool_deinit) struct string_pool texts = {0};
     AUTO_FREE const char **first_name = allocate_zeroed(naming->entries.count, sizeof *first_name);
@@ -135,7 +135,7 @@ static bool separate_equals(struct naming *naming)
         compose(naming, entry);
         entry->text =
             string_pool_id(&texts, (struct text){naming->scratch.data, naming->scratch.size});
-        const char *name = naming->view->nodes.items[entry->node].name;
+        const char *name = naming->slice->nodes->items[entry->node].name;
         if (first_name[entry->text])
             clashes[entry->text] |= first_name[entry->text] == name ? SAME_NAME : OTHER_NAME;
         else
@@ -183,20 +183,21 @@ static const char *finish_name(struct short_names *names, const char *name, size
     return string_pool_add(&names->strings, (struct text){fitted.data, fitted.size});
 }
 
-void short_names_init(struct short_names *names, const struct view *view, struct ids nodes,
+void short_names_init(struct short_names *names, const struct slice *slice, struct ids nodes,
                       size_t width)
 {
-    *names =
-        (struct short_names){.of_node = allocate_zeroed(view->nodes.count, sizeof *names->of_node)};
-    struct naming naming = {.view = view};
+    *names = (struct short_names){.of_node =
+                                      allocate_zeroed(slice->nodes->count, sizeof *names->of_node)};
+    struct shortener naming = {.slice = slice};
     for (size_t i = 0; i < nodes.count; i++) {
         uint32_t node = nodes.items[i];
         if (names->of_node[node])
             continue;
         names->of_node[node] = "";
-        bool shortenable = is_shortenable(view, &view->nodes.items[node]);
-        array_push(&naming.entries,
-                   (struct entry){.node = node, .shortening = shortenable ? DROP_BOTH : KEEP_ALL});
+        bool shortenable = is_shortenable(slice, &slice->nodes->items[node]);
+        array_push(
+            &naming.entries,
+            (struct name_entry){.node = node, .shortening = shortenable ? DROP_BOTH : KEEP_ALL});
     }
     while (separate_equals(&naming))
         continue;

@@ -1,7 +1,7 @@
 /* Names for people: long C++ and Rust names are shortened, but never so far that two become one. */
 #pragma once
 
-#include "analysis/view/view.h"
+#include "analysis/view/slice.h"
 #include "base/buffer.h"
 
 /* In bytes. No demangler gives a longer name, so such a one is not taken apart. */
@@ -23,6 +23,6 @@ struct short_names {
  * Names `nodes` distinctly, in at most `width` columns. With a width of 0 they are only abridged.
  * Nodes may repeat.
  */
-void short_names_init(struct short_names *names, const struct view *view, struct ids nodes,
+void short_names_init(struct short_names *names, const struct slice *slice, struct ids nodes,
                       size_t width);
 void short_names_deinit(struct short_names *names);

@@ -68,9 +68,9 @@ size_t columns_left(const struct report_options *options, size_t used)
 
 void style_title(struct buffer *out, const struct report *report)
 {
-    style_text(out, report->options, STYLE_BOLD, profile_title(report->view->profile));
-    buffer_puts(out, report->view->options.mean ? " · mean " : " · ");
-    escape_plain(out, view_metric(report->view)->name);
+    style_text(out, report->options, STYLE_BOLD, profile_title(report->slice->profile));
+    buffer_puts(out, report->slice->view->options.mean ? " · mean " : " · ");
+    escape_plain(out, slice_metric(report->slice)->name);
 }
 
 static void add_count(struct buffer *out, double count, const char *noun)
@@ -81,17 +81,17 @@ static void add_count(struct buffer *out, double count, const char *noun)
 
 static void add_amounts(struct buffer *out, const struct report *report)
 {
-    const struct view *view = report->view;
-    const struct profile *profile = view->profile;
-    if (view_is_change(view)) { /* a difference: percentages are of all that changed */
-        buffer_printf(out, " · %s net, of %s changed", report_quantity(report, view->total).text,
-                      report_quantity(report, view->scale).text);
+    const struct slice *slice = report->slice;
+    const struct profile *profile = slice->profile;
+    if (slice_is_change(slice)) { /* a difference: percentages are of all that changed */
+        buffer_printf(out, " · %s net, of %s changed", report_quantity(report, slice->total).text,
+                      report_quantity(report, slice->scale).text);
         return;
     }
-    buffer_printf(out, " · %s total", report_quantity(report, view->total).text);
+    buffer_printf(out, " · %s total", report_quantity(report, slice->total).text);
 
-    uint32_t counted = profile_sample_metric(profile, view->metric);
-    if (counted != NO_ID && counted != view->metric)
+    uint32_t counted = profile_sample_metric(profile, slice->metric);
+    if (counted != NO_ID && counted != slice->metric)
         add_count(out, round(samples_total(&profile->samples, counted)), "sample");
     if (profile->kind == PROFILE_HEAP && profile->period > 0)
         buffer_printf(out, " · sampled every %s",
@@ -106,7 +106,7 @@ void style_heading(struct buffer *out, const struct report *report)
 {
     style_title(out, report);
     add_amounts(out, report);
-    if (report->view->basis == BASIS_ESTIMATED)
+    if (report->slice->basis == BASIS_ESTIMATED)
         buffer_puts(out, " · totals estimated");
     buffer_putc(out, '\n');
 }
@@ -141,7 +141,7 @@ struct quantity signed_quantity(const struct report *report, double value)
     return value > 0 ? result : plain;
 }
 
-const char *total_name(const struct view *view)
+const char *total_name(const struct slice *slice)
 {
-    return view->basis == BASIS_ESTIMATED ? "~total" : "total";
+    return slice->basis == BASIS_ESTIMATED ? "~total" : "total";
 }

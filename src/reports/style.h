@@ -31,10 +31,10 @@ void style_heading(struct buffer *out, const struct report *report);
 const char *granularity_name(enum granularity granularity);
 /* "1,000", "1+176" with recursive calls, or nothing if unknown. */
 struct quantity calls_format(const struct cost *cost);
-/* A value of the view's metric with its sign: "+340 ms". */
+/* A value of the slice's metric with its sign: "+340 ms". */
 struct quantity signed_quantity(const struct report *report, double value);
 
 /* The heading of a column of totals: "~total" if they are estimates, which the note explains. */
-const char *total_name(const struct view *view);
+const char *total_name(const struct slice *slice);
 #define ESTIMATED_TOTALS_NOTE \
     "  ~ Estimated: without stacks, a callee's cost is shared among its callers.\n"

@@ -27,21 +27,9 @@ struct error *run_picture(const struct request *request, struct loaded *loaded,
 {
     if (!loaded->before || request->load.drop_negative)
         return run_report(request, loaded, write_report, warnings);
-    AUTO(view_deinit) struct view difference = {0};
+    uint32_t metric;
+    TRY(choose_metric(loaded->profile, request->metric, &metric));
     AUTO(profile_release) struct profile *both = NULL;
-    TRY(view_init(&difference, loaded->profile,
-                  &(struct view_options){.metric = request->view.metric}));
-    TRY(profile_of_sides(loaded->before, loaded->after, &difference, &both));
-    return run_report_on(request, loaded, both, write_report, warnings);
-}
-
-struct error *run_report_on(const struct request *request, struct loaded *loaded,
-                            struct profile *profile, report_writer *write_report,
-                            struct warnings *warnings)
-{
-    struct profile *own = loaded->profile;
-    loaded->profile = profile;
-    struct error *error = run_report(request, loaded, write_report, warnings);
-    loaded->profile = own;
-    return error;
+    TRY(profile_of_sides(loaded->before, loaded->after, loaded->profile, metric, &both));
+    return run_report_on(request, both, loaded, write_report, warnings);
 }

@@ -1,4 +1,4 @@
-/* What the pictures need from beyond their view: Graphviz, and both sides of a --base. */
+/* What the pictures need from beyond their slice: Graphviz, and both sides of a --base. */
 #pragma once
 
 #include "reports/pictures/dot.h"
@@ -12,10 +12,6 @@ MUST_USE struct error *run_graphviz(const struct buffer *dot, const char *format
 MUST_USE struct error *draw_graph(const struct report *report, const struct dot_settings *settings,
                                   const char *format, struct buffer *out);
 
-/* As run_report(), but with --base the view has both sides (analysis/compare/sides.h). */
+/* As run_report(), but with --base the slice has both sides (analysis/compare/sides.h). */
 MUST_USE struct error *run_picture(const struct request *request, struct loaded *loaded,
                                    report_writer *write_report, struct warnings *warnings);
-/* As run_report(), for a profile made from the loaded one that has the same modules. */
-MUST_USE struct error *run_report_on(const struct request *request, struct loaded *loaded,
-                                     struct profile *profile, report_writer *write_report,
-                                     struct warnings *warnings);

@@ -1,10 +1,10 @@
 #include "run/html.h"
 
 #include "analysis/compare/sides.h"
+#include "export/writer.h"
 #include "reports/text/diff.h"
 #include "reports/text/trend.h"
 #include "run/drawing.h"
-#include "run/export.h"
 #include "run/runs.h"
 #include "sources/source.h"
 
@@ -22,38 +22,36 @@ static struct error *draw_for_page(const struct report *report, const struct gra
 static struct error *export_download(const struct report *report, const struct page_parts *parts,
                                      struct buffer *out)
 {
+    const struct slice *slice = report->slice;
+    if (parts->download_is_folded) {
+        AUTO(profile_release) struct profile *folded = folded_stacks_profile(parts->stacks, slice);
+        return export_whole(folded, slice->metric, out);
+    }
     AUTO(warnings_deinit) struct warnings losses = {0}; /* of no interest to the page's author */
-    struct report quiet = *report;
-    quiet.warnings = &losses;
-    if (!parts->download_is_folded)
-        return export_proto_gzip(&quiet, out);
-    AUTO(profile_release)
-    struct profile *folded = folded_stacks_profile(parts->stacks, report->view);
-    AUTO(view_deinit) struct view view;
-    TRY(view_init(&view, folded, &(struct view_options){.metric = report->view->options.metric}));
-    quiet.view = &view;
-    return export_proto_gzip(&quiet, out);
+    return export_write(
+        writers[0], &(struct export_job){slice->profile, slice, .warnings = &losses}, true, out);
 }
 
 static struct error *report_html(const struct report *report, struct buffer *out)
 {
-    const struct view *view = report->view;
+    const struct slice *slice = report->slice;
     struct page_parts parts = *(const struct page_parts *)report->settings;
-    if (view->options.mean)
+    if (slice->view->options.mean)
         return error_usage("means do not add up, so the report cannot show --mean");
     AUTO(folded_stacks_deinit) struct folded_stacks stacks;
-    folded_stacks_init(&stacks, view, PAGE_FOLDING);
+    folded_stacks_init(&stacks, slice, PAGE_FOLDING);
     parts.stacks = &stacks;
     parts.draw_graph = draw_for_page;
 
-    parts.download_is_folded = view->samples->stacks.items.count > MAX_DOWNLOAD_FRAMES;
+    parts.download_is_folded = slice->samples->stacks.items.count > MAX_DOWNLOAD_FRAMES;
     AUTO(buffer_deinit) struct buffer download = {0};
     struct error *error = export_download(report, &parts, &download);
     if (error)
         warnings_note(report->warnings, "the report lacks its download: %s", error->message);
     error_destroy(error);
     parts.download = buffer_bytes(&download);
-    return write_page(out, report, &parts);
+    write_page(out, report, &parts);
+    return NULL;
 }
 
 struct error *html_of_profile(const struct request *request, struct loaded *loaded,
@@ -64,7 +62,7 @@ struct error *html_of_profile(const struct request *request, struct loaded *load
     return run_picture(&page, loaded, report_html, warnings);
 }
 
-/* `table` is of a view that already has the label roots. */
+/* `table` is of a slice that already has the label roots. */
 static struct error *html_of_runs(const struct request *request, struct runs *runs,
                                   const struct run_table *table, const double *factors,
                                   struct page_parts *parts, struct warnings *warnings)
@@ -73,7 +71,7 @@ static struct error *html_of_runs(const struct request *request, struct runs *ru
     struct request page = *request;
     page.settings = parts;
     page.label_roots = NULL;
-    return run_report_on(&page, &runs->loaded, sum, report_html, warnings);
+    return run_report_on(&page, sum, &runs->loaded, report_html, warnings);
 }
 
 struct error *html_of_comparison(const struct request *request, struct page_parts options,
@@ -83,9 +81,9 @@ struct error *html_of_comparison(const struct request *request, struct page_part
     AUTO(prepared_deinit) struct prepared prepared = {0};
     AUTO(diff_deinit) struct diff diff = {0};
     TRY(load_comparison(&request->inputs, &request->versus, request, warnings, &runs));
-    TRY(prepare(request, &runs.loaded, warnings, &prepared));
+    TRY(prepare(request, runs.loaded.profile, &runs.loaded, warnings, &prepared));
     size_t new_count = runs.names.count - runs.old_count;
-    TRY(diff_init(&diff, &prepared.view, runs.old_count, new_count));
+    TRY(diff_init(&diff, &prepared.slice, runs.old_count, new_count));
 
     AUTO(buffer_deinit) struct buffer json = {0};
     prepared.report.options = &(struct report_options){FORMAT_JSON, .rows = MAX_DIFF_ROWS};
@@ -107,8 +105,8 @@ struct error *html_of_series(const struct request *request, struct page_parts op
     AUTO(prepared_deinit) struct prepared prepared = {0};
     AUTO(trend_deinit) struct trend trend = {0};
     TRY(load_series(&request->inputs, request, warnings, &runs));
-    TRY(prepare(request, &runs.loaded, warnings, &prepared));
-    TRY(trend_init(&trend, &prepared.view, runs.names.count));
+    TRY(prepare(request, runs.loaded.profile, &runs.loaded, warnings, &prepared));
+    TRY(trend_init(&trend, &prepared.slice, runs.names.count));
 
     AUTO(buffer_deinit) struct buffer json = {0};
     prepared.report.options = &(struct report_options){FORMAT_JSON, .rows = MAX_TREND_ROWS};

@@ -3,6 +3,7 @@
 
 #include "load/load.h"
 #include "reports/page/page.h"
+#include "run/request.h"
 
 /* Of `options`, only the title and `no_source` count. The request's settings are not used. */
 MUST_USE struct error *html_of_profile(const struct request *request, struct loaded *loaded,

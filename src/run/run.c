@@ -1,39 +1,87 @@
 #include "run/run.h"
 
 #include "analysis/view/label_roots.h"
+#include "base/escape.h"
 #include "sources/output.h"
 
-struct error *prepare(const struct request *request, struct loaded *loaded,
-                      struct warnings *warnings, struct prepared *prepared)
+void kept_view_deinit(struct kept_view *kept)
 {
-    *prepared = (struct prepared){
-        .report = {&prepared->view, &request->report, request->settings, &loaded->bindings,
-                   &request->load.symbols, warnings},
-    };
-    if (request->label_roots && loaded->profile->evidence != EVIDENCE_STACKS)
-        return error_usage("--label-root needs a profile with stacks and labels");
-    if (request->label_roots)
-        prepared->derived = profile_with_label_roots(loaded->profile, request->label_roots);
+    view_deinit(&kept->view);
+    profile_release(&kept->derived);
+    free(kept->key);
+    kept->key = NULL;
+}
+
+/* Equal for requests whose views match the same. The caller frees it. */
+static char *view_key(const struct request *request)
+{
+    const struct view_options *options = &request->view;
+    const char *patterns[] = {request->label_roots, options->focus, options->ignore,
+                              options->hide,        options->show,  options->show_from,
+                              options->prune_from};
+    const string_array lists[] = {
+        {patterns, COUNT_OF(patterns)}, options->label_focus, options->label_ignore};
+    struct buffer key = {0};
+    buffer_printf(&key, "%d %d %d %d", options->granularity, options->no_inlines,
+                  options->keep_clones, options->blame_user_code);
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        buffer_putc(&key, ';');
+        array_each (string, &lists[i])
+            escape_json(&key, *string);
+    }
+    return buffer_release(&key);
+}
+
+static struct error *keep_view(struct kept_view *kept, const struct request *request,
+                               const struct profile *profile)
+{
     struct view_options options = request->view;
     options.jobs = request->load.jobs;
-    options.warnings = warnings;
-    return view_init(&prepared->view, prepared->derived ? prepared->derived : loaded->profile,
-                     &options);
+    AUTO_FREE char *key = view_key(request);
+    if (kept->key && strcmp(kept->key, key) == 0) {
+        kept->view.options = options; /* the strings were the last request's */
+        return NULL;
+    }
+    kept_view_deinit(kept);
+    if (request->label_roots && profile->evidence != EVIDENCE_STACKS)
+        return error_usage("--label-root needs a profile with stacks and labels");
+    if (request->label_roots)
+        profile = kept->derived = profile_with_label_roots(profile, request->label_roots);
+    TRY(view_init(&kept->view, profile, &options));
+    kept->key = string_copy(key);
+    return NULL;
+}
+
+struct error *prepare(const struct request *request, const struct profile *profile,
+                      struct loaded *loaded, struct warnings *warnings, struct prepared *prepared)
+{
+    *prepared = (struct prepared){
+        .report = {&prepared->slice, &request->report, request->settings, &loaded->bindings,
+                   &request->load.symbols, warnings},
+    };
+    struct slice_options options = {.needs_stacks = request->needs_stacks, .warnings = warnings};
+    TRY(choose_metric(profile, request->metric, &options.metric));
+    struct kept_view *kept =
+        request->kept && profile == loaded->profile ? request->kept : &prepared->own;
+    TRY(keep_view(kept, request, profile));
+    slice_init(&prepared->slice, &kept->view, options);
+    return NULL;
 }
 
 void prepared_deinit(struct prepared *prepared)
 {
-    view_deinit(&prepared->view);
-    profile_release(&prepared->derived);
+    slice_deinit(&prepared->slice);
+    kept_view_deinit(&prepared->own);
 }
 
-struct error *run_report(const struct request *request, struct loaded *loaded,
-                         report_writer *write_report, struct warnings *warnings)
+struct error *run_report_on(const struct request *request, const struct profile *profile,
+                            struct loaded *loaded, report_writer *write_report,
+                            struct warnings *warnings)
 {
     AUTO(prepared_deinit) struct prepared prepared = {0};
     AUTO(output_deinit) struct output output = {0};
     progress_step(request->load.progress, "writing the report", 0);
-    TRY(prepare(request, loaded, warnings, &prepared));
+    TRY(prepare(request, profile, loaded, warnings, &prepared));
     TRY(output_open(&output, request->output));
     output.progress = request->load.progress;
     TRY(write_report(&prepared.report, &output.buffer));

@@ -1,13 +1,13 @@
 #include "run/runs.h"
 
 #include "analysis/compare/runs.h"
+#include "analysis/compare/sides.h"
 #include "base/files.h"
-#include "load/counterparts.h"
 #include "load/dump_names.h"
 #include "load/read.h"
-#include "model/merge.h"
 #include "sources/folder.h"
 #include "sources/source.h"
+#include "symbols/binary/open.h"
 
 /* The loading of runs that come from one build. */
 struct side {
@@ -35,79 +35,76 @@ static struct error *collect(const string_array *operands, const struct load_opt
     return inputs_collect(inputs, &files, options, warnings);
 }
 
-static struct error *give_programs(const struct side *side, struct loaded *loaded)
+static struct error *give_programs(const struct side *side, struct draft *draft)
 {
+    const struct profile *profile = draft->batches.list.items[0].profile;
     const string_array *programs = &side->inputs->programs;
-    uint32_t main_module = profile_main_module(loaded->profile);
-    const char *path =
-        main_module == NO_ID ? NULL : loaded->profile->modules.items[main_module].path;
+    uint32_t main_module = profile_main_module(profile);
+    const char *path = main_module == NO_ID ? NULL : profile->modules.items[main_module].path;
     if (!programs->count && side->spare_programs && !(path && is_regular_file(path)))
         programs = side->spare_programs;
     array_each (program, programs)
-        TRY(bindings_give(&loaded->bindings, *program));
+        TRY(bindings_give(&draft->programs, *program));
     return NULL;
 }
 
-/* Keeps the self costs of a profile of arcs, and its callers only as estimated stacks. */
-static struct error *replace_arcs(struct profile *profile, struct view_options options,
-                                  struct warnings *warnings)
+/*
+ * Histograms and arcs have no labels to tell runs apart, so each such run is named by itself. It is
+ * replaced by its self costs, with its callers only as estimated stacks.
+ */
+static struct error *name_alone(const struct side *side, struct profile **run)
 {
-    AUTO(view_deinit) struct view view;
-    options.warnings = warnings;
-    TRY(view_init(&view, profile, &options));
-    if (view.has_stacks) {
-        struct samples recorded = profile->samples;
-        profile->samples = view.estimated;
-        view.estimated = recorded;
-    }
-    profile->evidence = EVIDENCE_STACKS;
-    profile->estimated_stacks = true;
-    profile->arcs.count = profile->arc_costs.count = profile->blocks.count = 0;
-    array_each (histogram, &profile->histograms)
-        free(histogram->bins.items);
-    profile->histograms.count = 0;
-    return NULL;
-}
+    const struct request *request = side->request;
+    AUTO(draft_deinit) struct draft draft = {0};
+    AUTO(loaded_deinit) struct loaded named = {0};
+    TRY(batches_add(&draft.batches, *run, side->warnings));
+    TRY(give_programs(side, &draft));
+    TRY(draft_finish(&draft, &request->load, side->warnings, &named));
 
-/* Histograms and arcs have no labels to tell runs apart, so each such run is named by itself. */
-static struct error *name_alone(const struct side *side, struct loaded *run)
-{
-    TRY(give_programs(side, run));
-    TRY(load_finish(&side->request->load, side->warnings, run));
-    return replace_arcs(run->profile, side->request->view, side->warnings);
+    struct slice_options options = {.needs_stacks = request->needs_stacks,
+                                    .warnings = side->warnings};
+    TRY(choose_metric(named.profile, request->metric, &options.metric));
+    AUTO(view_deinit) struct view view = {0};
+    TRY(view_init(&view, named.profile, &request->view));
+    AUTO(slice_deinit) struct slice slice;
+    slice_init(&slice, &view, options);
+    *run = profile_of_stacks(&slice);
+    return NULL;
 }
 
 static struct error *load_side(const struct side *side)
 {
     const struct load_options *options = &side->request->load;
-    struct loaded *all = side->loaded;
+
     AUTO(binary_release) struct binary *program = NULL;
     if (side->inputs->programs.count)
         TRY(binary_open(side->inputs->programs.items[0], &program));
     struct reading reading;
     reading_init(&reading, options, &side->inputs->programs, program);
-    all->profile = profile_create();
+    AUTO(draft_deinit) struct draft draft = {0};
     bool needs_naming = false;
     progress_step(options->progress, "reading", side->inputs->profiles.count);
     array_each (path, &side->inputs->profiles) {
-        AUTO(loaded_deinit) struct loaded run = {0};
+        struct profile *run;
         TRY(read_or_skip_profile(*path, &reading.options, options->keep_going, side->warnings,
-                                 &run.profile));
+                                 &run));
         progress_advance(options->progress, 1);
-        if (!run.profile)
+        if (!run)
             continue;
-        if (run.profile->evidence == EVIDENCE_STACKS)
+        if (run->evidence == EVIDENCE_STACKS)
             needs_naming = true;
         else
             TRY(name_alone(side, &run));
-        mark_run(run.profile, side->names->count);
-        TRY(profile_merge(all->profile, run.profile, 1, side->warnings));
+        mark_run(run, side->names->count);
+        TRY(batches_add(&draft.batches, run, side->warnings));
         array_push(side->names, string_copy(source_name(*path)));
     }
-    if (!all->profile->metrics.count)
+    if (!draft.batches.list.count)
         return error_create("none of the profiles could be read");
-    TRY(give_programs(side, all));
-    return needs_naming ? load_finish(options, side->warnings, all) : NULL;
+    TRY(give_programs(side, &draft));
+    if (needs_naming)
+        return draft_finish(&draft, options, side->warnings, side->loaded);
+    return draft_accept(&draft, side->warnings, side->loaded);
 }
 
 static struct error *check_options(const struct request *request)
@@ -116,22 +113,6 @@ static struct error *check_options(const struct request *request)
         return error_usage("--base does not apply where profiles are compared with each other");
     if (request->view.mean)
         return error_usage("--mean does not apply where profiles are compared with each other");
-    return NULL;
-}
-
-static struct error *join_sides(struct profile *old, struct loaded *new, struct warnings *warnings)
-{
-    const struct metric *wanted = &new->profile->metrics.items[new->profile->default_metric];
-    if (profile_find_metric(old, wanted->name) == NO_ID) {
-        AUTO_FREE char *old_names = profile_metric_names(old);
-        AUTO_FREE char *new_names = profile_metric_names(new->profile);
-        return error_create("%s (%s) and %s (%s) measure different things and cannot be compared",
-                            old->origins.items[0].name, old_names,
-                            new->profile->origins.items[0].name, new_names);
-    }
-    adopt_counterparts(old, new->profile);
-    TRY(profile_merge(new->profile, old, 1, warnings));
-    bindings_cover_modules(&new->bindings, new->profile);
     return NULL;
 }
 
@@ -157,7 +138,7 @@ struct error *load_comparison(const string_array *old, const string_array *new,
     runs->old_count = runs->names.count;
     TRY(load_side(&(struct side){request, &new_inputs, &old_inputs.programs, warnings, &runs->names,
                                  &runs->loaded}));
-    return join_sides(before.profile, &runs->loaded, warnings);
+    return load_join_builds(&runs->loaded, &before, warnings);
 }
 
 struct error *load_series(const string_array *operands, const struct request *request,

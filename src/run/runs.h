@@ -2,11 +2,12 @@
  * Loads profiles that must be kept apart, the two sides of a comparison or a series of dumps, into
  * one Profile whose samples are marked with their runs (analysis/compare/runs.h). An operand may be
  * a folder, which stands for the files in it. The result always has stacks: for profiles of arcs
- * they are estimated if the request's view needs them, and otherwise hold one location.
+ * they are estimated if the request's slice needs them, and otherwise hold one location.
  */
 #pragma once
 
 #include "load/load.h"
+#include "run/request.h"
 
 /* A zeroed one is empty. */
 struct runs {

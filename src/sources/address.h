@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "base/array.h"
+#include "base/containers/array.h"
 #include "base/error.h"
 #include "base/text.h"
 

@@ -6,7 +6,7 @@
 
 #include <signal.h>
 
-#include "base/array.h"
+#include "base/containers/array.h"
 #include "base/error.h"
 
 /* A copy of our environment, to change. It owns its strings. */

@@ -1,7 +1,7 @@
 /* Listing folders, and private ones for files that are needed only for a while. */
 #pragma once
 
-#include "base/array.h"
+#include "base/containers/array.h"
 #include "base/error.h"
 
 bool is_folder(const char *path);

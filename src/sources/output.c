@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/cancel.h"
 #include "base/files.h"
 #include "base/text.h"
 
@@ -17,7 +18,7 @@ static void drain(void *sink, const char *data, size_t size)
     struct output *output = sink;
     if (!output->target)
         progress_hide(output->progress);
-    while (size && !output->failure) {
+    while (size && !output->failure && !is_cancelled()) {
         ssize_t written = write(output->fd, data, size);
         if (written >= 0) {
             data += written;
@@ -94,8 +95,9 @@ static void open_replacement(struct output *output, const char *path, const stru
 static struct error *error_cannot_write(const struct output *output, int cause)
 {
     errno = cause;
-    return cause == EPIPE ? error_cancelled()
-                          : error_as(ERROR_OUTPUT, error_errno("cannot write %s", output->name));
+    return cause == EPIPE || is_cancelled()
+               ? error_cancelled()
+               : error_as(ERROR_OUTPUT, error_errno("cannot write %s", output->name));
 }
 
 struct error *output_open(struct output *output, const char *path)
@@ -122,7 +124,7 @@ struct error *output_open(struct output *output, const char *path)
 struct error *output_flush(struct output *output)
 {
     buffer_flush(&output->buffer);
-    return output->failure ? error_cannot_write(output, output->failure) : NULL;
+    return output->failure || is_cancelled() ? error_cannot_write(output, output->failure) : NULL;
 }
 
 struct error *output_commit(struct output *output)

@@ -39,12 +39,13 @@ static struct error *convert_utf16(struct buffer *contents)
     return NULL;
 }
 
-struct error *source_decode(struct buffer *contents, uint64_t max_size)
+struct error *source_decode(const char *name, struct buffer *contents, uint64_t max_size)
 {
     if (is_compressed(buffer_bytes(contents))) {
         AUTO(buffer_deinit) struct buffer plain = {0};
-        TRY(decompress(buffer_bytes(contents), expanded_size_limit(max_size, contents->size),
-                       &plain));
+        AUTO(budget_close) struct budget budget;
+        budget_open(&budget, name, contents->size, max_size);
+        TRY(decompress(buffer_bytes(contents), budget_room(max_size), &plain));
         replace(contents, &plain);
     }
     struct text text = {contents->data, contents->size};
@@ -77,5 +78,6 @@ struct error *source_read_stored(const char *path, uint64_t max_size, struct buf
 struct error *source_read(const char *path, uint64_t max_size, struct buffer *contents)
 {
     TRY(source_read_stored(path, max_size, contents));
-    return error_prefix(source_decode(contents, max_size), "%s", source_name(path));
+    return error_prefix(source_decode(source_name(path), contents, max_size), "%s",
+                        source_name(path));
 }

@@ -1,15 +1,15 @@
 /* The bytes of one input: a file or standard input, decompressed, and as UTF-8 if it was UTF-16. */
 #pragma once
 
+#include "base/budget.h"
 #include "base/buffer.h"
-#include "base/size_limit.h"
 
 /* "-" is standard input. `contents` must be empty. Errors name the file. */
 MUST_USE struct error *source_read(const char *path, uint64_t max_size, struct buffer *contents);
 /* Its two halves: the bytes as they are stored, then replaced by what they stand for. */
 MUST_USE struct error *source_read_stored(const char *path, uint64_t max_size,
                                           struct buffer *contents);
-MUST_USE struct error *source_decode(struct buffer *contents, uint64_t max_size);
+MUST_USE struct error *source_decode(const char *name, struct buffer *contents, uint64_t max_size);
 
 /* What to call `path` in a message. */
 const char *source_name(const char *path);

@@ -3,8 +3,10 @@
 #include <getopt.h>
 
 #include "cli/command.h"
+#include "compat/compat.h"
 #include "compat/pprof/job.h"
-#include "run/export.h"
+#include "export/writer.h"
+#include "run/run.h"
 
 /* Takes one choice among `count` from the variant, leaving the rest for others. */
 static size_t choose(size_t *variant, size_t count)
@@ -12,6 +14,20 @@ static size_t choose(size_t *variant, size_t count)
     size_t choice = *variant % count;
     *variant /= count;
     return choice;
+}
+
+static void export_any(const struct request *request, struct loaded *loaded, size_t variant,
+                       struct warnings *warnings)
+{
+    size_t count = 1;
+    while (writers[count])
+        count++;
+    AUTO(prepared_deinit) struct prepared prepared = {0};
+    AUTO(buffer_deinit) struct buffer out = {0};
+    struct error *error = prepare(request, loaded->profile, loaded, warnings, &prepared);
+    struct export_job job = {loaded->profile, &prepared.slice, .warnings = warnings};
+    error_destroy(error ? error
+                        : export_write(writers[choose(&variant, count)], &job, false, &out));
 }
 
 static void run_command(const struct command *command, struct request *request,
@@ -23,9 +39,7 @@ static void run_command(const struct command *command, struct request *request,
     request->report.pattern = command->takes_pattern ? "a" : NULL;
     request->view.hide = choose(&variant, 5) == 0 ? "e" : NULL;
     if (!command->report && !command->use_profile) {
-        struct export_settings *settings = request->settings;
-        settings->form = EXPORT_PPROF + choose(&variant, EXPORT_RAW);
-        error_destroy(export_loaded(request, loaded, &warnings));
+        export_any(request, loaded, variant, &warnings);
         return;
     }
     request->view.granularity = choose(&variant, BY_ADDRESS + 1);
@@ -54,6 +68,7 @@ void fuzz_report(struct loaded *loaded, size_t variant)
     static const char *const commands[] = {"top",   "callgraph", "tree",  "traces", "labels",
                                            "list",  "disasm",    "flame", "graph",  "merge",
                                            "merge", "info",      "peek",  "pprof",  "pprof"};
+    commands_add(compat_commands);
     const struct command *command = command_named(commands[choose(&variant, COUNT_OF(commands))]);
     AUTO(request_deinit) struct request request;
     request_init(&request);
@@ -75,6 +90,7 @@ void fuzz_old_tools(const char *path)
         {"solaris-gprof", "-b", "solaris/v64le/calls", path},
         {"solaris-gprof", "-b", "solaris/old32le/calls", path},
     };
+    commands_add(compat_commands);
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
         optind = 0;
         command_named(lines[i][0])->main(4, (char **)lines[i]);

@@ -9,19 +9,21 @@
 #include "compat/gprof/symspec.h"
 #include "formats/gperftools/pprof_names.h"
 #include "formats/memory_map.h"
+#include "load/expansion.h"
 #include "load/remote/server_replies.h"
 #include "model/merge.h"
 #include "reports.h"
 #include "reports/short_names.h"
 #include "sources/address.h"
 #include "sources/source.h"
+#include "symbols/binary/open.h"
 #include "symbols/code/unwind.h"
 #include "symbols/dwarf/dwarf.h"
 #include "symbols/name/demangle.h"
 
 enum { MAX_SIZE = 16 << 20 };
 
-/* Chooses what to do with an input. Unlike base/hash.h it is the same in every run. */
+/* Chooses what to do with an input. Unlike base/containers/hash.h it is the same in every run. */
 static uint32_t checksum(struct bytes bytes)
 {
     return libdeflate_crc32(0, bytes.data, bytes.size);
@@ -71,22 +73,27 @@ static struct error *double_profile(struct profile **profile, struct warnings *w
 static struct error *read_and_report(const char *format, struct bytes bytes, size_t rarity)
 {
     AUTO(warnings_deinit) struct warnings warnings = {0};
-    AUTO(loaded_deinit) struct loaded loaded = {.profile = profile_create()};
+    AUTO(profile_release) struct profile *profile = profile_create();
     struct input input = {"input", bytes, options_for(format, bytes), &warnings};
     struct dwarf_unwinder unwinder =
         dwarf_unwinder_of(&(string_array){0}, &(struct symbol_options){.jobs = 1});
     input.options.unwinder = &unwinder.unwinder;
-    TRY(format_read(&input, loaded.profile));
+    TRY(format_read(&input, profile));
+    TRY(check_expansion(profile, DEFAULT_MAX_INPUT_SIZE));
     size_t variant = checksum(bytes);
     if (variant % rarity)
         return NULL;
     variant /= rarity;
     if (variant % 4 == 0)
-        TRY(double_profile(&loaded.profile, &warnings));
-    confine_paths(loaded.profile, !format);
-    if (!format && loaded.profile->evidence == EVIDENCE_COUNTED_ARCS)
-        TRY(bindings_give(&loaded.bindings, "gmon/x86_64-nopie/calls"));
-    TRY(load_finish(&(struct load_options){.jobs = 1}, &warnings, &loaded));
+        TRY(double_profile(&profile, &warnings));
+    confine_paths(profile, !format);
+    AUTO(draft_deinit) struct draft draft = {0};
+    AUTO(loaded_deinit) struct loaded loaded = {0};
+    if (!format && profile->evidence == EVIDENCE_COUNTED_ARCS)
+        TRY(bindings_give(&draft.programs, "gmon/x86_64-nopie/calls"));
+    TRY(batches_add(&draft.batches, profile, &warnings));
+    profile = NULL;
+    TRY(draft_finish(&draft, &(struct load_options){.jobs = 1}, &warnings, &loaded));
     fuzz_report(&loaded, variant / 4);
     return NULL;
 }
@@ -95,7 +102,7 @@ static void fuzz_whole(struct bytes bytes)
 {
     AUTO(buffer_deinit) struct buffer contents = {0};
     buffer_add(&contents, bytes.data, bytes.size);
-    struct error *error = source_decode(&contents, MAX_SIZE);
+    struct error *error = source_decode("input", &contents, MAX_SIZE);
     if (!error)
         error = read_and_report(NULL, buffer_bytes(&contents), 1);
     error_destroy(error);

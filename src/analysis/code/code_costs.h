@@ -30,7 +30,7 @@ struct code_body {
 };
 
 struct code_costs {
-    const struct view *view;
+    const struct slice *slice;
     const struct bindings *bindings;
     ARRAY(struct code_body) list;
     id_array order; /* those with a cost, hottest first */
@@ -46,7 +46,7 @@ struct code_costs {
  * Finds the bodies that hold code of the `wanted` functions, inlined or not. It is indexed by
  * view_function(); NULL wants all.
  */
-void code_costs_init(struct code_costs *code, const struct view *view, struct bindings *bindings,
+void code_costs_init(struct code_costs *code, const struct slice *slice, struct bindings *bindings,
                      const struct symbol_options *options, const bool *wanted);
 void code_costs_deinit(struct code_costs *code);
 

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "analysis/code/code_costs.h"
-#include "base/search.h"
-#include "base/sort.h"
+#include "base/containers/search.h"
+#include "base/containers/sort.h"
 #include "symbols/code/operand_names.h"
 #include "symbols/dwarf/dwarf.h"
 #include "symbols/name/demangle.h"
@@ -102,7 +102,7 @@ static uint32_t instruction_at(const struct code_body *body, uint64_t address)
 
 static void add_costs(struct code_costs *code)
 {
-    const struct profile *profile = code->view->profile;
+    const struct profile *profile = code->slice->profile;
     AUTO_FREE uint32_t *first_site = ids_create(code->list.count);
     uint32_t count = 0;
     for (size_t id = 0; id < code->list.count; id++) {
@@ -118,7 +118,7 @@ static void add_costs(struct code_costs *code)
                 first_site[id] +
                 instruction_at(&code->list.items[id], code->address_of_location[location]);
     }
-    AUTO_FREE struct site_cost *costs = site_costs(code->view, site_of_frame, count);
+    AUTO_FREE struct site_cost *costs = site_costs(code->slice, site_of_frame, count);
     const struct site_cost *next = costs;
     array_each (body, &code->list)
         array_each (decoded, &body->instructions)

@@ -1,6 +1,6 @@
 #include "analysis/code/line_costs.h"
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 
 /* How far past its last costly line a function's end is looked for. */
 enum { MAX_TAIL_LINES = 400 };
@@ -36,15 +36,16 @@ static int by_place(const void *opaque, uint32_t a, uint32_t b)
     return strcmp(left->file, right->file);
 }
 
-static uint32_t *assign_lines(struct line_collector *table, const struct view *view)
+static uint32_t *assign_lines(struct line_collector *table, const struct slice *slice)
 {
-    const struct profile *profile = view->profile;
+    const struct profile *profile = slice->profile;
     AUTO(index_deinit) struct index index = {0};
     uint32_t *line_of_frame = ids_create(profile->frames.count);
     array_reserve(&table->lines, 1);
     for (uint32_t id = 0; id < profile->frames.count; id++) {
         const struct frame *frame = &profile->frames.items[id];
-        struct line_cost line = {view_function(view, id), frame_file(profile, frame), frame->line};
+        struct line_cost line = {view_function(slice->view, id), frame_file(profile, frame),
+                                 frame->line};
         table->wanted = line;
         uint64_t hash =
             hash_add(hash_word((uintptr_t)line.file), map_pair(line.function, line.line));
@@ -55,11 +56,11 @@ static uint32_t *assign_lines(struct line_collector *table, const struct view *v
     return line_of_frame;
 }
 
-void line_costs_init(struct line_costs *costs, const struct view *view)
+void line_costs_init(struct line_costs *costs, const struct slice *slice)
 {
-    struct line_collector table = {.profile = view->profile};
-    AUTO_FREE uint32_t *line_of_frame = assign_lines(&table, view);
-    AUTO_FREE struct site_cost *sites = site_costs(view, line_of_frame, table.lines.count);
+    struct line_collector table = {.profile = slice->profile};
+    AUTO_FREE uint32_t *line_of_frame = assign_lines(&table, slice);
+    AUTO_FREE struct site_cost *sites = site_costs(slice, line_of_frame, table.lines.count);
     AUTO_FREE id_array costly = {0};
     for (uint32_t id = 0; id < table.lines.count; id++) {
         table.lines.items[id].cost = sites[id];
@@ -72,7 +73,7 @@ void line_costs_init(struct line_costs *costs, const struct view *view)
     array_reserve(&costs->lines, costly.count);
     array_each (id, &costly)
         array_push(&costs->lines, table.lines.items[*id]);
-    groups_init_by(&costs->of_function, view->profile->functions.count, &costs->lines, function);
+    groups_init_by(&costs->of_function, slice->profile->functions.count, &costs->lines, function);
     free(table.lines.items);
 }
 

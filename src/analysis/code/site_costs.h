@@ -1,4 +1,4 @@
-/* What places in the code cost, for any division of a view's frames into lines or instructions. */
+/* What places in the code cost, for any division of a slice's frames into lines or instructions. */
 #pragma once
 
 #include "analysis/graph/graph.h"
@@ -13,7 +13,7 @@ struct site_cost {
  * The cost of each of `count` sites, for the caller to free. `site_of_frame` may hold NO_ID for
  * frames that are of no interest.
  */
-NEVER_NULL struct site_cost *site_costs(const struct view *view, const uint32_t *site_of_frame,
+NEVER_NULL struct site_cost *site_costs(const struct slice *slice, const uint32_t *site_of_frame,
                                         size_t count);
 
 static inline bool site_has_cost(const struct site_cost *cost)

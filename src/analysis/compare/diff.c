@@ -209,7 +209,7 @@ static struct change test_total(const struct tester *tester)
     struct difference difference = compare(diff, diff->table.totals);
     /* A timer gives a whole run its samples at a fixed rate, so the count is right to about one. */
     if (tester->uses_yardstick && diff->noise == NOISE_BETWEEN_RUNS &&
-        !diff->table.view->filtered) {
+        !diff->table.slice->view->filtered) {
         double total = mean_of(diff->table.totals.values, diff->table.run_count);
         double variance = mean_of(diff->table.totals.variances, diff->table.run_count);
         if (total > 0 && total * total > variance)
@@ -226,7 +226,7 @@ static int by_change(const void *a, const void *b, void *context)
     int order = COMPARE(fabs(right->new - right->old), fabs(left->new - left->old));
     if (!order)
         order = COMPARE(right->new, left->new);
-    return order ? order : node_compare(diff->table.view, left->node, right->node);
+    return order ? order : node_compare(diff->table.slice, left->node, right->node);
 }
 
 static enum noise find_noise(const struct run_table *table)
@@ -235,21 +235,21 @@ static enum noise find_noise(const struct run_table *table)
         return NOISE_BETWEEN_RUNS;
     if (table->sampled)
         return NOISE_SAMPLING;
-    return view_metric(table->view)->unit == UNIT_NANOSECONDS ? NOISE_UNKNOWN : NOISE_NONE;
+    return slice_metric(table->slice)->unit == UNIT_NANOSECONDS ? NOISE_UNKNOWN : NOISE_NONE;
 }
 
 static bool measures_time(const struct run_table *table)
 {
-    enum unit unit = view_metric(table->view)->unit;
+    enum unit unit = slice_metric(table->slice)->unit;
     return unit == UNIT_NANOSECONDS ||
-           (unit == UNIT_COUNT && table->sampled && table->view->profile->kind != PROFILE_HEAP);
+           (unit == UNIT_COUNT && table->sampled && table->slice->profile->kind != PROFILE_HEAP);
 }
 
-struct error *diff_init(struct diff *diff, const struct view *view, size_t old_runs,
+struct error *diff_init(struct diff *diff, const struct slice *slice, size_t old_runs,
                         size_t new_runs)
 {
     *diff = (struct diff){.old_runs = old_runs, .new_runs = new_runs};
-    TRY(run_table_init(&diff->table, view, old_runs + new_runs));
+    TRY(run_table_init(&diff->table, slice, old_runs + new_runs));
     diff->noise = find_noise(&diff->table);
     size_t row_count = diff->table.nodes.count;
     AUTO_FREE bool *set_aside = allocate_zeroed(row_count, sizeof *set_aside);

@@ -2,7 +2,7 @@
  * What changed between two sets of runs, and whether it is more than noise. docs/regressions.md
  * explains the method.
  *
- * The view is of a profile whose samples are marked with their runs (analysis/compare/runs.h), the
+ * The slice is of a profile whose samples are marked with their runs (analysis/compare/runs.h), the
  * old runs first. run/runs.h loads one.
  */
 #pragma once
@@ -38,7 +38,7 @@ struct diff {
 };
 
 /* Needs diff_deinit() even after an error. */
-MUST_USE struct error *diff_init(struct diff *diff, const struct view *view, size_t old_runs,
+MUST_USE struct error *diff_init(struct diff *diff, const struct slice *slice, size_t old_runs,
                                  size_t new_runs);
 void diff_deinit(struct diff *diff);
 

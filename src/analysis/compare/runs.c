@@ -24,16 +24,15 @@ void mark_run(struct profile *profile, size_t run)
     }
 }
 
-struct profile *copy_run(const struct run_table *table, uint32_t run)
+struct profile *copy_run(const struct profile *all, uint32_t run)
 {
-    const struct profile *all = table->view->profile;
     struct profile *copy = profile_create();
     profile_copy_heading(copy, all);
     AUTO(translation_deinit) struct translation ids;
     translation_init(&ids, copy, all);
     AUTO_FREE id_array stack = {0};
     for (size_t row = 0; row < all->samples.rows.count; row++) {
-        if (run_of_sample(table, row) != run)
+        if (profile_find_label(all, all->samples.rows.items[row].labels, RUN_LABEL)->number != run)
             continue;
         translate_stack(&ids, samples_stack(&all->samples, row), &stack);
         profile_add_sample(copy, IDS_OF(&stack), NO_LABELS, samples_values(&all->samples, row));
@@ -43,30 +42,26 @@ struct profile *copy_run(const struct run_table *table, uint32_t run)
 
 static void find_runs(struct run_table *table)
 {
-    const struct profile *profile = table->view->profile;
+    const struct profile *profile = table->slice->profile;
     size_t set_count = sequences_count(&profile->label_sets);
     table->run_of_labels = allocate_zeroed(set_count, sizeof *table->run_of_labels);
     for (uint32_t id = 0; id < set_count; id++) {
-        struct ids set = sequences_get(&profile->label_sets, id);
-        for (size_t i = 0; i < set.count; i++) {
-            const struct label *label = &profile->labels.items[set.items[i]];
-            if (label->key && strcmp(label->key, RUN_LABEL) == 0 &&
-                (uint64_t)label->number < table->run_count)
-                table->run_of_labels[id] = (uint32_t)label->number;
-        }
+        const struct label *label = profile_find_label(profile, id, RUN_LABEL);
+        if (label && (uint64_t)label->number < table->run_count)
+            table->run_of_labels[id] = (uint32_t)label->number;
     }
 }
 
-static bool has_period_of_metric(const struct view *view)
+static bool has_period_of_metric(const struct slice *slice)
 {
-    return view->profile->period > 0 && view->profile->period_unit == view_metric(view)->unit;
+    return slice->profile->period > 0 && slice->profile->period_unit == slice_metric(slice)->unit;
 }
 
 static void find_sample_counts(struct run_table *table)
 {
-    const struct profile *profile = table->view->profile;
+    const struct profile *profile = table->slice->profile;
     if (profile->kind == PROFILE_HEAP) {
-        bool is_cumulative = starts_with(view_metric(table->view)->name, "alloc_");
+        bool is_cumulative = starts_with(slice_metric(table->slice)->name, "alloc_");
         table->count_metric =
             profile_find_metric(profile, is_cumulative ? "alloc_objects" : "inuse_objects");
         table->size_metric =
@@ -76,15 +71,15 @@ static void find_sample_counts(struct run_table *table)
     }
     table->count_metric = profile->kind == PROFILE_CONTENTION
                               ? profile_find_metric(profile, "contentions")
-                              : profile_sample_metric(profile, table->view->metric);
+                              : profile_sample_metric(profile, table->slice->metric);
     table->sampled =
-        table->count_metric != NO_ID || (has_period_of_metric(table->view) && profile->period > 1);
+        table->count_metric != NO_ID || (has_period_of_metric(table->slice) && profile->period > 1);
 }
 
 /* An object of size s is sampled with p = 1 - exp(-s / period), and then counts 1 / p times. */
 static double heap_variance(const struct run_table *table, const double *values, double value)
 {
-    double period = table->view->profile->period;
+    double period = table->slice->profile->period;
     if (table->count_metric == NO_ID || table->size_metric == NO_ID)
         return fabs(value) * period;
     double objects = fabs(values[table->count_metric]);
@@ -96,8 +91,8 @@ static double heap_variance(const struct run_table *table, const double *values,
 
 static double variance_of_sample(const struct run_table *table, const struct stack_walk *walk)
 {
-    const struct profile *profile = table->view->profile;
-    const double *values = samples_values(table->view->samples, walk->row);
+    const struct profile *profile = table->slice->profile;
+    const double *values = samples_values(table->slice->samples, walk->row);
     if (!table->sampled)
         return 0;
     if (profile->kind == PROFILE_HEAP)
@@ -105,7 +100,7 @@ static double variance_of_sample(const struct run_table *table, const struct sta
     double count = table->count_metric == NO_ID ? 0 : fabs(values[table->count_metric]);
     if (count == 0)
         return fabs(walk->value) *
-               (has_period_of_metric(table->view) ? profile->period : fabs(walk->value));
+               (has_period_of_metric(table->slice) ? profile->period : fabs(walk->value));
     /* Contentions are stored multiplied by the period. */
     if (profile->kind == PROFILE_CONTENTION && profile->period > 1)
         count /= profile->period;
@@ -133,14 +128,14 @@ void measurements_deinit(struct measurements *measurements)
     *measurements = (struct measurements){0};
 }
 
-struct error *run_table_init(struct run_table *table, const struct view *view, size_t run_count)
+struct error *run_table_init(struct run_table *table, const struct slice *slice, size_t run_count)
 {
     *table = (struct run_table){
-        .view = view, .run_count = run_count, .row_of_node = ids_create(view->nodes.count)};
+        .slice = slice, .run_count = run_count, .row_of_node = ids_create(slice->nodes->count)};
     find_runs(table);
     find_sample_counts(table);
-    for (struct stack_walk walk = {.view = view}; stack_walk_next(&walk);) {
-        uint32_t node = view->node_of_frame[walk.frames.items[0]];
+    for (struct stack_walk walk = {.slice = slice}; stack_walk_next(&walk);) {
+        uint32_t node = slice->nodes->of_frame[walk.frames.items[0]];
         if (table->row_of_node[node] == NO_ID) {
             table->row_of_node[node] = (uint32_t)table->nodes.count;
             array_push(&table->nodes, node);
@@ -153,7 +148,7 @@ struct error *run_table_init(struct run_table *table, const struct view *view, s
 
     measurements_init(&table->cells, table->nodes.count * run_count);
     measurements_init(&table->totals, run_count);
-    for (struct stack_walk walk = {.view = view}; stack_walk_next(&walk);) {
+    for (struct stack_walk walk = {.slice = slice}; stack_walk_next(&walk);) {
         run_table_add(table, &walk, run_table_row(table, row_of_walk(table, &walk)));
         run_table_add(table, &walk, table->totals);
     }

@@ -1,10 +1,10 @@
 /*
  * Several runs, or dumps, in one Profile. Each sample carries a label with the number of its run,
- * so the addresses of all runs are named once and one view gives all of them the same nodes.
+ * so the addresses of all runs are named once and one slice gives all of them the same nodes.
  */
 #pragma once
 
-#include "analysis/view/view.h"
+#include "analysis/view/slice.h"
 
 #define RUN_LABEL "[run]"
 
@@ -19,9 +19,9 @@ struct measurements {
     double *values, *variances;
 };
 
-/* The self cost of each node of a view in each run. A zeroed table is empty. */
+/* The self cost of each node of a slice in each run. A zeroed table is empty. */
 struct run_table {
-    const struct view *view;
+    const struct slice *slice;
     size_t run_count;
     id_array nodes;        /* by row; only those with a self cost in some run */
     uint32_t *row_of_node; /* NO_ID for the others */
@@ -34,12 +34,12 @@ struct run_table {
 };
 
 /* Needs run_table_deinit() even after an error. */
-MUST_USE struct error *run_table_init(struct run_table *table, const struct view *view,
+MUST_USE struct error *run_table_init(struct run_table *table, const struct slice *slice,
                                       size_t run_count);
 void run_table_deinit(struct run_table *table);
 
 /* One run as a profile of its own, without labels. */
-NEVER_NULL struct profile *copy_run(const struct run_table *table, uint32_t run);
+NEVER_NULL struct profile *copy_run(const struct profile *all, uint32_t run);
 
 void measurements_init(struct measurements *measurements, size_t count);
 void measurements_deinit(struct measurements *measurements);
@@ -59,14 +59,14 @@ static inline struct measurements run_table_row(const struct run_table *table, s
     return measurements_row(table->cells, row, table->run_count);
 }
 
-/* The run that a sample of the view belongs to. */
+/* The run that a sample of the slice belongs to. */
 static inline uint32_t run_of_sample(const struct run_table *table, size_t sample)
 {
-    return table->run_of_labels[table->view->samples->rows.items[sample].labels];
+    return table->run_of_labels[table->slice->samples->rows.items[sample].labels];
 }
 
 /* The row that the walk's current sample counts toward. */
 static inline uint32_t row_of_walk(const struct run_table *table, const struct stack_walk *walk)
 {
-    return table->row_of_node[table->view->node_of_frame[walk->frames.items[0]]];
+    return table->row_of_node[table->slice->nodes->of_frame[walk->frames.items[0]]];
 }

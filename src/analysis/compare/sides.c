@@ -23,75 +23,80 @@ static uint32_t side_labels(struct profile *profile, uint32_t set, bool is_base)
     return profile_add_label_set(profile, labels.items, labels.count);
 }
 
-/* Adds each sample of a view times its factor; a negative one makes it the base's. */
-static void add_samples(struct profile *both, const struct view *view, const double *factors)
+/* Adds each sample of a slice times its factor; a negative one makes it the base's. */
+static void add_samples(struct profile *both, const struct slice *slice, const double *factors)
 {
     uint32_t columns[MAX_METRICS];
     size_t column_count = both->metrics.count;
     for (size_t i = 0; i < column_count; i++)
-        columns[i] = profile_find_metric(view->profile, both->metrics.items[i].name);
-    both->estimated_stacks |= view->basis == BASIS_ESTIMATED;
+        columns[i] = profile_find_metric(slice->profile, both->metrics.items[i].name);
+    both->estimated_stacks |= slice->basis == BASIS_ESTIMATED;
 
     AUTO(translation_deinit) struct translation ids;
-    translation_init(&ids, both, view->profile);
+    translation_init(&ids, both, slice->profile);
     AUTO_FREE id_array stack = {0};
-    for (size_t row = 0; row < view->samples->rows.count; row++) {
+    for (size_t row = 0; row < slice->samples->rows.count; row++) {
         if (factors[row] == 0)
             continue;
-        translate_stack(&ids, samples_stack(view->samples, row), &stack);
+        translate_stack(&ids, samples_stack(slice->samples, row), &stack);
         double values[MAX_METRICS];
         for (size_t i = 0; i < column_count; i++)
-            values[i] = samples_values(view->samples, row)[columns[i]] * factors[row];
-        uint32_t labels = translate_labels(&ids, view->samples->rows.items[row].labels);
+            values[i] = samples_values(slice->samples, row)[columns[i]] * factors[row];
+        uint32_t labels = translate_labels(&ids, slice->samples->rows.items[row].labels);
         profile_add_sample(both, IDS_OF(&stack), side_labels(both, labels, factors[row] < 0),
                            values);
     }
 }
 
+static void add_all_samples(struct profile *into, const struct slice *slice, double factor)
+{
+    AUTO_FREE double *factors = allocate(slice->samples->rows.count, sizeof *factors);
+    for (size_t row = 0; row < slice->samples->rows.count; row++)
+        factors[row] = factor;
+    add_samples(into, slice, factors);
+}
+
+struct profile *profile_of_stacks(const struct slice *slice)
+{
+    struct profile *profile = profile_create();
+    profile_copy_heading(profile, slice->profile);
+    profile->evidence = EVIDENCE_STACKS;
+    profile->estimated_stacks = true;
+    add_all_samples(profile, slice, 1);
+    return profile;
+}
+
 static struct error *add_side(struct profile *both, const struct profile *side, double sign)
 {
     AUTO(view_deinit) struct view view = {0};
-    const char *metric = both->metrics.items[both->default_metric].name;
-    TRY(view_init(&view, side, &(struct view_options){.metric = metric, .needs_stacks = true}));
-    AUTO_FREE double *factors = allocate(view.samples->rows.count, sizeof *factors);
-    for (size_t row = 0; row < view.samples->rows.count; row++)
-        factors[row] = sign;
-    add_samples(both, &view, factors);
+    TRY(view_init(&view, side, &(struct view_options){0}));
+    uint32_t metric = profile_find_metric(side, both->metrics.items[both->default_metric].name);
+    AUTO(slice_deinit) struct slice slice;
+    slice_init(&slice, &view, (struct slice_options){metric, .needs_stacks = true});
+    add_all_samples(both, &slice, sign);
     return NULL;
 }
 
 struct error *profile_of_sides(const struct profile *before, const struct profile *after,
-                               const struct view *difference, struct profile **both)
+                               const struct profile *difference, uint32_t metric,
+                               struct profile **both)
 {
     *both = profile_create();
-    profile_copy_heading(*both, difference->profile);
+    profile_copy_heading(*both, difference);
     (*both)->evidence = EVIDENCE_STACKS;
-    (*both)->default_metric = difference->metric;
+    (*both)->default_metric = metric;
     TRY(add_side(*both, after, 1));
     return add_side(*both, before, -1);
 }
 
 struct profile *profile_of_runs(const struct run_table *table, const double *factor_of_run)
 {
-    const struct view *view = table->view;
+    const struct slice *slice = table->slice;
     struct profile *profile = profile_create();
-    profile_copy_heading(profile, view->profile);
-    AUTO_FREE double *factors = allocate(view->samples->rows.count, sizeof *factors);
-    for (size_t row = 0; row < view->samples->rows.count; row++)
+    profile_copy_heading(profile, slice->profile);
+    AUTO_FREE double *factors = allocate(slice->samples->rows.count, sizeof *factors);
+    for (size_t row = 0; row < slice->samples->rows.count; row++)
         factors[row] = factor_of_run[run_of_sample(table, row)];
-    add_samples(profile, view, factors);
+    add_samples(profile, slice, factors);
     return profile;
-}
-
-bool *later_side_label_sets(const struct view *view)
-{
-    const struct profile *profile = view->profile;
-    bool *passes = allocate(sequences_count(&profile->label_sets), sizeof *passes);
-    for (uint32_t set = 0; set < sequences_count(&profile->label_sets); set++) {
-        struct ids labels = sequences_get(&profile->label_sets, set);
-        passes[set] = !view->labels_pass || view->labels_pass[set];
-        for (size_t i = 0; i < labels.count; i++)
-            passes[set] &= !has_key(profile, labels.items[i], BASE_LABEL);
-    }
-    return passes;
 }

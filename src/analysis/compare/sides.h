@@ -7,17 +7,15 @@
 
 #include "analysis/compare/runs.h"
 
-#define BASE_LABEL "pprof::base"
-
 /*
- * `difference` is a view of `after` less `before`, and chooses the metrics. `*both` has stacks,
+ * `difference` is `after` less `before`, and has the metrics to keep. `*both` has stacks,
  * estimated if need be, and its first modules are those of `after`. Release it even after an error.
  */
 MUST_USE struct error *profile_of_sides(const struct profile *before, const struct profile *after,
-                                        const struct view *difference, struct profile **both);
+                                        const struct profile *difference, uint32_t metric,
+                                        struct profile **both);
+/* The samples of a slice of arcs, not filtered, as a profile of estimated stacks. */
+NEVER_NULL struct profile *profile_of_stacks(const struct slice *slice);
 /* The sum of a table's runs, each times its factor. Those with a negative one are the base. */
 NEVER_NULL struct profile *profile_of_runs(const struct run_table *table,
                                            const double *factor_of_run);
-
-/* By label set: whether it passes the view's filters and is not the base's. The caller frees it. */
-NEVER_NULL bool *later_side_label_sets(const struct view *view);

@@ -171,24 +171,24 @@ static struct course follow(const struct trend *trend, uint32_t node, struct mea
                            shape_of(trend, dumps, critical), NO_ID};
 }
 
-static uint32_t stack_of(const struct view *view, size_t sample)
+static uint32_t stack_of(const struct slice *slice, size_t sample)
 {
-    return view->samples->rows.items[sample].stack;
+    return slice->samples->rows.items[sample].stack;
 }
 
 static void find_fastest_stacks(struct trend *trend)
 {
     const struct run_table *table = &trend->table;
-    const struct view *view = table->view;
+    const struct slice *slice = table->slice;
     AUTO_FREE double *growth =
-        allocate_zeroed(sequences_count(&view->samples->stacks), sizeof *growth);
+        allocate_zeroed(sequences_count(&slice->samples->stacks), sizeof *growth);
     /* The small constant lets the larger of two stacks that do not grow win. */
-    for (struct stack_walk walk = {.view = view}; stack_walk_next(&walk);)
-        growth[stack_of(view, walk.row)] +=
+    for (struct stack_walk walk = {.slice = slice}; stack_walk_next(&walk);)
+        growth[stack_of(slice, walk.row)] +=
             walk.value * (slope_weight(run_of_sample(table, walk.row), table->run_count) + 1e-12);
-    for (struct stack_walk walk = {.view = view}; stack_walk_next(&walk);) {
+    for (struct stack_walk walk = {.slice = slice}; stack_walk_next(&walk);) {
         uint32_t *best = &trend->rows.items[row_of_walk(table, &walk)].sample;
-        if (*best == NO_ID || growth[stack_of(view, walk.row)] > growth[stack_of(view, *best)])
+        if (*best == NO_ID || growth[stack_of(slice, walk.row)] > growth[stack_of(slice, *best)])
             *best = (uint32_t)walk.row;
     }
 }
@@ -197,12 +197,12 @@ static void find_fastest_stacks(struct trend *trend)
 static void find_hidden_leaks(struct trend *trend, double critical)
 {
     const struct run_table *table = &trend->table;
-    const struct view *view = table->view;
+    const struct slice *slice = table->slice;
     AUTO(measurements_deinit) struct measurements stacks;
     measurements_init(&stacks, trend->rows.count * table->run_count);
-    for (struct stack_walk walk = {.view = view}; stack_walk_next(&walk);) {
+    for (struct stack_walk walk = {.slice = slice}; stack_walk_next(&walk);) {
         uint32_t row = row_of_walk(table, &walk);
-        if (stack_of(view, walk.row) == stack_of(view, trend->rows.items[row].sample))
+        if (stack_of(slice, walk.row) == stack_of(slice, trend->rows.items[row].sample))
             run_table_add(table, &walk, measurements_row(stacks, row, table->run_count));
     }
     for (size_t row = 0; row < trend->rows.count; row++) {
@@ -226,14 +226,14 @@ static int by_suspicion(const void *a, const void *b, void *context)
         order = COMPARE(fabs(right->growth), fabs(left->growth));
     if (!order)
         order = COMPARE(last_of(right->values, count), last_of(left->values, count));
-    return order ? order : node_compare(trend->table.view, left->node, right->node);
+    return order ? order : node_compare(trend->table.slice, left->node, right->node);
 }
 
-struct error *trend_init(struct trend *trend, const struct view *view, size_t dump_count)
+struct error *trend_init(struct trend *trend, const struct slice *slice, size_t dump_count)
 {
-    *trend = (struct trend){.cumulative = starts_with(view_metric(view)->name, "alloc_")};
+    *trend = (struct trend){.cumulative = starts_with(slice_metric(slice)->name, "alloc_")};
     const struct run_table *table = &trend->table;
-    TRY(run_table_init(&trend->table, view, dump_count));
+    TRY(run_table_init(&trend->table, slice, dump_count));
     double critical = dump_count > 2 ? student_critical(CHANCE_SLOPE, dump_count - 2) : 0;
     trend->total = follow(trend, NO_ID, table->totals, critical);
     for (size_t row = 0; row < table->nodes.count; row++) {

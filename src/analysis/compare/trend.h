@@ -1,7 +1,7 @@
 /*
  * What grows across a series of dumps. docs/leaks.md explains the method.
  *
- * The view is of a profile whose samples are marked with their dumps (analysis/compare/runs.h).
+ * The slice is of a profile whose samples are marked with their dumps (analysis/compare/runs.h).
  * run/runs.h loads one.
  */
 #pragma once
@@ -22,7 +22,7 @@ struct course {
     const double *values; /* one per dump */
     double growth;        /* per dump: the slope of the least-squares line */
     enum shape shape;
-    uint32_t sample; /* one with the stack that grew most, for view_stack(); NO_ID for the total */
+    uint32_t sample; /* one with the stack that grew most, for slice_stack(); NO_ID for the total */
 };
 
 /* A zeroed one is empty. */
@@ -34,7 +34,8 @@ struct trend {
 };
 
 /* There are at least two dumps. Needs trend_deinit() even after an error. */
-MUST_USE struct error *trend_init(struct trend *trend, const struct view *view, size_t dump_count);
+MUST_USE struct error *trend_init(struct trend *trend, const struct slice *slice,
+                                  size_t dump_count);
 void trend_deinit(struct trend *trend);
 
 /* "leak", "rising", "levels off", "steady" or "shrinks". */

@@ -3,14 +3,14 @@
 #include "model/builder.h"
 #include "model/calls.h"
 
-struct collector {
+struct record_collector {
     struct call_records *costs;
     const struct profile *profile;
     uint32_t *files; /* by frame */
 };
 
-static void add_record(const struct collector *collector, const uint32_t *key, const double *values,
-                       uint64_t calls)
+static void add_record(const struct record_collector *collector, const uint32_t *key,
+                       const double *values, uint64_t calls)
 {
     u64_array *counts = &collector->costs->calls;
     uint32_t row =
@@ -20,7 +20,7 @@ static void add_record(const struct collector *collector, const uint32_t *key, c
     add_saturating(&counts->items[row], calls);
 }
 
-static void enter(const struct collector *collector, uint32_t *key, uint32_t routine,
+static void enter(const struct record_collector *collector, uint32_t *key, uint32_t routine,
                   uint32_t frame)
 {
     key[KEY_ROUTINE] = routine;
@@ -30,7 +30,7 @@ static void enter(const struct collector *collector, uint32_t *key, uint32_t rou
     key[KEY_CALLEE_LINE] = 0;
 }
 
-static void add_call(const struct collector *collector, uint32_t *key, uint32_t callee,
+static void add_call(const struct record_collector *collector, uint32_t *key, uint32_t callee,
                      const double *values, uint64_t calls)
 {
     key[KEY_CALLEE] = callee;
@@ -38,7 +38,7 @@ static void add_call(const struct collector *collector, uint32_t *key, uint32_t 
     add_record(collector, key, values, calls);
 }
 
-static void add_stacks(const struct collector *collector)
+static void add_stacks(const struct record_collector *collector)
 {
     const struct profile *profile = collector->profile;
     AUTO_FREE uint32_t *last_row = ids_create(profile->functions.count);
@@ -63,14 +63,15 @@ static void add_stacks(const struct collector *collector)
 }
 
 /* With arcs, inlined code stays in its host, under the file and line where it was written. */
-static void enter_location(const struct collector *collector, uint32_t *key, uint32_t location)
+static void enter_location(const struct record_collector *collector, uint32_t *key,
+                           uint32_t location)
 {
     const struct profile *profile = collector->profile;
     enter(collector, key, location_host(profile, location)->function * 2,
           profile->locations.items[location].first_frame);
 }
 
-static void add_arcs(const struct collector *collector, bool keep_clones)
+static void add_arcs(const struct record_collector *collector, bool keep_clones)
 {
     const struct profile *profile = collector->profile;
     uint32_t key[KEY_LENGTH];
@@ -103,7 +104,7 @@ void call_records_init(struct call_records *costs, struct profile *snapshot, boo
         if (file)
             files[id] = string_pool_id(&snapshot->strings, text_of(file));
     }
-    struct collector collector = {costs, snapshot, files};
+    struct record_collector collector = {costs, snapshot, files};
     if (snapshot->evidence == EVIDENCE_STACKS)
         add_stacks(&collector);
     else

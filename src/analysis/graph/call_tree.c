@@ -3,7 +3,8 @@
 #include <math.h>
 
 #include "analysis/graph/graph.h"
-#include "base/sort.h"
+#include "base/cancel.h"
+#include "base/containers/sort.h"
 
 /* A step of a path is a node, with this bit set if the frame is inlined. */
 #define INLINED 0x80000000U
@@ -22,7 +23,7 @@ struct bud {
 };
 
 struct grower {
-    const struct view *view;
+    const struct slice *slice;
     const struct call_tree_options *options;
     struct call_tree *tree;
     id_array steps;
@@ -45,7 +46,7 @@ static void add_steps(struct grower *self, const id_array *frames, const uint32_
         uint32_t frame = frames->items[self->options->inverted ? i : frames->count - 1 - i];
         uint32_t step = step_of_frame[frame];
         bool is_other_node = !i || (step ^ next[-1]) & ~INLINED; /* the quick, usual answer */
-        if (is_other_node || !view_is_same_call(self->view, frame, previous))
+        if (is_other_node || !slice_is_same_call(self->slice, frame, previous))
             *next++ = step;
         previous = frame;
     }
@@ -54,22 +55,22 @@ static void add_steps(struct grower *self, const id_array *frames, const uint32_
 
 static struct bud collect_paths(struct grower *self)
 {
-    const struct view *view = self->view;
-    AUTO_FREE uint32_t *step_of_frame = ids_create(view->profile->frames.count);
-    for (uint32_t frame = 0; frame < view->profile->frames.count; frame++)
+    const struct slice *slice = self->slice;
+    AUTO_FREE uint32_t *step_of_frame = ids_create(slice->profile->frames.count);
+    for (uint32_t frame = 0; frame < slice->profile->frames.count; frame++)
         step_of_frame[frame] =
-            view->node_of_frame[frame] | (frame_is_inlined(view->profile, frame) ? INLINED : 0);
+            slice->nodes->of_frame[frame] | (frame_is_inlined(slice->profile, frame) ? INLINED : 0);
 
     struct bud root = {.branch = {.node = NO_ID, .parent = NO_ID}};
     AUTO_FREE id_array frames = {0};
-    array_reserve(&self->steps, view->samples->stacks.items.count);
-    array_reserve(&self->paths, view->samples->rows.count);
-    for (uint32_t row = 0; row < view->samples->rows.count; row++) {
+    array_reserve(&self->steps, slice->samples->stacks.items.count);
+    array_reserve(&self->paths, slice->samples->rows.count);
+    for (uint32_t row = 0; row < slice->samples->rows.count; row++) {
         struct path path = {.next = self->steps.count, .row = row};
-        path.value = samples_values(view->samples, row)[view->metric];
+        path.value = samples_values(slice->samples, row)[slice->metric];
         path.weight = self->options->weights ? self->options->weights[row] : fabs(path.value);
         self->tree->ends[row] = (struct sample_end){NO_ID, NO_ID};
-        if (path.weight == 0 || !view_stack(view, row, &frames))
+        if (path.weight == 0 || !slice_stack(slice, row, &frames))
             continue;
         add_steps(self, &frames, step_of_frame);
         path.left = (uint32_t)(self->steps.count - path.next);
@@ -196,7 +197,7 @@ static int by_parent(const void *context, uint32_t a, uint32_t b)
     int order = COMPARE(left->parent, right->parent);
     if (!order && !self->options->by_name)
         order = COMPARE(right->weight, left->weight);
-    return order ? order : node_compare(self->view, left->node, right->node);
+    return order ? order : node_compare(self->slice, left->node, right->node);
 }
 
 /* Branches were grown after their parents, so one pass sizes them and another places them. */
@@ -225,18 +226,18 @@ static void order_depth_first(struct grower *self)
     }
     tree->branches.items = placed;
     tree->branches.capacity = count;
-    for (size_t row = 0; row < self->view->samples->rows.count; row++)
+    for (size_t row = 0; row < self->slice->samples->rows.count; row++)
         if (tree->ends[row].branch != NO_ID)
             tree->ends[row].branch = place[tree->ends[row].branch];
 }
 
-void call_tree_init(struct call_tree *tree, const struct view *view,
+void call_tree_init(struct call_tree *tree, const struct slice *slice,
                     const struct call_tree_options *options)
 {
-    *tree = (struct call_tree){.ends = allocate(view->samples->rows.count, sizeof *tree->ends)};
-    struct grower self = {view, options, tree, .child_of_node = ids_create(view->nodes.count)};
+    *tree = (struct call_tree){.ends = allocate(slice->samples->rows.count, sizeof *tree->ends)};
+    struct grower self = {slice, options, tree, .child_of_node = ids_create(slice->nodes->count)};
     grow(&self, collect_paths(&self));
-    while (self.heap.count &&
+    while (self.heap.count && !is_cancelled() &&
            (!options->max_branches || tree->branches.count <= options->max_branches))
         grow(&self, heap_pop(&self));
     array_each (bud, &self.heap)

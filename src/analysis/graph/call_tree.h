@@ -1,12 +1,12 @@
 /*
- * A view's stacks merged into a tree, from the roots down or from the leaves up.
+ * A slice's stacks merged into a tree, from the roots down or from the leaves up.
  *
  * The tree grows heaviest branch first, by splitting each branch's samples on their next frame. So
  * a branch that is too thin, or beyond the budget, costs nothing: it is never split.
  */
 #pragma once
 
-#include "analysis/view/view.h"
+#include "analysis/view/slice.h"
 
 /* Zero is the default throughout. */
 struct call_tree_options {
@@ -14,12 +14,12 @@ struct call_tree_options {
     bool by_name;        /* siblings in order of name, rather than heaviest first */
     double thinnest;     /* leave out branches that weigh less */
     size_t max_branches; /* keep only this many, the heaviest; 0 for no limit */
-    /* By row of the view's samples; those with 0 are left out. NULL for the size of each value. */
+    /* By row of the slice's samples; those with 0 are left out. NULL for the size of each value. */
     const double *weights;
 };
 
 struct tree_branch {
-    uint32_t node;   /* of the view; NO_ID for the root */
+    uint32_t node;   /* of the slice; NO_ID for the root */
     uint32_t parent; /* NO_ID for the root */
     uint32_t depth;  /* 0 for the root */
     uint32_t end;    /* the first branch after its descendants, and so its next sibling if any */
@@ -43,7 +43,7 @@ struct call_tree {
     struct sample_end *ends; /* by row */
 };
 
-/* The view must have stacks. */
-void call_tree_init(struct call_tree *tree, const struct view *view,
+/* The slice must have stacks. */
+void call_tree_init(struct call_tree *tree, const struct slice *slice,
                     const struct call_tree_options *options);
 void call_tree_deinit(struct call_tree *tree);

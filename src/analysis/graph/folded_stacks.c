@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 #include "model/translation.h"
 
 /* Each sample's shares of all the metrics, added, so that no metric is folded away for another. */
@@ -55,14 +55,14 @@ static void add_row(struct row_table *table, struct folded_row row, const double
         stacks->values.items[id * metric_count + metric] += values[metric];
 }
 
-void folded_stacks_init(struct folded_stacks *stacks, const struct view *view,
+void folded_stacks_init(struct folded_stacks *stacks, const struct slice *slice,
                         struct folding_limits limits)
 {
-    const struct samples *samples = view->samples;
+    const struct samples *samples = slice->samples;
     *stacks = (struct folded_stacks){0};
     AUTO_FREE double *weights = weigh_samples(samples);
     call_tree_init(
-        &stacks->tree, view,
+        &stacks->tree, slice,
         &(struct call_tree_options){.max_branches = limits.branches, .weights = weights});
 
     AUTO_FREE uint32_t *order = ids_in_order(samples->rows.count);
@@ -103,11 +103,11 @@ static uint32_t named_location(struct profile *profile, const char *name)
         profile, (struct frame){.function = profile_add_function(profile, function)});
 }
 
-static uint32_t location_of_node(struct translation *ids, const struct view *view, uint32_t id,
+static uint32_t location_of_node(struct translation *ids, const struct slice *slice, uint32_t id,
                                  uint32_t *known)
 {
-    const struct node *node = &view->nodes.items[id];
-    if (known[id] == NO_ID && view->options.granularity != BY_FUNCTION)
+    const struct node *node = &slice->nodes->items[id];
+    if (known[id] == NO_ID && slice->nodes->granularity != BY_FUNCTION)
         known[id] = named_location(ids->into, node->name);
     if (known[id] == NO_ID)
         known[id] = profile_add_frame_location(
@@ -115,26 +115,26 @@ static uint32_t location_of_node(struct translation *ids, const struct view *vie
     return known[id];
 }
 
-struct profile *folded_stacks_profile(const struct folded_stacks *stacks, const struct view *view)
+struct profile *folded_stacks_profile(const struct folded_stacks *stacks, const struct slice *slice)
 {
     struct profile *profile = profile_create();
-    profile_copy_heading(profile, view->profile);
+    profile_copy_heading(profile, slice->profile);
     profile->evidence = EVIDENCE_STACKS;
-    profile->estimated_stacks = view->basis == BASIS_ESTIMATED;
+    profile->estimated_stacks = slice->basis == BASIS_ESTIMATED;
     AUTO(translation_deinit) struct translation ids;
-    translation_init(&ids, profile, view->profile);
-    AUTO_FREE uint32_t *known = ids_create(view->nodes.count);
+    translation_init(&ids, profile, slice->profile);
+    AUTO_FREE uint32_t *known = ids_create(slice->nodes->count);
     AUTO_FREE id_array stack = {0};
     for (size_t i = 0; i < stacks->rows.count; i++) {
         const struct folded_row *row = &stacks->rows.items[i];
         const struct tree_branch *branches = stacks->tree.branches.items;
         stack.count = 0;
         if (row->leaf != NO_ID)
-            array_push(&stack, location_of_node(&ids, view, row->leaf, known));
+            array_push(&stack, location_of_node(&ids, slice, row->leaf, known));
         if (row->is_folded)
             array_push(&stack, named_location(profile, FOLDED_NAME));
         for (uint32_t at = row->branch; at; at = branches[at].parent)
-            array_push(&stack, location_of_node(&ids, view, branches[at].node, known));
+            array_push(&stack, location_of_node(&ids, slice, branches[at].node, known));
         profile_add_sample(profile, IDS_OF(&stack), translate_labels(&ids, row->labels),
                            stacks->values.items + i * profile->metrics.count);
     }

@@ -1,5 +1,5 @@
 /*
- * All of a view's stacks, for every metric and label, in bounded space.
+ * All of a slice's stacks, for every metric and label, in bounded space.
  *
  * The heaviest branches of the call tree are kept. A stack that goes on beyond them is folded: it
  * keeps its way to there and, as far as there is room, its leaf. No value is lost, so every total
@@ -24,7 +24,7 @@ struct folded_stacks {
     struct call_tree tree;
     ARRAY(struct folded_row) rows;
     double_array values;                   /* rows x metrics */
-    size_t folded_count, unlabelled_count; /* of the view's samples */
+    size_t folded_count, unlabelled_count; /* of the slice's samples */
 };
 
 struct folding_limits {
@@ -33,10 +33,10 @@ struct folding_limits {
     size_t labelled_rows; /* once there are this many, the remaining samples lose their labels */
 };
 
-void folded_stacks_init(struct folded_stacks *stacks, const struct view *view,
+void folded_stacks_init(struct folded_stacks *stacks, const struct slice *slice,
                         struct folding_limits limits);
 void folded_stacks_deinit(struct folded_stacks *stacks);
 
 /* The same as a profile that has only functions, with no lines or addresses. */
 NEVER_NULL struct profile *folded_stacks_profile(const struct folded_stacks *stacks,
-                                                 const struct view *view);
+                                                 const struct slice *slice);

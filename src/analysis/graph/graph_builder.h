@@ -1,7 +1,7 @@
 /* What graph.c and graph_arcs.c share while they fill a Graph. */
 #pragma once
 
-#include "analysis/graph/graph.h"
+#include "analysis/graph/graph_tables.h"
 
 /* Kept apart from `struct cost`, so that the hottest loop stays within the cache. */
 struct tally {
@@ -26,6 +26,3 @@ void builder_add_path(struct graph_builder *builder, const id_array *frames, dou
 void builder_flush(struct graph_builder *builder);
 /* Valid until the next edge is made. */
 struct edge *builder_edge(struct graph_builder *builder, uint32_t caller, uint32_t callee);
-
-/* Adds call counts and cycles, and the cost of calls if the view has no stacks to give it. */
-void builder_add_arcs(struct graph_builder *builder);

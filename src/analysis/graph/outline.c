@@ -2,8 +2,7 @@
 
 #include <math.h>
 
-#include "analysis/view/estimate.h"
-#include "base/sort.h"
+#include "base/containers/sort.h"
 #include "model/user_code.h"
 
 /* More lines than this for each box make a tangle. */
@@ -39,14 +38,14 @@ static double interest_of(const struct outliner *self, uint32_t node)
     double total = fabs(graph->costs[node].total);
     double in = main_edge_cost(graph, &graph->edges_in, node);
     double out = main_edge_cost(graph, &graph->edges_out, node);
-    const char *name = graph->view->nodes.items[node].name;
+    const char *name = graph->slice->nodes->items[node].name;
     if (strcmp(name, "main") == 0 || strcmp(name, "main.main") == 0)
         return INFINITY;
     if (in < 0)
         return own + total;
     double divided = MAX(total - own - MAX(out, 0), 0);
     double joined = MAX(total - in, 0);
-    bool is_own = is_user_code(graph->view->profile, graph->view->nodes.items[node].frame);
+    bool is_own = is_user_code(graph->slice->profile, graph->slice->nodes->items[node].frame);
     return 2 * own + divided + joined / 2 +
            MIN(total, self->outline->whole / 4) / (is_own ? 6 : 50);
 }
@@ -71,13 +70,13 @@ static void choose_nodes(struct outliner *self)
     size_t limit = self->limits->nodes ? self->limits->nodes : SIZE_MAX;
     bool fits = self->limits->nodes && present.count <= limit;
     double least = outline->whole * self->limits->node_fraction;
-    AUTO_FREE double *interest = allocate_zeroed(graph->view->nodes.count, sizeof *interest);
+    AUTO_FREE double *interest = allocate_zeroed(graph->slice->nodes->count, sizeof *interest);
     AUTO_FREE id_array chosen = {0};
     array_each (node, &present) {
         const struct cost *cost = &graph->costs[*node];
         interest[*node] = interest_of(self, *node);
         if (MAX(fabs(cost->total), fabs(cost->self)) >= least || isinf(interest[*node]) ||
-            (fits && graph->view->profile->evidence == EVIDENCE_COUNTED_ARCS))
+            (fits && graph->slice->profile->evidence == EVIDENCE_COUNTED_ARCS))
             array_push(&chosen, *node);
     }
     sort_ids(chosen.items, chosen.count, by_descending, interest);
@@ -88,18 +87,18 @@ static void choose_nodes(struct outliner *self)
             array_push(&outline->nodes, *node);
 }
 
-static void add_bridges_of_stacks(struct outliner *self, const struct view *view)
+static void add_bridges_of_stacks(struct outliner *self, const struct slice *slice)
 {
     AUTO(map_deinit) struct map ids = {0};
     AUTO_FREE ARRAY(size_t) last_rows = {0}; /* a recursive stack counts once */
     array_reserve(&last_rows, 1);
     array_reserve(&self->links, 1);
     size_t first = self->links.count;
-    for (struct stack_walk walk = {.view = view}; stack_walk_next(&walk);) {
+    for (struct stack_walk walk = {.slice = slice}; stack_walk_next(&walk);) {
         uint32_t callee = NO_ID;
         bool has_gap = false;
         array_each (frame, &walk.frames) {
-            uint32_t node = view->node_of_frame[*frame];
+            uint32_t node = slice->nodes->of_frame[*frame];
             if (self->kept[node] && has_gap && callee != NO_ID && callee != node) {
                 uint32_t *id = map_slot(&ids, map_pair(node, callee));
                 if (*id == NO_ID) {
@@ -108,7 +107,7 @@ static void add_bridges_of_stacks(struct outliner *self, const struct view *view
                     array_push(&self->links, (struct link){{node, callee}, .is_bridge = true});
                 }
                 /* A sum would be mistaken for a mean, so beside those a bridge has no cost. */
-                if (last_rows.items[*id] != walk.row && !view->options.mean)
+                if (last_rows.items[*id] != walk.row && !slice->view->options.mean)
                     self->links.items[first + *id].edge.cost += walk.value;
                 last_rows.items[*id] = walk.row;
             }
@@ -143,16 +142,17 @@ static uint32_t find_ancestor(const struct outliner *self, uint32_t start, uint3
 /* Calls that cost nothing are in no estimated stack, so their bridges come from the arcs. */
 static void add_bridges_of_arcs(struct outliner *self)
 {
-    struct view view = *self->graph->view;
-    AUTO(samples_deinit) struct samples stacks;
-    estimate_stacks(view.profile, &view.calls, view.metric, &stacks);
-    view.samples = &stacks;
-    add_bridges_of_stacks(self, &view);
+    struct slice_options options = self->graph->slice->options;
+    options.needs_stacks = true;
+    options.warnings = NULL;
+    AUTO(slice_deinit) struct slice slice;
+    slice_init(&slice, self->graph->slice->view, options);
+    add_bridges_of_stacks(self, &slice);
 
-    AUTO_FREE bool *is_reached = allocate_zeroed(view.nodes.count, sizeof *is_reached);
+    AUTO_FREE bool *is_reached = allocate_zeroed(slice.nodes->count, sizeof *is_reached);
     array_each (link, &self->links)
         is_reached[link->edge.callee] |= link->edge.caller != link->edge.callee;
-    AUTO_FREE uint32_t *visitor = ids_create(view.nodes.count);
+    AUTO_FREE uint32_t *visitor = ids_create(slice.nodes->count);
     array_each (node, &self->outline->nodes) {
         uint32_t ancestor = is_reached[*node] ? NO_ID : find_ancestor(self, *node, visitor);
         if (ancestor != NO_ID)
@@ -168,8 +168,8 @@ static void find_links(struct outliner *self)
             array_push(&self->links, (struct link){*edge});
     if (self->outline->nodes.count == self->outline->present_count)
         return;
-    if (graph->view->has_stacks)
-        add_bridges_of_stacks(self, graph->view);
+    if (graph->slice->has_stacks)
+        add_bridges_of_stacks(self, graph->slice);
     else
         add_bridges_of_arcs(self);
 }
@@ -183,8 +183,8 @@ static int by_link_cost(const void *context, uint32_t a, uint32_t b)
     if (!order)
         order = COMPARE(right->calls, left->calls);
     if (!order)
-        order = node_compare(self->graph->view, left->caller, right->caller);
-    return order ? order : node_compare(self->graph->view, left->callee, right->callee);
+        order = node_compare(self->graph->slice, left->caller, right->caller);
+    return order ? order : node_compare(self->graph->slice, left->callee, right->callee);
 }
 
 /* Each node keeps its costliest link in and out, so none floats. The others compete for room. */
@@ -194,7 +194,7 @@ static void choose_links(struct outliner *self)
     enum { HAS_IN = 1, HAS_OUT = 2 };
     AUTO_FREE uint32_t *order = ids_in_order(self->links.count);
     sort_ids(order, self->links.count, by_link_cost, self);
-    AUTO_FREE uint8_t *linked = allocate_zeroed(self->graph->view->nodes.count, 1);
+    AUTO_FREE uint8_t *linked = allocate_zeroed(self->graph->slice->nodes->count, 1);
     double room =
         self->limits->nodes ? (LINKS_PER_NODE - 1) * (double)self->limits->nodes : INFINITY;
     double least = outline->whole * self->limits->edge_fraction;
@@ -231,9 +231,9 @@ static void number_cycles(struct outliner *self)
     for (size_t i = 0; i < outline->links.count; i++)
         callees[i] = outline->links.items[i].edge.callee;
     AUTO(groups_deinit) struct groups out;
-    groups_init_by(&out, graph->view->nodes.count, &outline->links, edge.caller);
+    groups_init_by(&out, graph->slice->nodes->count, &outline->links, edge.caller);
     AUTO(components_deinit) struct components components;
-    components_init(&components, graph->view->nodes.count, &out, callees);
+    components_init(&components, graph->slice->nodes->count, &out, callees);
     uint32_t count = 0;
     array_each (node, &outline->nodes) {
         struct ids members = groups_get(&components.members, components.of_node[*node]);
@@ -248,7 +248,7 @@ static void number_cycles(struct outliner *self)
 void outline_init(struct outline *outline, const struct graph *graph,
                   const struct outline_limits *limits)
 {
-    size_t node_count = graph->view->nodes.count;
+    size_t node_count = graph->slice->nodes->count;
     *outline = (struct outline){.cycles = allocate_zeroed(node_count, sizeof *outline->cycles)};
     struct outliner self = {graph, limits, outline, allocate_zeroed(node_count, sizeof(bool))};
     choose_nodes(&self);

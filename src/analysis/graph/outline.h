@@ -21,7 +21,7 @@ struct link {
 struct outline {
     id_array nodes;           /* costliest first */
     ARRAY(struct link) links; /* the same */
-    uint32_t *cycles;         /* by node of the view: from 1, or 0 for none */
+    uint32_t *cycles;         /* by node of the slice: from 1, or 0 for none */
     size_t present_count;     /* of the nodes before pruning */
     double whole;             /* the size of what the filters keep */
 };

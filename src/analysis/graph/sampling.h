@@ -4,4 +4,4 @@
 #include "analysis/graph/graph.h"
 
 /* The variance of a self value: 0 in an exact profile, NAN if the way it sampled is unknown. */
-double sampling_variance(const struct view *view, const struct cost *cost);
+double sampling_variance(const struct slice *slice, const struct cost *cost);

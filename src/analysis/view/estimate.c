@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 
 enum {
     THINNEST_SHARE = 50000,

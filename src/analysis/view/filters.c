@@ -25,25 +25,32 @@ static bool string_matches(struct pattern *pattern, struct map *known, const cha
     return *matches;
 }
 
-static uint8_t *marks_of(struct view *view)
+struct marker {
+    const struct profile *profile;
+    bool keep_clones;
+    uint8_t **marks;
+};
+
+static uint8_t *marks_of(const struct marker *marker)
 {
-    if (!view->frame_marks)
-        view->frame_marks = allocate_zeroed(view->profile->frames.count, 1);
-    return view->frame_marks;
+    if (!*marker->marks)
+        *marker->marks = allocate_zeroed(marker->profile->frames.count, 1);
+    return *marker->marks;
 }
 
-static struct error *mark_matches(struct view *view, const char *source, const char *option,
-                                  enum mark mark)
+static struct error *mark_matches(const struct marker *marker, const char *source,
+                                  const char *option, enum mark mark)
 {
     if (!source)
         return NULL;
     AUTO(pattern_release) struct pattern *pattern = NULL;
     TRY(pattern_create(source, option, &pattern));
     AUTO(map_deinit) struct map known = {0};
-    const struct profile *profile = view->profile;
-    uint8_t *marks = marks_of(view);
+    const struct profile *profile = marker->profile;
+    uint8_t *marks = marks_of(marker);
     for (uint32_t id = 0; id < profile->frames.count; id++) {
-        const struct function *function = &profile->functions.items[view_function(view, id)];
+        const struct function *function =
+            &profile->functions.items[frame_function(profile, id, marker->keep_clones)];
         const char *file = profile->frames.items[id].file;
         if (string_matches(pattern, &known, function->name) ||
             (mark != PRUNE_FROM &&
@@ -55,25 +62,22 @@ static struct error *mark_matches(struct view *view, const char *source, const c
     return pattern_check(pattern);
 }
 
-struct error *mark_frames(struct view *view)
+struct error *mark_frames(const struct profile *profile, const struct view_options *options,
+                          uint8_t **marks)
 {
-    const struct view_options *options = &view->options;
-    TRY(mark_matches(view, options->focus, "--focus", FOCUS));
-    TRY(mark_matches(view, options->ignore, "--ignore", IGNORE));
-    TRY(mark_matches(view, options->hide, "--hide", HIDE));
-    TRY(mark_matches(view, options->show, "--show", SHOW));
-    TRY(mark_matches(view, options->show_from, "--show-from", SHOW_FROM));
-    TRY(mark_matches(view, options->prune_from, "--prune-from", PRUNE_FROM));
-    if (options->blame_user_code) {
-        uint8_t *marks = marks_of(view);
-        for (uint32_t id = 0; id < view->profile->frames.count; id++)
-            marks[id] |= is_user_code(view->profile, id) ? 0 : LIBRARY;
-    }
+    struct marker marker = {profile, options->keep_clones, marks};
+    TRY(mark_matches(&marker, options->focus, "--focus", FOCUS));
+    TRY(mark_matches(&marker, options->ignore, "--ignore", IGNORE));
+    TRY(mark_matches(&marker, options->hide, "--hide", HIDE));
+    TRY(mark_matches(&marker, options->show, "--show", SHOW));
+    TRY(mark_matches(&marker, options->show_from, "--show-from", SHOW_FROM));
+    TRY(mark_matches(&marker, options->prune_from, "--prune-from", PRUNE_FROM));
+    for (uint32_t id = 0; options->blame_user_code && id < profile->frames.count; id++)
+        marks_of(&marker)[id] |= is_user_code(profile, id) ? 0 : LIBRARY;
     /* An inlined call that is not shown still decides whether its stack is kept. */
-    for (uint32_t id = 0;
-         options->no_inlines && view->frame_marks && id < view->profile->frames.count; id++)
-        if (frame_is_inlined(view->profile, id))
-            view->frame_marks[id + 1] |= view->frame_marks[id] & (FOCUS | IGNORE);
+    for (uint32_t id = 0; options->no_inlines && *marks && id < profile->frames.count; id++)
+        if (frame_is_inlined(profile, id))
+            (*marks)[id + 1] |= (*marks)[id] & (FOCUS | IGNORE);
     return NULL;
 }
 
@@ -93,10 +97,8 @@ static size_t first_marked(const uint8_t *marks, const id_array *frames, uint8_t
     return 0;
 }
 
-void filter_frames(const struct view *view, id_array *frames)
+void filter_frames(const uint8_t *marks, const struct view_options *options, id_array *frames)
 {
-    const struct view_options *options = &view->options;
-    const uint8_t *marks = view->frame_marks;
     unsigned seen = 0;
     size_t kept = 0;
     array_each (frame, frames) {

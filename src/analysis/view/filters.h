@@ -1,10 +1,12 @@
 /* The filters of a view that work on frames. */
 #pragma once
 
-#include "analysis/view/view.h"
+#include "analysis/view/options.h"
+#include "base/error.h"
+#include "model/profile.h"
 
-/* Sets `frame_marks` to which patterns each frame matches, or leaves it NULL if there are none. */
-MUST_USE struct error *mark_frames(struct view *view);
-
+/* Sets `*marks` to which patterns each frame matches, or leaves it NULL if there are none. */
+MUST_USE struct error *mark_frames(const struct profile *profile,
+                                   const struct view_options *options, uint8_t **marks);
 /* Applies the marks to a stack, leaf first. It is left empty if it is discarded. */
-void filter_frames(const struct view *view, id_array *frames);
+void filter_frames(const uint8_t *marks, const struct view_options *options, id_array *frames);

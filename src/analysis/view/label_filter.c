@@ -69,10 +69,9 @@ static bool set_has_match(const struct profile *profile, uint32_t set, const boo
     return false;
 }
 
-static struct error *apply_condition(struct view *view, const char *condition, const char *option,
-                                     bool keep)
+static struct error *apply_condition(const struct profile *profile, const char *condition,
+                                     const char *option, bool keep, bool **passes)
 {
-    const struct profile *profile = view->profile;
     size_t set_count = sequences_count(&profile->label_sets);
     struct text terms = text_of(condition);
     struct text key = strchr(condition, '=') ? text_take_until(&terms, '=') : (struct text){"", 0};
@@ -87,18 +86,19 @@ static struct error *apply_condition(struct view *view, const char *condition, c
         term_count++;
     } while (terms.length);
 
-    if (!view->labels_pass)
-        view->labels_pass = memset(allocate(set_count, sizeof(bool)), true, set_count);
+    if (!*passes)
+        *passes = memset(allocate(set_count, sizeof(bool)), true, set_count);
     for (size_t set = 0; set < set_count; set++)
-        view->labels_pass[set] &= (terms_matched[set] >= (key.length ? 1 : term_count)) == keep;
+        (*passes)[set] &= (terms_matched[set] >= (key.length ? 1 : term_count)) == keep;
     return NULL;
 }
 
-struct error *label_filter_apply(struct view *view)
+struct error *label_filter_apply(const struct profile *profile, const struct view_options *options,
+                                 bool **passes)
 {
-    array_each (condition, &view->options.label_focus)
-        TRY(apply_condition(view, *condition, "--label", true));
-    array_each (condition, &view->options.label_ignore)
-        TRY(apply_condition(view, *condition, "--ignore-label", false));
+    array_each (condition, &options->label_focus)
+        TRY(apply_condition(profile, *condition, "--label", true, passes));
+    array_each (condition, &options->label_ignore)
+        TRY(apply_condition(profile, *condition, "--ignore-label", false, passes));
     return NULL;
 }

@@ -5,7 +5,10 @@
  */
 #pragma once
 
-#include "analysis/view/view.h"
+#include "analysis/view/options.h"
+#include "base/error.h"
+#include "model/profile.h"
 
-/* Sets `labels_pass`, by label set, or leaves it NULL if the view has no conditions. */
-MUST_USE struct error *label_filter_apply(struct view *view);
+/* Sets `*passes`, by label set, or leaves it NULL if there are no conditions. */
+MUST_USE struct error *label_filter_apply(const struct profile *profile,
+                                          const struct view_options *options, bool **passes);

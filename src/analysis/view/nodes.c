@@ -4,16 +4,15 @@
 
 #include "base/files.h"
 
-static const char *keep_name(struct view *view, char *name)
+static const char *keep_name(struct nodes *nodes, char *name)
 {
-    const char *kept = string_pool_add(&view->names, text_of(name));
+    const char *kept = string_pool_add(&nodes->names, text_of(name));
     free(name);
     return kept;
 }
 
-static const char *module_of(const struct view *view, const struct frame *frame)
+static const char *module_of(const struct profile *profile, const struct frame *frame)
 {
-    const struct profile *profile = view->profile;
     uint32_t module = profile->locations.items[frame->location].address.module;
     return module == NO_ID ? profile->functions.items[frame->function].module
                            : profile->modules.items[module].name;
@@ -46,29 +45,32 @@ static bool key_matches(const void *opaque, uint32_t id)
            a->line == b->line;
 }
 
-static struct node_key key_of(const struct view *view, uint32_t id)
+static struct node_key key_of(const struct profile *profile, const struct view_options *options,
+                              uint32_t id)
 {
-    const struct frame *frame = &view->profile->frames.items[id];
-    const char *file = frame_file(view->profile, frame);
-    switch (view->options.granularity) {
+    const struct frame *frame = &profile->frames.items[id];
+    const char *file = frame_file(profile, frame);
+    uint32_t function = frame_function(profile, id, options->keep_clones);
+    switch (options->granularity) {
     case BY_FUNCTION:
-        return (struct node_key){.function = view_function(view, id)};
+        return (struct node_key){.function = function};
     case BY_FILE:
-        return (struct node_key){.text = file ? file : module_of(view, frame), .line = !file};
+        return (struct node_key){.text = file ? file : module_of(profile, frame), .line = !file};
     case BY_MODULE:
-        return (struct node_key){.text = module_of(view, frame)};
+        return (struct node_key){.text = module_of(profile, frame)};
     case BY_LINE:
-        return (struct node_key){file, 0, view_function(view, id), frame->line};
+        return (struct node_key){file, 0, function, frame->line};
     default:
-        return (struct node_key){file, address_of(&view->profile->locations.items[frame->location]),
-                                 view_function(view, id), frame->line};
+        return (struct node_key){file, address_of(&profile->locations.items[frame->location]),
+                                 function, frame->line};
     }
 }
 
-static struct node describe_node(struct view *view, struct node_key key, uint32_t frame)
+static struct node describe_node(struct nodes *nodes, const struct profile *profile,
+                                 struct node_key key, uint32_t frame)
 {
-    enum granularity granularity = view->options.granularity;
-    struct node node = {.module = module_of(view, &view->profile->frames.items[frame]),
+    enum granularity granularity = nodes->granularity;
+    struct node node = {.module = module_of(profile, &profile->frames.items[frame]),
                         .function = NO_ID,
                         .frame = frame};
     if (granularity == BY_MODULE) {
@@ -78,40 +80,49 @@ static struct node describe_node(struct view *view, struct node_key key, uint32_
         node.name =
             node.file
                 ? node.file
-                : keep_name(view, string_format("[%s]", node.module ? node.module : "unknown"));
+                : keep_name(nodes, string_format("[%s]", node.module ? node.module : "unknown"));
     } else {
-        const struct function *function = &view->profile->functions.items[key.function];
+        const struct function *function = &profile->functions.items[key.function];
         node.function = key.function;
         node.name = function->name;
         node.file = granularity == BY_FUNCTION ? function->file : key.text;
         node.line = key.line;
         if (node.file && node.line)
             node.name = keep_name(
-                view, string_format("%s %s:%u", node.name, path_base(node.file), node.line));
+                nodes, string_format("%s %s:%u", node.name, path_base(node.file), node.line));
         AUTO_FREE char *own_offset =
             function->is_unknown ? string_format("+0x%" PRIx64, key.address) : NULL;
         if (key.address && !(own_offset && text_ends_with(text_of(node.name), own_offset)))
-            node.name = keep_name(view, string_format("0x%" PRIx64 " %s", key.address, node.name));
+            node.name = keep_name(nodes, string_format("0x%" PRIx64 " %s", key.address, node.name));
     }
     return node;
 }
 
-void assign_nodes(struct view *view)
+void nodes_init(struct nodes *nodes, const struct profile *profile,
+                const struct view_options *options)
 {
+    *nodes = (struct nodes){.granularity = options->granularity};
     AUTO_FREE struct key_table table = {0};
     AUTO(index_deinit) struct index index = {0};
     array_reserve(&table.keys, 1);
-    view->node_of_frame = ids_create(view->profile->frames.count);
-    for (uint32_t frame = 0; frame < view->profile->frames.count; frame++) {
-        struct node_key key = table.wanted = key_of(view, frame);
+    nodes->of_frame = ids_create(profile->frames.count);
+    for (uint32_t frame = 0; frame < profile->frames.count; frame++) {
+        struct node_key key = table.wanted = key_of(profile, options, frame);
         uint64_t hash = hash_add(hash_word((uintptr_t)key.text), key.address);
         hash = hash_add(hash, map_pair(key.line, key.function));
-        uint32_t node = index_intern(&index, hash, key_matches, &table, view->nodes.count);
-        if (node == view->nodes.count) {
+        uint32_t node = index_intern(&index, hash, key_matches, &table, nodes->count);
+        if (node == nodes->count) {
             array_push(&table.keys, key);
-            struct node described = describe_node(view, key, frame);
-            array_push(&view->nodes, described);
+            struct node described = describe_node(nodes, profile, key, frame);
+            array_push(nodes, described);
         }
-        view->node_of_frame[frame] = node;
+        nodes->of_frame[frame] = node;
     }
+}
+
+void nodes_deinit(struct nodes *nodes)
+{
+    free(nodes->items);
+    free(nodes->of_frame);
+    string_pool_deinit(&nodes->names);
 }

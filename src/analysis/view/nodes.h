@@ -1,7 +1,27 @@
-/* Granularity: which frames of a view count as the same row. */
+/* Granularity: which frames count as the same row. */
 #pragma once
 
-#include "analysis/view/view.h"
+#include "analysis/view/options.h"
+#include "model/profile.h"
 
-/* Fills `nodes` and `node_of_frame`. */
-void assign_nodes(struct view *view);
+/* What a row of a table, or a box in a picture, stands for. */
+struct node {
+    const char *name;
+    const char *module, *file; /* NULL if unknown or not one */
+    uint32_t line;             /* by line or address; 0 if unknown */
+    uint32_t function;         /* NO_ID by file or module */
+    uint32_t frame;            /* the first that counts toward it */
+};
+
+/* A zeroed one is empty. */
+struct nodes {
+    struct node *items;
+    size_t count, capacity;
+    uint32_t *of_frame;
+    enum granularity granularity;
+    struct string_pool names;
+};
+
+void nodes_init(struct nodes *nodes, const struct profile *profile,
+                const struct view_options *options);
+void nodes_deinit(struct nodes *nodes);

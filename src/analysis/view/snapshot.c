@@ -5,7 +5,7 @@
 #include "model/canonical.h"
 #include "model/translation.h"
 
-/* Gathers the frames that a view left of a stack into locations again. */
+/* Gathers the frames that a slice left of a stack into locations again. */
 static void regroup(struct translation *ids, const id_array *frames, id_array *stack)
 {
     const struct frame *table = ids->from->frames.items;
@@ -23,50 +23,52 @@ static void regroup(struct translation *ids, const id_array *frames, id_array *s
     }
 }
 
-static struct profile *copy_stacks(const struct view *view)
+static struct profile *copy_stacks(const struct slice *slice)
 {
     AUTO(profile_release) struct profile *copy = profile_create();
-    profile_copy_heading(copy, view->profile);
+    profile_copy_heading(copy, slice->profile);
     copy->evidence = EVIDENCE_STACKS;
-    copy->estimated_stacks = view->basis == BASIS_ESTIMATED;
+    copy->estimated_stacks = slice->basis == BASIS_ESTIMATED;
     AUTO(translation_deinit) struct translation ids;
-    translation_init(&ids, copy, view->profile);
+    translation_init(&ids, copy, slice->profile);
     AUTO_FREE id_array frames = {0};
     AUTO_FREE id_array stack = {0};
-    for (size_t row = 0; row < view->samples->rows.count; row++) {
-        if (!view_stack(view, row, &frames))
+    for (size_t row = 0; row < slice->samples->rows.count; row++) {
+        if (!slice_stack(slice, row, &frames))
             continue;
         regroup(&ids, &frames, &stack);
         profile_add_sample(copy, IDS_OF(&stack),
-                           translate_labels(&ids, view->samples->rows.items[row].labels),
-                           samples_values(view->samples, row));
+                           translate_labels(&ids, slice->samples->rows.items[row].labels),
+                           samples_values(slice->samples, row));
     }
     return profile_canonical(copy);
 }
 
 /* An estimate breaks ties by the order of the arcs, so it is made from the canonical ones. */
-static struct error *estimate(const struct view *view, struct profile **snapshot)
+static struct error *estimate(const struct slice *slice, struct profile **snapshot)
 {
-    AUTO(profile_release) struct profile *arcs = profile_canonical(view->profile);
-    struct view_options options = view->options;
-    options.needs_stacks = true;
-    AUTO(view_deinit) struct view estimated = {0};
-    TRY(view_init(&estimated, arcs, &options));
+    AUTO(profile_release) struct profile *arcs = profile_canonical(slice->profile);
+    AUTO(view_deinit) struct view view = {0};
+    TRY(view_init(&view, arcs, &slice->view->options));
+    AUTO(slice_deinit) struct slice estimated;
+    slice_init(&estimated, &view,
+               (struct slice_options){slice->metric, .needs_stacks = true,
+                                      .warnings = slice->options.warnings});
     *snapshot = copy_stacks(&estimated);
     return NULL;
 }
 
-struct error *snapshot_create(const struct view *view, enum snapshot_kind kind,
+struct error *snapshot_create(const struct slice *slice, enum snapshot_kind kind,
                               struct profile **snapshot)
 {
-    bool has_arcs = view->profile->evidence != EVIDENCE_STACKS;
-    if (has_arcs && (kind == SNAPSHOT_STACKS || view->filtered))
-        TRY(estimate(view, snapshot));
-    else if (!has_arcs && (view->filtered || view->options.no_inlines))
-        *snapshot = copy_stacks(view);
+    bool has_arcs = slice->profile->evidence != EVIDENCE_STACKS;
+    if (has_arcs && (kind == SNAPSHOT_STACKS || slice->view->filtered))
+        TRY(estimate(slice, snapshot));
+    else if (!has_arcs && (slice->view->filtered || slice->view->options.no_inlines))
+        *snapshot = copy_stacks(slice);
     else
-        *snapshot = profile_canonical(view->profile);
-    (*snapshot)->default_metric = view->metric;
+        *snapshot = profile_canonical(slice->profile);
+    (*snapshot)->default_metric = slice->metric;
     return NULL;
 }
 

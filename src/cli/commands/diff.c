@@ -43,7 +43,7 @@ static const struct option_group gate_options = {.title = "Gate", .in_settings =
 static void repeat_for_log(const struct request *request, const struct report *report,
                            const struct diff *diff, const struct gate *gate)
 {
-    bool is_data = request->report.format == FORMAT_JSON || request->report.format == FORMAT_CSV;
+    bool is_data = wants_records(&request->report);
     if (is_data && (diff->noise == NOISE_SAMPLING || diff->noise == NOISE_UNKNOWN))
         warnings_note(report->warnings, "%s", diff_noise_sentence(diff));
     if (gate && gate->verdict != VERDICT_PASS &&
@@ -66,8 +66,8 @@ static struct error *run_diff(struct request *request, struct outcome *outcome)
     AUTO(diff_deinit) struct diff diff = {0};
     AUTO(output_deinit) struct output output = {0};
     TRY(load_comparison(&request->inputs, &request->versus, request, &outcome->warnings, &runs));
-    TRY(prepare(request, &runs.loaded, &outcome->warnings, &prepared));
-    TRY(diff_init(&diff, &prepared.view, runs.old_count, runs.names.count - runs.old_count));
+    TRY(prepare(request, runs.loaded.profile, &runs.loaded, &outcome->warnings, &prepared));
+    TRY(diff_init(&diff, &prepared.slice, runs.old_count, runs.names.count - runs.old_count));
     struct gate judgement = diff_judge(&diff, settings->fail_over);
     const struct gate *gate = settings->fail_over < 0 ? NULL : &judgement;
 

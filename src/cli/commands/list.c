@@ -1,21 +1,6 @@
 #include "reports/listing/list.h"
 #include "cli/command.h"
 #include "reports/listing/disasm.h"
-#include "symbols/name/script_addresses.h"
-
-static struct error *run_list(const struct request *request, struct loaded *loaded,
-                              struct warnings *warnings)
-{
-    place_script_addresses(loaded, &request->load.symbols, warnings);
-    return run_report(request, loaded, report_list, warnings);
-}
-
-static struct error *run_disasm(const struct request *request, struct loaded *loaded,
-                                struct warnings *warnings)
-{
-    place_script_addresses(loaded, &request->load.symbols, warnings);
-    return run_report(request, loaded, report_disasm, warnings);
-}
 
 const struct command list_command = {
     .name = "list",
@@ -28,7 +13,7 @@ const struct command list_command = {
                 "hotarc list '^Lexer::' cpu.prof --source-map /build=$HOME/src\n",
     .groups = {TABLE_GROUPS},
     .takes_pattern = true,
-    .use_profile = run_list,
+    .report = report_list,
 };
 
 const struct command disasm_command = {
@@ -43,5 +28,5 @@ const struct command disasm_command = {
                 "hotarc disasm '^main$' ./prog gmon.out --format csv\n",
     .groups = {TABLE_GROUPS},
     .takes_pattern = true,
-    .use_profile = run_disasm,
+    .report = report_disasm,
 };

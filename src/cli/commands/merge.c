@@ -1,13 +1,16 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
-#include "run/export.h"
+#include "export/writer.h"
+#include "run/run.h"
+#include "sources/output.h"
 
-static const char *const forms[] = {"",           "pprof", "folded", "callgrind",
-                                    "speedscope", "gmon",  "raw",    NULL};
+struct merge_settings {
+    unsigned form; /* a position in writer_names; 0 to go by the output's name */
+};
 
 /* clang-format off */
 static const struct option_group merge_options = {.title = "Form", .in_settings = true, .options = (const struct option_spec[]){
-    {"to", 0, OPTION_CHOICE, offsetof(struct export_settings, form), "FORM", .help = "what to write (default: by the output's name, else pprof)", .choices = forms},
+    {"to", 0, OPTION_CHOICE, offsetof(struct merge_settings, form), "FORM", .help = "what to write (default: by the output's name, else pprof)", .choices = writer_names},
     {0},
 }};
 /* clang-format on */
@@ -20,37 +23,62 @@ static bool changes_stacks(const struct request *request)
            view->blame_user_code || request->label_roots || request->load.bases.count;
 }
 
-/* Before anything is read, since that can take minutes. */
-static struct error *settle(struct request *request)
+static const struct writer *writer_of(const struct request *request)
 {
-    struct export_settings *settings = request->settings;
-    if (settings->form == EXPORT_DEFAULT)
-        settings->form = export_form_of(request->output);
-    settings->compress = settings->form == EXPORT_PPROF ||
-                         (request->output && text_ends_with(text_of(request->output), ".gz"));
-    bool is_binary = settings->form == EXPORT_PPROF || settings->form == EXPORT_GMON ||
-                     settings->form == EXPORT_RAW;
-    if (is_binary && is_terminal_output(request->output))
+    const struct merge_settings *settings = request->settings;
+    return settings->form ? writers[settings->form - 1] : writer_for_path(request->output);
+}
+
+/* Before anything is read, since that can take minutes. */
+static struct error *check_request(const struct request *request, const struct writer *writer)
+{
+    if (writer->is_binary && is_terminal_output(request->output))
         return error_usage("the %s format is binary, so it is not written to a terminal; give -o "
                            "FILE, or --to folded",
-                           forms[settings->form]);
+                           writer->name);
     if (request->view.mean || request->view.granularity != BY_FUNCTION)
         return error_usage(
             "--mean and --by shape a report, not a profile; use them when reading the result");
-    if (settings->form == EXPORT_GMON && changes_stacks(request))
+    if (writer->takes_counters && changes_stacks(request))
         return error_usage(
-            "--to gmon writes the counters as recorded, so it takes neither filters nor --base");
+            "--to %s writes the counters as recorded, so it takes neither filters nor --base",
+            writer->name);
     return NULL;
+}
+
+static struct error *load_unnamed(const struct request *request, struct warnings *warnings,
+                                  struct loaded *loaded)
+{
+    AUTO(inputs_deinit) struct inputs inputs = {0};
+    AUTO(draft_deinit) struct draft draft = {0};
+    TRY(load_collect(&request->inputs, &request->load, warnings, &inputs));
+    TRY(draft_read(&draft, &inputs, &request->load, warnings));
+    return draft_accept(&draft, warnings, loaded);
 }
 
 static struct error *run_merge(struct request *request, struct outcome *outcome)
 {
-    TRY(settle(request));
+    const struct writer *writer = writer_of(request);
+    TRY(check_request(request, writer));
     AUTO(loaded_deinit) struct loaded loaded = {0};
-    const struct export_settings *settings = request->settings;
-    request->load.skip_naming = settings->form == EXPORT_GMON;
-    TRY(load(&request->inputs, &request->load, &outcome->warnings, &loaded));
-    return export_loaded(request, &loaded, &outcome->warnings);
+    AUTO(prepared_deinit) struct prepared prepared = {0};
+    struct export_job job = {.metric_was_chosen = request->metric, .warnings = &outcome->warnings};
+    if (writer->takes_counters) {
+        TRY(load_unnamed(request, job.warnings, &loaded));
+        job.profile = loaded.profile;
+    } else {
+        TRY(load(&request->inputs, &request->load, job.warnings, &loaded));
+        TRY(prepare(request, loaded.profile, &loaded, job.warnings, &prepared));
+        job.slice = &prepared.slice;
+        job.profile = job.slice->profile;
+    }
+    progress_step(request->load.progress, "writing the profile", 0);
+    AUTO(output_deinit) struct output output = {0};
+    TRY(output_open(&output, request->output));
+    output.progress = request->load.progress;
+    bool gzip = request->output && text_ends_with(text_of(request->output), ".gz");
+    TRY(export_write(writer, &job, gzip, &output.buffer));
+    return output_commit(&output);
 }
 
 const struct command merge_command = {
@@ -66,7 +94,7 @@ const struct command merge_command = {
                 "hotarc convert ./prog gmon.out -o callgrind.out\n"
                 "hotarc convert perf.data --to folded | flamegraph.pl > perf.svg\n",
     .groups = {&merge_options, PROFILE_GROUPS},
-    .settings_size = sizeof(struct export_settings),
+    .settings_size = sizeof(struct merge_settings),
     .may_replace_profile = true,
     .run = run_merge,
 };

@@ -102,12 +102,12 @@ static const char *summary_metric(const struct profile *profile)
 }
 
 /* Rows with neither their own cost nor calls would only fill the summary with start-up code. */
-static size_t count_telling_rows(const struct view *view)
+static size_t count_telling_rows(const struct slice *slice)
 {
     AUTO(graph_deinit) struct graph graph;
-    graph_init(&graph, view, GRAPH_NODES);
+    graph_init(&graph, slice, GRAPH_NODES);
     size_t count = 0;
-    for (size_t node = 0; node < view->nodes.count; node++)
+    for (size_t node = 0; node < slice->nodes->count; node++)
         count += graph.costs[node].self != 0 || graph.costs[node].has_calls;
     return MAX(MIN(count, SUMMARY_ROWS), 1);
 }
@@ -116,14 +116,14 @@ static size_t count_telling_rows(const struct view *view)
 static struct error *print_summary(struct request *request, struct loaded *sum, const char *written,
                                    struct warnings *warnings)
 {
-    request->view.metric = summary_metric(sum->profile);
+    request->metric = summary_metric(sum->profile);
     terminal_settle_for(request, STDERR_FILENO);
     AUTO(prepared_deinit) struct prepared prepared = {0};
     AUTO(buffer_deinit) struct buffer text = {0};
-    TRY(prepare(request, sum, warnings, &prepared));
+    TRY(prepare(request, sum->profile, sum, warnings, &prepared));
     prepared.report.settings = NULL;
     if (request->report.rows == DEFAULT_ROWS)
-        request->report.rows = count_telling_rows(&prepared.view);
+        request->report.rows = count_telling_rows(&prepared.slice);
     buffer_putc(&text, '\n');
     TRY(report_top(&prepared.report, &text));
     buffer_puts(&text, "Wrote ");
@@ -147,12 +147,9 @@ static void drop_notes(struct warnings *warnings)
 static void add_new_warnings(struct warnings *all, const struct warnings *more)
 {
     AUTO(warnings_deinit) struct warnings fresh = {0};
-    array_each (warning, &more->list) {
-        if (!warning->code)
-            warnings_note(&fresh, "%s", warning->message);
-        else if (!warnings_contain(all, warning->code))
+    array_each (warning, &more->list)
+        if (warning->code == NOTE || !warnings_contain(all, warning->code))
             warnings_add(&fresh, warning->code, "%s", warning->message);
-    }
     warnings_append(all, &fresh);
 }
 
@@ -177,11 +174,11 @@ static struct error *record_runs(const struct request *request, const char *outp
             options.raw_folder = raw_folder;
         }
         struct recording recording = {0};
-        struct error *error =
-            record(request, &options, numbered ? numbered : output, &warnings, &recording);
+        struct error *error = record(&request->inputs, &request->load, &options,
+                                     numbered ? numbered : output, &warnings, &recording);
         if (!error)
-            error = profile_merge(sum, recording.loaded.profile, 1, &warnings);
-        loaded_deinit(&recording.loaded);
+            error = profile_merge(sum, recording.profile, 1, &warnings);
+        profile_destroy(recording.profile);
         add_new_warnings(&outcome->warnings, &warnings);
         if (!outcome->status)
             outcome->status = recording.exit_status;
@@ -197,9 +194,10 @@ static struct error *run_record(struct request *request, struct outcome *outcome
     const struct record_settings *settings = request->settings;
     TRY(check_usage(request, settings));
     const char *output = request->output ? request->output : DEFAULT_OUTPUT;
-    AUTO(loaded_deinit) struct loaded sum = {.profile = profile_create()};
+    struct profile *all_runs = profile_create();
+    AUTO(loaded_deinit) struct loaded sum = {all_runs};
     size_t done = 0;
-    struct error *error = record_runs(request, output, outcome, sum.profile, &done);
+    struct error *error = record_runs(request, output, outcome, all_runs, &done);
     if (settings->quiet)
         drop_notes(&outcome->warnings);
     /* The program's own failure outranks ours. */

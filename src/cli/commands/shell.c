@@ -12,7 +12,7 @@ static struct error *greet(const struct request *request, struct loaded *loaded,
 {
     AUTO(prepared_deinit) struct prepared prepared = {0};
     AUTO(buffer_deinit) struct buffer text = {0};
-    TRY(prepare(request, loaded, warnings, &prepared));
+    TRY(prepare(request, loaded->profile, loaded, warnings, &prepared));
     progress_hide(request->load.progress);
     print_warnings("hotarc", warnings);
     style_heading(&text, &prepared.report);
@@ -47,7 +47,7 @@ static struct error *run_shell(struct request *request, struct outcome *outcome)
     AUTO(warnings_deinit) struct warnings of_loading = outcome->warnings;
     outcome->warnings = (struct warnings){0};
     outcome->status = shell_run(NULL, request, &loaded, &of_loading);
-    if (request->strict && warnings_contain(&of_loading, NULL))
+    if (request->strict && warnings_any(&of_loading))
         outcome->status = EXIT_FAILED;
     return NULL;
 }

@@ -15,12 +15,12 @@ static struct error *run_trend(struct request *request, struct outcome *outcome)
     AUTO(trend_deinit) struct trend trend = {0};
     AUTO(output_deinit) struct output output = {0};
     TRY(load_series(&request->inputs, request, &outcome->warnings, &runs));
-    TRY(prepare(request, &runs.loaded, &outcome->warnings, &prepared));
-    TRY(trend_init(&trend, &prepared.view, runs.names.count));
+    TRY(prepare(request, runs.loaded.profile, &runs.loaded, &outcome->warnings, &prepared));
+    TRY(trend_init(&trend, &prepared.slice, runs.names.count));
     if (trend.cumulative)
         warnings_note(&outcome->warnings,
                       "%s counts freed memory too, so it always grows; leaks show in inuse_space",
-                      view_metric(&prepared.view)->name);
+                      slice_metric(&prepared.slice)->name);
     else if (runs.names.count < ENOUGH_DUMPS)
         warnings_note(&outcome->warnings,
                       "%zu dumps can hardly tell a leak from a cache that is filling; take more",

@@ -88,7 +88,7 @@ static void offer_values(struct offer *wanted, const struct option_group *group,
     if (option->kind == OPTION_FLAG) {
         offer(wanted, "", "true", "");
         offer(wanted, "", "false", "");
-    } else if (option_sets(group, option, IN_REQUEST(view.metric))) {
+    } else if (option_sets(group, option, IN_REQUEST(metric))) {
         array_each (metric, &wanted->completion->profile->metrics)
             offer(wanted, "", metric->name, "");
     } else if (strcmp(option->value_name, "RE") == 0) {

@@ -5,10 +5,10 @@
 #include <locale.h>
 #include <unistd.h>
 
+#include "base/containers/sort.h"
 #include "base/escape.h"
 #include "base/files.h"
 #include "base/optional_library.h"
-#include "base/sort.h"
 #include "cli/terminal.h"
 
 enum { HISTORY_LINES = 1000, MOST_CHOICES_SHOWN = 60 };

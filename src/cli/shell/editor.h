@@ -1,7 +1,7 @@
 /* Reads lines: on a terminal through libedit, with history and completion; else as they come. */
 #pragma once
 
-#include "base/string_pool.h"
+#include "base/containers/string_pool.h"
 #include "base/warnings.h"
 
 /*

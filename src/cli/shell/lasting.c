@@ -84,7 +84,8 @@ static struct error *check(const struct lasting *lasting, const struct command *
     request_init(&request);
     command_begin(command, &request);
     TRY(apply(entry, command, &request));
-    request.view.needs_stacks = false;
+    uint32_t metric;
+    TRY(choose_metric(lasting->profile, request.metric, &metric));
     AUTO(view_deinit) struct view view = {0};
     return view_init(&view, lasting->profile, &request.view);
 }

@@ -1,11 +1,10 @@
 #include "cli/shell/shell.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/cancel.h"
 #include "cli/help.h"
 #include "cli/shell/arguments.h"
 #include "cli/shell/completion.h"
@@ -14,6 +13,7 @@
 #include "cli/shell/words.h"
 #include "cli/suggest.h"
 #include "cli/terminal.h"
+#include "run/run.h"
 #include "sources/output.h"
 
 static const char *const own_words[] = {"help", "set", "unset", "quit", "exit", NULL};
@@ -37,6 +37,7 @@ struct shell {
     struct loaded *loaded;
     const struct warnings *of_loading;
     struct lasting lasting;
+    struct kept_view kept;
     bool on_terminal;
     bool failed, finished;
 };
@@ -117,13 +118,14 @@ static struct error *show_options(const struct shell *shell, const struct shell_
     return write_text(shell, line, &text);
 }
 
-static struct error *run_command(const struct shell *shell, const struct command *command,
+static struct error *run_command(struct shell *shell, const struct command *command,
                                  const struct shell_line *line, struct warnings *warnings)
 {
     AUTO(request_deinit) struct request request;
     AUTO(short_forms_deinit) struct short_forms forms = {0};
     TRY(lasting_request(&shell->lasting, command, &request));
     request.output = line->output;
+    request.kept = &shell->kept;
     AUTO(progress_release) struct progress *progress = progress_create();
     request.load.progress = progress;
     if (!command) {
@@ -134,59 +136,32 @@ static struct error *run_command(const struct shell *shell, const struct command
     TRY(shell_arguments_apply(command, &line->words, &forms, &request));
     TRY(command_guard_output(command, &request, shell->loaded->profile));
     struct error *error = command_use_profile(command, &request, shell->loaded, warnings);
-    if (!error && request.strict && warnings_contain(warnings, NULL))
+    if (!error && request.strict && warnings_any(warnings))
         return error_create("there were warnings, and --strict is set");
     return error;
 }
 
-static _Noreturn void run_as_child(const struct shell *shell, const struct command *command,
-                                   const struct shell_line *line)
+/* `command` is NULL for one of the dialect's. */
+static struct error *run_cancellably(struct shell *shell, const struct command *command,
+                                     const struct shell_line *line)
 {
-    struct warnings warnings = {0};
+    AUTO(warnings_deinit) struct warnings warnings = {0};
     warnings_append(&warnings, shell->of_loading);
     size_t shown = warnings.list.count;
+    cancel_requested = false;
     struct error *error = run_command(shell, command, line, &warnings);
+    if (is_cancelled()) { /* it may have stopped in the middle of a colour */
+        cancel_requested = false;
+        error_destroy(error);
+        fputs(isatty(STDERR_FILENO) ? "\033[0m\nCancelled.\n" : "Cancelled.\n", stderr);
+        return NULL;
+    }
     if (shown < warnings.list.count)
         print_warnings(shell->program, &(struct warnings){.list = {warnings.list.items + shown,
                                                                    warnings.list.count - shown}});
-    _exit(settle_error(shell, error));
-}
-
-static struct error *wait_for(struct shell *shell, pid_t child)
-{
-    int status;
-    while (waitpid(child, &status, 0) < 0)
-        if (errno != EINTR)
-            return error_errno("cannot wait for the command");
-    shell->failed |= status != 0;
-    if (!WIFSIGNALED(status))
-        return NULL;
-    if (WTERMSIG(status) == SIGPIPE)
-        shell->finished = !shell->on_terminal;
-    else if (WTERMSIG(status) == SIGINT) /* it may have stopped in the middle of a colour */
-        fputs(isatty(STDERR_FILENO) ? "\033[0m\nCancelled.\n" : "Cancelled.\n", stderr);
-    else
-        return error_create("the command was ended by a signal: %s", strsignal(WTERMSIG(status)));
-    return NULL;
-}
-
-/* `command` is NULL for one of the dialect's. */
-static struct error *run_apart(struct shell *shell, const struct command *command,
-                               const struct shell_line *line)
-{
-    /* Ctrl-C must not reach the child while it still has our handler. */
-    sigset_t interrupt;
-    sigset_t before;
-    sigemptyset(&interrupt);
-    sigaddset(&interrupt, SIGINT);
-    pthread_sigmask(SIG_BLOCK, &interrupt, &before);
-    pid_t child = fork();
-    if (child == 0 && shell->on_terminal)
-        sigaction(SIGINT, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (child == 0)
-        run_as_child(shell, command, line);
-    return child < 0 ? error_errno("cannot start the command") : wait_for(shell, child);
+    /* Whoever read our output has gone. */
+    shell->finished = error && error->kind == ERROR_CANCELLED && !shell->on_terminal;
+    return error;
 }
 
 static struct error *error_unknown(const struct shell *shell, const char *word)
@@ -243,12 +218,12 @@ static struct error *run_line(struct shell *shell, const char *typed)
     if (is_word(&line, "help") || is_word(&line, "?"))
         return show_help(shell, &line);
     if (shell->dialect && shell->dialect->claims(line.command))
-        return run_apart(shell, NULL, &line);
+        return run_cancellably(shell, NULL, &line);
     const struct command *command = shell_command_named(line.words.items[0]);
     if (command && !works_in_shell(command))
         return error_usage("%s does not work on one loaded profile; run it as `hotarc %s`",
                            command->name, command->name);
-    return command ? run_apart(shell, command, &line) : run_setting(shell, &line);
+    return command ? run_cancellably(shell, command, &line) : run_setting(shell, &line);
 }
 
 static void read_lines(struct shell *shell, struct editor *editor)
@@ -286,5 +261,6 @@ int shell_run(const struct shell_dialect *dialect, const struct request *request
     read_lines(&shell, editor);
     string_pool_deinit(&completion.functions);
     lasting_deinit(&shell.lasting);
+    kept_view_deinit(&shell.kept);
     return shell.failed && !shell.on_terminal ? EXIT_FAILED : EXIT_DONE;
 }

@@ -2,14 +2,14 @@
  * The shell: runs commands, one a line, on a profile that is loaded once. It has every command that
  * works on one profile, and every option of theirs as a lasting one.
  *
- * Each command runs in a process of its own, so Ctrl-C can end it at any point and nothing that it
- * changes in memory lasts.
+ * The profile is const, so what one command derives from it, such as its view or the programs that
+ * it found, serves the next. Ctrl-C ends a command through base/cancel.h.
  */
 #pragma once
 
 #include "cli/command.h"
 
-/* An old tool's commands. They come before the shell's own, which stay available. */
+/* A front end's commands. They come before the shell's own, which stay available. */
 struct shell_dialect {
     const char *program;      /* starts each message, and makes the prompt "(program) " */
     const char *greeting;     /* whole lines, for standard error */

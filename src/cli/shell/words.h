@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/array.h"
+#include "base/containers/array.h"
 #include "base/error.h"
 
 /* A zeroed one is empty. It owns its strings. */

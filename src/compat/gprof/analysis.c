@@ -13,7 +13,7 @@ struct arc_rule {
 struct analyzer {
     struct gprof_analysis *analysis;
     struct routine_graph *graph;
-    struct profile *profile;
+    const struct profile *profile;
     struct warnings *warnings;
     ARRAY(struct arc_rule) arc_rules;
 };
@@ -149,11 +149,13 @@ static uint32_t *resolve_locations(const struct analyzer *analyzer)
 
 static struct error *add_calls(struct analyzer *analyzer, const uint32_t *routines)
 {
-    struct profile *profile = analyzer->profile;
+    const struct profile *profile = analyzer->profile;
     size_t kept = 0;
     size_t stray = 0;
     uint64_t total = 0;
     array_reserve(&analyzer->graph->calls, profile->arcs.count);
+    bool *is_dropped = analyzer->analysis->is_arc_dropped =
+        allocate_zeroed(profile->arcs.count, sizeof(bool));
     array_each (arc, &profile->arcs) {
         uint32_t from = arc->from == NO_ID ? NO_ID : routines[arc->from];
         uint32_t to = routines[arc->to];
@@ -164,12 +166,11 @@ static struct error *add_calls(struct analyzer *analyzer, const uint32_t *routin
         else if (keeps_arc(analyzer, from, to))
             routines_add_call(analyzer->graph, from, to, arc->calls);
         else
-            continue;
-        profile->arcs.items[kept++] = *arc;
+            is_dropped[arc - profile->arcs.items] = true;
+        kept += !is_dropped[arc - profile->arcs.items];
     }
-    profile->arcs.count = kept;
     if (stray)
-        warnings_add(analyzer->warnings, "unmapped",
+        warnings_add(analyzer->warnings, WARN_UNMAPPED,
                      "%zu of %zu call arcs start or end outside every function and are left out; "
                      "is this the program that was profiled?",
                      stray, kept);
@@ -219,7 +220,7 @@ static void add_static_calls(struct analyzer *analyzer, const struct binary *bin
     error_destroy(error);
 }
 
-struct error *gprof_analyze(struct gprof_analysis *analysis, struct profile *profile,
+struct error *gprof_analyze(struct gprof_analysis *analysis, const struct profile *profile,
                             const struct binary *program, const struct gprof_request *request,
                             struct warnings *warnings)
 {
@@ -239,17 +240,14 @@ struct error *gprof_analyze(struct gprof_analysis *analysis, struct profile *pro
     else if (options.by_line && !symbols->files.count)
         warnings_note(warnings,
                       "%s has no line numbers that hotarc reads, so functions are shown whole%s",
-                      program->path, program->elf ? "; build it with -g" : "");
+                      program->path, program->kind == BINARY_ELF ? "; build it with -g" : "");
 
     exclude_profiler(&analysis->graph);
     array_each (selection, &request->selections)
         apply_selection(&analyzer, selection);
     TRY(add_histograms(&analyzer));
     TRY(add_counts(&analyzer, options.by_line));
-    if (!request->keeps_locations) { /* they would be a fifth of the peak */
-        free(profile->locations.items);
-        memset(&profile->locations, 0, sizeof profile->locations);
-    }
+
     if (request->static_calls)
         add_static_calls(&analyzer, program);
     routines_analyze(&analysis->graph, &request->policy);
@@ -262,4 +260,5 @@ void gprof_analysis_deinit(struct gprof_analysis *analysis)
     gprof_symbols_deinit(&analysis->symbols);
     groups_deinit(&analysis->blocks_of_routine);
     free(analysis->blocks.items);
+    free(analysis->is_arc_dropped);
 }

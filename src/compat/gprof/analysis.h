@@ -16,7 +16,6 @@ struct gprof_request {
     struct gprof_symbol_options symbols;
     ARRAY(struct gprof_selection) selections;
     bool static_calls;
-    bool keeps_locations; /* for writing a sum; else the profile's are freed once counted */
     struct routine_policy policy;
 };
 
@@ -31,6 +30,7 @@ struct gprof_analysis {
     struct routine_graph graph;
     ARRAY(struct counted_block) blocks; /* one per address, in the order recorded */
     struct groups blocks_of_routine;
+    bool *is_arc_dropped; /* by the request's selections */
 
     double rate; /* ticks per `dimension` */
     const char *dimension;
@@ -38,11 +38,8 @@ struct gprof_analysis {
     uint64_t bin_bytes;
 };
 
-/*
- * Arcs that the request drops are also removed from the profile, so that a sum leaves them out. The
- * profile and the program must outlive the analysis, which needs its deinit even after an error.
- */
-MUST_USE struct error *gprof_analyze(struct gprof_analysis *analysis, struct profile *profile,
+/* The program must outlive the analysis, which needs its deinit even after an error. */
+MUST_USE struct error *gprof_analyze(struct gprof_analysis *analysis, const struct profile *profile,
                                      const struct binary *program,
                                      const struct gprof_request *request,
                                      struct warnings *warnings);

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "base/containers/map.h"
+#include "base/containers/sort.h"
 #include "base/escape.h"
-#include "base/map.h"
-#include "base/sort.h"
 
 static int by_position(const struct routine *a, const struct routine *b)
 {

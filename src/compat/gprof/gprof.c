@@ -8,29 +8,33 @@
 #include "compat/gprof/orders.h"
 #include "formats/gmon/gmon.h"
 #include "load/read.h"
+#include "load/stages.h"
 #include "sources/output.h"
 #include "sources/source.h"
+#include "symbols/binary/open.h"
+#include "symbols/find/debug_files.h"
 
-struct session {
+struct gprof_session {
     struct gprof_options options;
     struct load_options loading;
     struct warnings warnings;
-    struct loaded loaded;
+    struct draft draft;
+    struct profile *profile; /* the draft's sum: gprof has its own rules for names */
     struct gprof_analysis analysis;
     struct output output;
     bool has_printed, has_annotated;
 };
 
-static void session_deinit(struct session *session)
+static void session_deinit(struct gprof_session *session)
 {
     output_deinit(&session->output);
     gprof_analysis_deinit(&session->analysis);
-    loaded_deinit(&session->loaded);
+    draft_deinit(&session->draft);
     gprof_options_deinit(&session->options);
 }
 
 /* Reports are separated by form feeds. */
-static struct buffer *begin_report(struct session *session)
+static struct buffer *begin_report(struct gprof_session *session)
 {
     if (session->has_printed)
         buffer_puts(&session->output.buffer, "\f\n");
@@ -43,7 +47,7 @@ static struct text text_in(struct buffer *buffer)
     return (struct text){buffer_string(buffer), buffer->size};
 }
 
-static struct error *write_file_info(struct session *session, const char *path)
+static struct error *write_file_info(struct gprof_session *session, const char *path)
 {
     static const char *const kinds[] = {"histogram", "call-graph", "basic-block count"};
     AUTO(buffer_deinit) struct buffer contents = {0};
@@ -66,7 +70,7 @@ static struct error *write_file_info(struct session *session, const char *path)
     return NULL;
 }
 
-static struct error *write_all_file_info(struct session *session)
+static struct error *write_all_file_info(struct gprof_session *session)
 {
     const struct gprof_options *options = &session->options;
     AUTO(binary_release) struct binary *program = NULL;
@@ -80,12 +84,15 @@ static struct error *write_all_file_info(struct session *session)
     return NULL;
 }
 
-static struct error *load_profiles(struct session *session)
+static struct error *load_profiles(struct gprof_session *session)
 {
     struct inputs inputs = {.programs = {&session->options.program, 1},
                             .profiles = session->options.profiles};
-    TRY(load_inputs(&inputs, &session->loading, &session->warnings, &session->loaded));
-    const struct profile *profile = session->loaded.profile;
+    TRY(draft_read(&session->draft, &inputs, &session->loading, &session->warnings));
+    TRY(batches_join(&session->draft.batches, &session->warnings));
+    session->profile = session->draft.batches.list.items[0].profile;
+    debug_files_attach(session->draft.programs.given.items[0], &(string_array){0});
+    const struct profile *profile = session->profile;
     if (profile->evidence != EVIDENCE_COUNTED_ARCS || profile->modules.count != 1 ||
         profile->samples.rows.count)
         return error_create("%s: this is a %s profile, not one program's gmon.out; `hotarc top` "
@@ -95,10 +102,10 @@ static struct error *load_profiles(struct session *session)
 }
 
 /* Settles which reports to print, now that it is known what the profile holds. */
-static struct error *choose_outputs(struct session *session)
+static struct error *choose_outputs(struct gprof_session *session)
 {
     struct gprof_options *options = &session->options;
-    const struct profile *profile = session->loaded.profile;
+    const struct profile *profile = session->profile;
     const char *name = profile->origins.items[0].name;
     unsigned possible =
         (profile->histograms.count ? GPROF_FLAT : 0) | (profile->arcs.count ? GPROF_GRAPH : 0);
@@ -115,19 +122,19 @@ static struct error *choose_outputs(struct session *session)
     array_each (histogram, &profile->histograms)
         has_ticks |= histogram->bins.count > 0;
     if (!has_ticks && !profile->arcs.count && !profile->blocks.count)
-        warnings_add(&session->warnings, "no-samples",
+        warnings_add(&session->warnings, WARN_NO_SAMPLES,
                      "%s holds neither samples nor calls; compile and link with -pg, and let the "
                      "program run longer",
                      name);
     else if (!has_ticks && (options->outputs & (GPROF_FLAT | GPROF_GRAPH)))
-        warnings_add(&session->warnings, "no-samples",
+        warnings_add(&session->warnings, WARN_NO_SAMPLES,
                      "%s holds no samples: the program ran too briefly, or mostly waited or ran in "
                      "libraries; the call counts are still right",
                      name);
     return NULL;
 }
 
-static struct error *analyze(struct session *session)
+static struct error *analyze(struct gprof_session *session)
 {
     struct gprof_options *options = &session->options;
     struct gprof_symbol_options *symbols = &options->request.symbols;
@@ -147,22 +154,29 @@ static struct error *analyze(struct session *session)
         TRY(source_read(options->symbol_list, DEFAULT_MAX_INPUT_SIZE, &list));
         symbols->listed = text_in(&list);
     }
-    const struct binary *program = session->loaded.bindings.given.items[0];
-    options->request.keeps_locations = options->outputs & GPROF_SUM;
-    return gprof_analyze(&session->analysis, session->loaded.profile, program, &options->request,
+    const struct binary *program = session->draft.programs.given.items[0];
+
+    return gprof_analyze(&session->analysis, session->profile, program, &options->request,
                          &session->warnings);
 }
 
-static struct error *write_sum(const struct session *session)
+/* Without the arcs that the selections drop. */
+static struct error *write_sum(const struct gprof_session *session)
 {
+    struct profile *profile = session->profile;
+    size_t kept = 0;
+    for (size_t id = 0; id < profile->arcs.count; id++)
+        if (!session->analysis.is_arc_dropped[id])
+            profile->arcs.items[kept++] = profile->arcs.items[id];
+    profile->arcs.count = kept;
     AUTO(output_deinit) struct output sum = {0};
     TRY(output_open(&sum, "gmon.sum"));
-    TRY(error_prefix(write_gmon(session->loaded.profile, session->options.sum_layout, &sum.buffer),
+    TRY(error_prefix(write_gmon(session->profile, session->options.sum_layout, &sum.buffer),
                      "gmon.sum"));
     return output_commit(&sum);
 }
 
-static void write_tables(struct session *session)
+static void write_tables(struct gprof_session *session)
 {
     const struct gprof_options *options = &session->options;
     AUTO(gprof_report_deinit) struct gprof_report report = {&session->analysis, &options->style};
@@ -177,8 +191,8 @@ static void write_tables(struct session *session)
         write_gprof_index(&report, begin_report(session));
 }
 
-static struct error *annotate_file(struct session *session, const char *path, struct ids routines,
-                                   const struct source_file *file)
+static struct error *annotate_file(struct gprof_session *session, const char *path,
+                                   struct ids routines, const struct source_file *file)
 {
     const struct annotation_style *style = &session->options.annotation;
     struct text source = {file->contents.data, file->contents.size};
@@ -199,7 +213,7 @@ static struct error *annotate_file(struct session *session, const char *path, st
     return output_commit(&output);
 }
 
-static struct error *write_sources(struct session *session)
+static struct error *write_sources(struct gprof_session *session)
 {
     static const string_array no_maps;
     AUTO(source_files_deinit) struct source_files sources = {.maps = &no_maps};
@@ -232,7 +246,7 @@ static struct error *write_sources(struct session *session)
     return NULL;
 }
 
-static struct error *write_reports(struct session *session)
+static struct error *write_reports(struct gprof_session *session)
 {
     const struct gprof_options *options = &session->options;
     const struct routine_graph *graph = &session->analysis.graph;
@@ -253,14 +267,14 @@ static struct error *write_reports(struct session *session)
                         options->object_map);
 }
 
-static struct error *run(struct session *session, int count, char **arguments)
+static struct error *run(struct gprof_session *session, int count, char **arguments)
 {
     struct gprof_options *options = &session->options;
     TRY(gprof_options_parse(options, count, arguments, &session->warnings));
     if (options->message)
         return output_write_file(NULL, options->message, strlen(options->message));
-    session->loading = (struct load_options){
-        .read.format = options->input_format, .skip_naming = true, .progress = progress_create()};
+    session->loading =
+        (struct load_options){.read.format = options->input_format, .progress = progress_create()};
     TRY(output_open(&session->output, NULL));
     session->output.progress = session->loading.progress;
     if (options->outputs & GPROF_FILE_INFO)
@@ -277,7 +291,7 @@ static struct error *run(struct session *session, int count, char **arguments)
 
 static int gprof_main(int count, char **arguments)
 {
-    AUTO(session_deinit) struct session session = {0};
+    AUTO(session_deinit) struct gprof_session session = {0};
     struct error *error = run(&session, count, arguments);
     progress_release(&session.loading.progress);
     return print_ending("hotarc gprof", &session.warnings, error, EXIT_FAILED, EXIT_FAILED);

@@ -1,6 +1,6 @@
 #include "compat/gprof/link_order.h"
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 
 /* A function's place in its chain. The chain's own facts are kept at its root. */
 struct chain_link {

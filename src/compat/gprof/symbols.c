@@ -2,7 +2,7 @@
 
 #include "base/lines.h"
 
-struct collector {
+struct symbol_collector {
     struct gprof_symbols *symbols;
     struct routine_graph *graph;
     const struct binary *binary;
@@ -17,7 +17,7 @@ static uint8_t rank_of(const struct routine *routine)
     return (uint8_t)(6 * routine->is_static + 3 * !routine->is_function + underscores);
 }
 
-static void add_routine(struct collector *collector, struct routine routine)
+static void add_routine(struct symbol_collector *collector, struct routine routine)
 {
     routine.rank = rank_of(&routine);
     array_push(&collector->graph->routines, routine);
@@ -42,11 +42,11 @@ static bool counts(const struct symbol *symbol, const struct gprof_symbol_option
            !starts_with(symbol->name, "___gnu_compiled");
 }
 
-static void add_table_symbols(struct collector *collector,
+static void add_table_symbols(struct symbol_collector *collector,
                               const struct gprof_symbol_options *options)
 {
     const struct binary *table = binary_with_symbols(collector->binary);
-    bool types_are_reliable = table->elf != NULL;
+    bool types_are_reliable = table->kind == BINARY_ELF;
     array_reserve(&collector->graph->routines, table->symbols.count);
     array_each (symbol, &table->symbols)
         if (!table->stripped && counts(symbol, options))
@@ -60,7 +60,7 @@ static void add_table_symbols(struct collector *collector,
 }
 
 /* The lines of nm's output or /proc/kallsyms that name code. */
-static void add_listed_symbols(struct collector *collector, struct text listed)
+static void add_listed_symbols(struct symbol_collector *collector, struct text listed)
 {
     for (struct lines lines = lines_of(listed); lines_next(&lines);) {
         uint64_t address;
@@ -90,7 +90,7 @@ static bool has_ticks(const struct profile *profile, const struct section *secti
     return false;
 }
 
-static void add_stubs(struct collector *collector, const struct section *section)
+static void add_stubs(struct symbol_collector *collector, const struct section *section)
 {
     struct function_table *functions = &collector->symbols->functions;
     if (!functions->extents.items)
@@ -109,7 +109,7 @@ static void add_stubs(struct collector *collector, const struct section *section
 }
 
 /* The stubs that lead into libraries have no symbols, so gprof charges them to _init. */
-static void add_sampled_stubs(struct collector *collector, const struct profile *profile)
+static void add_sampled_stubs(struct symbol_collector *collector, const struct profile *profile)
 {
     enum { MAX_STUB_SECTIONS = 4 };
     size_t seen = 0;
@@ -119,8 +119,8 @@ static void add_sampled_stubs(struct collector *collector, const struct profile 
             add_stubs(collector, section);
 }
 
-static void set_position(struct collector *collector, struct routine *routine,
-                         const struct line_range *range)
+static void set_position(struct symbol_collector *collector, struct routine *routine,
+                         const struct line_extent *range)
 {
     routine->file = line_table_file(&collector->symbols->lines, range);
     routine->line = range->line;
@@ -137,13 +137,13 @@ static bool needs_positions(const struct routine_graph *graph, enum positions_wa
     return false;
 }
 
-static void add_positions(struct collector *collector, bool by_line)
+static void add_positions(struct symbol_collector *collector, bool by_line)
 {
     struct line_table *lines = &collector->symbols->lines;
     line_table_read(lines, collector->binary, by_line);
     collector->is_listed = allocate_zeroed(lines->files.strings.count, sizeof(bool));
     array_each (routine, &collector->graph->routines) {
-        const struct line_range *range = line_table_find(lines, routine->start);
+        const struct line_extent *range = line_table_find(lines, routine->start);
         if (range)
             set_position(collector, routine, range);
     }
@@ -162,7 +162,7 @@ static const char *name_of_line(const struct source_frames *frames, size_t posit
 }
 
 /* Adds a routine wherever the line, the file or the function's name changes. */
-static void add_lines(struct collector *collector)
+static void add_lines(struct symbol_collector *collector)
 {
     struct gprof_symbols *symbols = collector->symbols;
     struct routine_graph *graph = collector->graph;
@@ -177,7 +177,7 @@ static void add_lines(struct collector *collector)
 
     struct routine previous = {.name = ""};
     for (size_t i = 0; i < starts.count; i++) {
-        const struct line_range *range = &symbols->lines.ranges.items[i];
+        const struct line_extent *range = &symbols->lines.ranges.items[i];
         uint32_t id = routine_at(graph, symbols->range, range->start);
         if (id == NO_ID || range->start < collector->text_start)
             continue;
@@ -198,7 +198,7 @@ static void add_lines(struct collector *collector)
 }
 
 /* The last symbol ends with .text, or, in a program that has none, with all code. */
-static void find_text(struct collector *collector)
+static void find_text(struct symbol_collector *collector)
 {
     array_each (section, &collector->binary->sections) {
         if (strcmp(section->name, ".text") == 0) {
@@ -215,7 +215,7 @@ struct error *gprof_symbols_add(struct gprof_symbols *symbols, struct routine_gr
                                 const struct profile *profile, const struct binary *program,
                                 const struct gprof_symbol_options *options)
 {
-    struct collector collector = {symbols, graph, program};
+    struct symbol_collector collector = {symbols, graph, program};
     find_text(&collector);
     if (options->listed.data)
         add_listed_symbols(&collector, options->listed);

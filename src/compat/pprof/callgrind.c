@@ -1,6 +1,6 @@
 /* --callgrind: one block for each line's own cost and each call from it. */
+#include "base/containers/sort.h"
 #include "base/escape.h"
-#include "base/sort.h"
 #include "compat/pprof/values.h"
 
 /* A source line of a function. Its file and name are ids of escaped strings. */
@@ -70,7 +70,8 @@ static void assign_places(struct callgrind_writer *writer, const struct pprof_na
 static void collect_blocks(struct callgrind_writer *writer, const struct pprof_selection *selection)
 {
     size_t count = sequences_count(&writer->places);
-    AUTO_FREE struct site_cost *costs = site_costs(&selection->view, writer->place_of_frame, count);
+    AUTO_FREE struct site_cost *costs =
+        site_costs(&selection->slice, writer->place_of_frame, count);
     for (uint32_t place = 0; place < count; place++)
         if (costs[place].self != 0)
             array_push(&writer->blocks, (struct block_of_lines){place, NO_ID, costs[place].self});

@@ -1,8 +1,8 @@
 /* --disasm and weblist: the reports that show instructions. */
 #include <inttypes.h>
 
+#include "base/containers/sort.h"
 #include "base/escape.h"
-#include "base/sort.h"
 #include "compat/pprof/listing.h"
 #include "formats/gperftools/pprof_names.h"
 #include "reports/listing/code_batches.h"
@@ -37,7 +37,7 @@ static struct error *find_bodies(struct disassembly *disassembly, const struct p
     struct pprof_listing *listing = &disassembly->listing;
     struct code_costs *code = &disassembly->code;
     TRY(pprof_listing_init(listing, report));
-    code_costs_init(code, listing->view, report->bindings, report->symbols, listing->wanted);
+    code_costs_init(code, listing->slice, report->bindings, report->symbols, listing->wanted);
     array_each (id, &code->order)
         if (listing->wanted[code->list.items[*id].function])
             array_push(&disassembly->bodies, *id);
@@ -204,7 +204,7 @@ static void write_web_body(struct pprof_listing *listing, const struct code_body
     const struct costed_instruction *items = body->instructions.items;
     size_t count = body->instructions.count;
     buffer_puts(out, "<h2>");
-    escape_xml(out, listing->view->profile->functions.items[body->function].name);
+    escape_xml(out, listing->slice->profile->functions.items[body->function].name);
     buffer_printf(out, "</h2>\n<p>%s flat, %s cumulative %s</p>\n",
                   pprof_quantity(report, body->cost.self).text,
                   pprof_quantity(report, body->cost.total).text, pprof_unit(report));

@@ -10,25 +10,25 @@ struct arrow {
     double value;
 };
 
-struct drawing {
+struct pprof_drawing {
     struct pprof_table table;
     const struct pprof_report *report;
     double node_limit, edge_limit;
     ARRAY(struct arrow) arrows;
 };
 
-static void drawing_deinit(struct drawing *drawing)
+static void drawing_deinit(struct pprof_drawing *drawing)
 {
     pprof_table_deinit(&drawing->table);
     free(drawing->arrows.items);
 }
 
-static double share(const struct drawing *drawing, double value)
+static double share(const struct pprof_drawing *drawing, double value)
 {
     return drawing->table.flat == 0 ? 0 : fabs(value / drawing->table.flat);
 }
 
-static void write_legend(const struct drawing *drawing, struct buffer *out)
+static void write_legend(const struct pprof_drawing *drawing, struct buffer *out)
 {
     const struct pprof_report *report = drawing->report;
     const char *unit = pprof_unit(report);
@@ -61,7 +61,7 @@ static void write_label(const char *key, struct buffer *out)
     }
 }
 
-static void write_node(const struct drawing *drawing, size_t position, struct buffer *out)
+static void write_node(const struct pprof_drawing *drawing, size_t position, struct buffer *out)
 {
     const struct pprof_report *report = drawing->report;
     const struct pprof_table *table = &drawing->table;
@@ -88,14 +88,14 @@ static int by_value(const void *a, const void *b)
                  : COMPARE(map_pair(left->from, left->to), map_pair(right->from, right->to));
 }
 
-static void find_arrows(struct drawing *drawing)
+static void find_arrows(struct pprof_drawing *drawing)
 {
     const struct pprof_selection *selection = drawing->report->selection;
     const struct pprof_table *table = &drawing->table;
     AUTO_FREE uint32_t *positions = ids_create(pprof_key_count(&table->keys));
     for (uint32_t position = 0; position < table->order.count; position++)
         positions[table->order.items[position]] = position;
-    size_t frame_count = selection->view.profile->frames.count;
+    size_t frame_count = selection->slice.profile->frames.count;
     AUTO_FREE uint32_t *position_of_frame = ids_create(frame_count);
     for (size_t frame = 0; frame < frame_count; frame++)
         position_of_frame[frame] = positions[table->keys.of_frame[frame]];
@@ -111,7 +111,7 @@ static void find_arrows(struct drawing *drawing)
         qsort(drawing->arrows.items, drawing->arrows.count, sizeof(struct arrow), by_value);
 }
 
-static void write_arrow(const struct drawing *drawing, const struct arrow *arrow,
+static void write_arrow(const struct pprof_drawing *drawing, const struct arrow *arrow,
                         struct buffer *out)
 {
     const struct pprof_table *table = &drawing->table;
@@ -127,7 +127,7 @@ static void write_arrow(const struct drawing *drawing, const struct arrow *arrow
 }
 
 /* Every node keeps its heaviest way in; other edges must pass the limits. */
-static void write_arrows(const struct drawing *drawing, struct buffer *out)
+static void write_arrows(const struct pprof_drawing *drawing, struct buffer *out)
 {
     size_t max_degree = drawing->report->layout->max_degree;
     AUTO_FREE size_t *incoming = allocate_zeroed(drawing->table.order.count, sizeof *incoming);
@@ -145,7 +145,7 @@ static void write_arrows(const struct drawing *drawing, struct buffer *out)
 
 struct error *pprof_write_dot(const struct pprof_report *report, struct buffer *out)
 {
-    AUTO(drawing_deinit) struct drawing drawing = {.report = report};
+    AUTO(drawing_deinit) struct pprof_drawing drawing = {.report = report};
     struct pprof_table *table = &drawing.table;
     pprof_table_init(table, report, PPROF_BY_MAGNITUDE);
     drawing.node_limit = trunc(report->layout->node_fraction * table->flat) + 0.0;

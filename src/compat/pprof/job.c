@@ -1,10 +1,7 @@
 #include "compat/pprof/job.h"
 
-#include <inttypes.h>
-
-#include "formats/gperftools/symbolized.h"
+#include "export/raw.h"
 #include "run/drawing.h"
-#include "symbols/name/script_addresses.h"
 
 static struct error *write_picture(struct pprof_report report, enum pprof_output output,
                                    struct buffer *out)
@@ -29,9 +26,9 @@ static struct error *write_picture(struct pprof_report report, enum pprof_output
 static void write_raw(const struct pprof_report *report, struct buffer *out)
 {
     const struct pprof_selection *selection = report->selection;
-    struct symbolized_contents contents = {selection->view.profile, &selection->stacks,
-                                           selection->view.metric,  selection->names.tags,
-                                           report->program,         selection->names.full_names};
+    struct symbolized_contents contents = {selection->slice.profile, &selection->stacks,
+                                           selection->slice.metric,  selection->names.tags,
+                                           report->program,          selection->names.full_names};
     symbolized_write(&contents, report->warnings, out);
 }
 
@@ -93,24 +90,10 @@ static struct error *run_once(const struct pprof_job *job, const struct request 
     return write_report(job, &report, out);
 }
 
-/* Each thread's report takes a pass over the whole profile. */
-static struct error *check_thread_count(const struct profile *profile, size_t threads)
-{
-    enum { MAX_ROWS_VISITED = 1000000000 };
-    uint64_t rows = profile->samples.rows.count + profile->frames.count;
-    if (threads * rows <= MAX_ROWS_VISITED)
-        return NULL;
-    return error_create("%s: its %zu threads times its %" PRIu64
-                        " stacks and frames pass the limit of a billion; choose one with "
-                        "--thread=N, or use `hotarc labels`",
-                        profile->origins.items[0].name, threads, rows);
-}
-
 struct error *pprof_run_job(const struct pprof_job *job, const struct request *request,
                             struct loaded *loaded, struct warnings *warnings, struct buffer *out)
 {
-    if (pprof_is_listing(job->output))
-        place_script_addresses(loaded, &request->load.symbols, warnings);
+
     const char *wanted = job->choice.thread;
     if (!wanted)
         return run_once(job, request, loaded, warnings, out);
@@ -118,8 +101,7 @@ struct error *pprof_run_job(const struct pprof_job *job, const struct request *r
     AUTO_FREE string_array threads = {0};
     pprof_threads(loaded->profile, &threads);
     bool wants_all = strcmp(wanted, "*") == 0;
-    if (wants_all)
-        TRY(check_thread_count(loaded->profile, threads.count));
+
     struct pprof_job one = *job;
     one.choice.thread = NULL;
     array_each (thread, &threads) {

@@ -3,6 +3,7 @@
 
 #include "compat/pprof/reports.h"
 #include "load/load.h"
+#include "run/request.h"
 
 enum pprof_output {
     PPROF_TEXT,

@@ -1,16 +1,16 @@
 #include "compat/pprof/listing.h"
 
 #include "analysis/code/line_costs.h"
+#include "base/containers/sort.h"
 #include "base/escape.h"
 #include "base/pattern.h"
-#include "base/sort.h"
 
 enum { CONTEXT_LINES = 5 };
 
 struct error *pprof_listing_init(struct pprof_listing *listing, const struct pprof_report *report)
 {
-    const struct profile *profile = report->selection->view.profile;
-    *listing = (struct pprof_listing){report, &report->selection->view,
+    const struct profile *profile = report->selection->slice.profile;
+    *listing = (struct pprof_listing){report, &report->selection->slice,
                                       allocate_zeroed(profile->functions.count, sizeof(bool))};
     source_files_init(&listing->sources, profile, report->bindings, report->source_maps);
 
@@ -96,7 +96,7 @@ static void write_file_part(struct pprof_listing *listing, struct line_span line
 {
     const struct pprof_report *report = listing->report;
     const struct function *function =
-        &listing->view->profile->functions.items[lines.items->function];
+        &listing->slice->profile->functions.items[lines.items->function];
     const char *file = lines.items->file;
     const struct source_file *source = source_files_get(&listing->sources, file);
     struct line_range range = line_range_of(function, lines, source);
@@ -120,31 +120,6 @@ static void write_file_part(struct pprof_listing *listing, struct line_span line
     write_lines(report, source, range, lines, out);
 }
 
-/* Every function is listed whole, and a profile can claim that each one spans its file. */
-static struct error *check_length(struct pprof_listing *listing, const struct line_costs *costs,
-                                  struct ids functions)
-{
-    enum { MAX_LISTED_LINES = 10000000 };
-    uint64_t length = 0;
-    for (size_t i = 0; i < functions.count; i++) {
-        const struct function *function =
-            &listing->view->profile->functions.items[functions.items[i]];
-        for (struct line_span rest = line_costs_of(costs, functions.items[i]); rest.count;) {
-            struct line_span lines = line_span_take_file(&rest);
-            const struct source_file *source =
-                source_files_get(&listing->sources, lines.items->file);
-            struct line_range range = line_range_of(function, lines, source);
-            if (range.last <= source->lines.count)
-                length += range.last - range.first;
-        }
-    }
-    if (length > MAX_LISTED_LINES)
-        return error_create("the listing is longer than the limit of %d lines; choose fewer "
-                            "functions, or use `hotarc list`, which leaves out cold lines",
-                            MAX_LISTED_LINES);
-    return NULL;
-}
-
 struct function_order {
     const struct pprof_report *report;
     const uint32_t *modules; /* by function */
@@ -161,7 +136,7 @@ struct error *pprof_write_list(const struct pprof_report *report, struct buffer 
 {
     AUTO(pprof_listing_deinit) struct pprof_listing listing;
     TRY(pprof_listing_init(&listing, report));
-    const struct profile *profile = listing.view->profile;
+    const struct profile *profile = listing.slice->profile;
     AUTO_FREE uint32_t *function_of_frame = ids_create(profile->frames.count);
     AUTO_FREE uint32_t *modules = ids_create(profile->functions.count);
     for (size_t id = 0; id < profile->frames.count; id++) {
@@ -170,7 +145,7 @@ struct error *pprof_write_list(const struct pprof_report *report, struct buffer 
         modules[frame->function] = profile->locations.items[frame->location].address.module;
     }
     AUTO_FREE struct site_cost *totals =
-        site_costs(listing.view, function_of_frame, profile->functions.count);
+        site_costs(listing.slice, function_of_frame, profile->functions.count);
     AUTO_FREE id_array listed = {0};
     for (uint32_t id = 0; id < profile->functions.count; id++)
         if (listing.wanted[id] && site_has_cost(&totals[id]))
@@ -181,8 +156,7 @@ struct error *pprof_write_list(const struct pprof_report *report, struct buffer 
         pprof_note_no_match(report);
 
     AUTO(line_costs_deinit) struct line_costs costs;
-    line_costs_init(&costs, listing.view);
-    TRY(check_length(&listing, &costs, IDS_OF(&listed)));
+    line_costs_init(&costs, listing.slice);
     array_each (function, &listed)
         for (struct line_span rest = line_costs_of(&costs, *function); rest.count;)
             write_file_part(&listing, line_span_take_file(&rest), totals[*function], out);

@@ -6,7 +6,7 @@
 
 struct pprof_listing {
     const struct pprof_report *report;
-    const struct view *view;
+    const struct slice *slice;
     bool *wanted; /* by function */
     struct source_files sources;
 };

@@ -4,6 +4,7 @@
 #include "compat/pprof/names.h"
 #include "formats/memory_map.h"
 #include "sources/source.h"
+#include "symbols/binary/open.h"
 
 static bool is_in_mapped_file(const struct profile *profile, struct address address)
 {
@@ -29,19 +30,33 @@ static struct error *add_library(struct profile *profile, const char *path)
     return NULL;
 }
 
+static struct error *load_side(const struct inputs *inputs, struct load_options steps,
+                               const struct pprof_load_options *options, struct warnings *warnings,
+                               struct loaded *loaded)
+{
+    AUTO(draft_deinit) struct draft draft = {0};
+    TRY(draft_read(&draft, inputs, &steps, warnings));
+    array_each (batch, &draft.batches.list) {
+        array_each (path, &options->libraries)
+            TRY(add_library(batch->profile, *path));
+        steps.all_frames |= options->keep_signal_frames && batch->profile->kind == PROFILE_CPU;
+    }
+    return draft_finish(&draft, &steps, warnings, loaded);
+}
+
 struct error *pprof_load(const struct request *request, const struct pprof_load_options *options,
                          struct warnings *warnings, struct loaded *loaded)
 {
-    struct load_options steps = request->load;
-    steps.skip_naming = options->libraries.count || options->keep_signal_frames;
-    TRY(load(&request->inputs, &steps, warnings, loaded));
-    if (!steps.skip_naming)
+    AUTO(inputs_deinit) struct inputs inputs = {0};
+    TRY(load_collect(&request->inputs, &request->load, warnings, &inputs));
+    TRY(load_side(&inputs, request->load, options, warnings, loaded));
+    if (!request->load.bases.count)
         return NULL;
-    array_each (path, &options->libraries)
-        TRY(add_library(loaded->profile, *path));
-    steps.skip_naming = false;
-    steps.all_frames = options->keep_signal_frames && loaded->profile->kind == PROFILE_CPU;
-    return load_finish(&steps, warnings, loaded);
+    AUTO(inputs_deinit) struct inputs base = {0};
+    AUTO(loaded_deinit) struct loaded before = {0};
+    TRY(load_collect_base(&inputs, &request->load, warnings, &base));
+    TRY(load_side(&base, request->load, options, warnings, &before));
+    return load_subtract(loaded, &before, request->load.drop_negative, warnings);
 }
 
 static void read_addresses(struct text text, struct profile *profile, id_array *locations,
@@ -67,19 +82,21 @@ static void read_addresses(struct text text, struct profile *profile, id_array *
 struct error *pprof_name_addresses(const struct request *request, bool keep_templates,
                                    struct warnings *warnings, struct buffer *out)
 {
-    AUTO(loaded_deinit) struct loaded loaded = {.profile = profile_create()};
+    AUTO(draft_deinit) struct draft draft = {0};
+    struct profile *profile = profile_create();
+    TRY(batches_add(&draft.batches, profile, warnings));
     array_each (path, &request->inputs)
-        TRY(bindings_give(&loaded.bindings, *path));
+        TRY(bindings_give(&draft.programs, *path));
     AUTO(buffer_deinit) struct buffer input = {0};
     TRY(source_read("-", request->load.read.max_size, &input));
     AUTO_FREE id_array locations = {0};
-    read_addresses((struct text){buffer_string(&input), input.size}, loaded.profile, &locations,
-                   warnings);
+    read_addresses((struct text){buffer_string(&input), input.size}, profile, &locations, warnings);
     if (!locations.count)
         return NULL;
     struct load_options options = request->load;
     options.all_frames = true;
-    TRY(load_finish(&options, warnings, &loaded));
+    AUTO(loaded_deinit) struct loaded loaded = {0};
+    TRY(draft_finish(&draft, &options, warnings, &loaded));
 
     AUTO(pprof_names_deinit) struct pprof_names names;
     pprof_names_init(&names, loaded.profile, &loaded.bindings, keep_templates);

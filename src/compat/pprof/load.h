@@ -2,6 +2,7 @@
 #pragma once
 
 #include "load/load.h"
+#include "run/request.h"
 
 struct pprof_load_options {
     string_array libraries; /* that ran at their link-time addresses and are not in the map */

@@ -9,8 +9,9 @@
 #include "compat/pprof/shell.h"
 #include "compat/pprof/viewers.h"
 #include "sources/output.h"
+#include "symbols/binary/open.h"
 
-struct session {
+struct pprof_session {
     struct pprof_options options;
     struct request request;
     struct arena strings; /* those that the request borrows */
@@ -18,12 +19,12 @@ struct session {
     int shell_status;
 };
 
-static const char *keep(struct session *session, struct text text)
+static const char *keep(struct pprof_session *session, struct text text)
 {
     return arena_copy(&session->strings, text.data, text.length);
 }
 
-static const char *save_directory(struct session *session)
+static const char *save_directory(struct pprof_session *session)
 {
     enum pprof_tool tool = session->options.tool;
     const char *chosen = getenv(tool == TOOL_JEPROF ? "JEPROF_TMPDIR" : "PPROF_TMPDIR");
@@ -44,7 +45,7 @@ static void add_query_field(struct buffer *query, const char *key, const char *v
                       *c);
 }
 
-static void translate(struct session *session)
+static void translate(struct pprof_session *session)
 {
     struct pprof_options *options = &session->options;
     struct load_options *load = &session->request.load;
@@ -81,7 +82,7 @@ static void announce_local_files(const string_array *operands)
     fputs(buffer_string(&lines), stderr);
 }
 
-static struct error *report_on_profile(struct session *session)
+static struct error *report_on_profile(struct pprof_session *session)
 {
     static const enum pprof_viewer viewers[MODE_COUNT] = {
         [MODE_GV] = VIEWER_GV, [MODE_EVINCE] = VIEWER_EVINCE, [MODE_WEB] = VIEWER_BROWSER};
@@ -105,7 +106,7 @@ static struct error *report_on_profile(struct session *session)
     return pprof_deliver(&options->job, delivery, request, &loaded, &session->warnings);
 }
 
-static struct error *run(struct session *session)
+static struct error *run(struct pprof_session *session)
 {
     const struct pprof_options *options = &session->options;
     AUTO(buffer_deinit) struct buffer text = {0};
@@ -131,7 +132,7 @@ static struct error *run(struct session *session)
 
 static int run_tool(enum pprof_tool tool, int argc, char **argv)
 {
-    struct session session = {0};
+    struct pprof_session session = {0};
     request_init(&session.request);
     struct error *error = pprof_options_parse(&session.options, tool, argc - 1, argv + 1);
     if (!error)

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "analysis/graph/mean.h"
 #include "base/pattern.h"
 #include "model/builder.h"
 
@@ -21,7 +20,7 @@ static const char *heap_metric(const struct profile *profile, enum pprof_heap_va
     static const char *const names[] = {"inuse_space", "inuse_objects", "alloc_space",
                                         "alloc_objects"};
     if (value < PPROF_ALLOC_SPACE || has_metric(profile, names[value]) ||
-        !starts_with(profile->origins.items[0].format, "tcmalloc"))
+        !(profile->traits & TRAIT_MAY_OMIT_FREED))
         return names[value];
     warnings_note(warnings,
                   "this profile does not record freed allocations, so --%s shows those in use",
@@ -29,30 +28,23 @@ static const char *heap_metric(const struct profile *profile, enum pprof_heap_va
     return names[value - PPROF_ALLOC_SPACE];
 }
 
-static struct view_options choose_value(const struct profile *profile,
-                                        const struct pprof_choice *choice,
-                                        struct warnings *warnings)
+/* NULL for the profile's default. */
+static const char *choose_value(const struct profile *profile, const struct pprof_choice *choice,
+                                struct view_options *options, struct warnings *warnings)
 {
-    struct view_options options = {
-        .no_inlines = choice->no_inlines, .keep_clones = true, .needs_stacks = true};
-    if (has_metric(profile, "inuse_space")) {
-        options.metric = heap_metric(profile, choice->heap_value, warnings);
-    } else if (has_metric(profile, "delay") && has_metric(profile, "contentions")) {
-        options.metric = choice->lock_value == PPROF_CONTENTIONS ? "contentions" : "delay";
-        options.mean = choice->lock_value == PPROF_MEAN_DELAY;
-    } else if (has_metric(profile, "samples")) {
-        options.metric = "samples";
+    if (has_metric(profile, "inuse_space"))
+        return heap_metric(profile, choice->heap_value, warnings);
+    if (has_metric(profile, "delay") && has_metric(profile, "contentions")) {
+        options->mean = choice->lock_value == PPROF_MEAN_DELAY;
+        return choice->lock_value == PPROF_CONTENTIONS ? "contentions" : "delay";
     }
-    return options;
+    return has_metric(profile, "samples") ? "samples" : NULL;
 }
 
 static const char *thread_of(const struct profile *profile, uint32_t label_set)
 {
-    struct ids labels = sequences_get(&profile->label_sets, label_set);
-    for (size_t i = 0; i < labels.count; i++)
-        if (strcmp(profile->labels.items[labels.items[i]].key, "thread") == 0)
-            return profile->labels.items[labels.items[i]].text;
-    return NULL;
+    const struct label *thread = profile_find_label(profile, label_set, "thread");
+    return thread ? thread->text : NULL;
 }
 
 static int by_number(const void *a, const void *b)
@@ -113,15 +105,15 @@ static struct error *mark_locations(const struct pprof_names *names, enum filter
 }
 
 /* One row of sums per stack, whatever its labels; `present` tells which stacks have any. */
-static double *add_up_stacks(const struct view *view, const char *thread, bool *present)
+static double *add_up_stacks(const struct slice *slice, const char *thread, bool *present)
 {
-    const struct samples *samples = view->samples;
+    const struct samples *samples = slice->samples;
     size_t width = samples->metric_count;
     size_t size = sequences_count(&samples->stacks) * width;
     double *sums = allocate_zeroed(size, sizeof *sums);
     for (size_t row = 0; row < samples->rows.count; row++) {
         struct sample sample = samples->rows.items[row];
-        const char *own = thread ? thread_of(view->profile, sample.labels) : NULL;
+        const char *own = thread ? thread_of(slice->profile, sample.labels) : NULL;
         if (thread && (!own || strcmp(own, thread) != 0))
             continue;
         present[sample.stack] = true;
@@ -158,18 +150,18 @@ static void add_row(double *sums, const double *values, size_t width)
 static void select_stacks(struct pprof_selection *selection, const struct pprof_choice *choice,
                           const uint8_t *marks, unsigned given)
 {
-    const struct samples *samples = selection->view.samples;
+    const struct samples *samples = selection->slice.samples;
     size_t width = selection->stacks.metric_count = samples->metric_count;
     size_t count = sequences_count(&samples->stacks);
     AUTO_FREE bool *present = allocate_zeroed(count, sizeof *present);
-    AUTO_FREE double *sums = add_up_stacks(&selection->view, choice->thread, present);
+    AUTO_FREE double *sums = add_up_stacks(&selection->slice, choice->thread, present);
     AUTO_FREE id_array kept = {0};
     double total[MAX_METRICS] = {0};
     double focused[MAX_METRICS] = {0};
     double shown[MAX_METRICS] = {0};
     for (uint32_t stack = 0; stack < count; stack++) {
         const double *values = sums + stack * width;
-        if (!present[stack] || (choice->drop_negative && values[selection->view.metric] < 0))
+        if (!present[stack] || (choice->drop_negative && values[selection->slice.metric] < 0))
             continue;
         add_row(total, values, width);
         unsigned matched =
@@ -193,8 +185,11 @@ struct error *pprof_selection_init(struct pprof_selection *selection, const stru
                                    const struct pprof_choice *choice, struct warnings *warnings)
 {
     *selection = (struct pprof_selection){0};
-    struct view_options options = choose_value(profile, choice, warnings);
+    struct view_options options = {.no_inlines = choice->no_inlines, .keep_clones = true};
+    struct slice_options value = {.needs_stacks = true};
+    TRY(choose_metric(profile, choose_value(profile, choice, &options, warnings), &value.metric));
     TRY(view_init(&selection->view, profile, &options));
+    slice_init(&selection->slice, &selection->view, value);
     pprof_names_init(&selection->names, profile, bindings, choice->keep_templates);
 
     const char *sources[FILTER_COUNT] = {choice->retain,        choice->exclude,
@@ -209,12 +204,15 @@ struct error *pprof_selection_init(struct pprof_selection *selection, const stru
         TRY(mark_locations(&selection->names, filter, sources[filter], marks));
     }
     select_stacks(selection, choice, marks, given);
-    selection->view.samples = &selection->stacks;
+    slice_deinit(&selection->slice);
+    value.samples = &selection->stacks;
+    slice_init(&selection->slice, &selection->view, value);
     return NULL;
 }
 
 void pprof_selection_deinit(struct pprof_selection *selection)
 {
+    slice_deinit(&selection->slice);
     view_deinit(&selection->view);
     pprof_names_deinit(&selection->names);
     samples_deinit(&selection->stacks);
@@ -222,18 +220,18 @@ void pprof_selection_deinit(struct pprof_selection *selection)
 
 double pprof_value(const struct pprof_selection *selection, const double *sums)
 {
-    const struct view *view = &selection->view;
-    if (!view->options.mean)
-        return sums[view->metric];
-    return mean_per_count(sums[view->metric],
-                          sums[profile_find_metric(view->profile, "contentions")]);
+    const struct slice *slice = &selection->slice;
+    if (!slice->view->options.mean)
+        return sums[slice->metric];
+    return mean_per_count(sums[slice->metric],
+                          sums[profile_find_metric(slice->profile, "contentions")]);
 }
 
 void pprof_calls(const struct pprof_selection *selection, const uint32_t *key_of_frame,
                  struct samples *calls)
 {
     *calls = (struct samples){.metric_count = selection->stacks.metric_count};
-    for (struct stack_walk walk = {.view = &selection->view}; stack_walk_next(&walk);) {
+    for (struct stack_walk walk = {.slice = &selection->slice}; stack_walk_next(&walk);) {
         for (size_t i = 1; i < walk.frames.count; i++) {
             uint32_t pair[] = {key_of_frame[walk.frames.items[i - 1]],
                                key_of_frame[walk.frames.items[i]]};

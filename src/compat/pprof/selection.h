@@ -1,11 +1,11 @@
 /*
  * A profile as the Perl pprof's options select from it: one value, perhaps one thread, and filters
- * that match short names, addresses and FILE:LINE. The result is an ordinary view whose samples
+ * that match short names, addresses and FILE:LINE. The result is an ordinary slice whose samples
  * are the chosen stacks, each once and without labels.
  */
 #pragma once
 
-#include "analysis/view/view.h"
+#include "analysis/view/slice.h"
 #include "compat/pprof/names.h"
 
 enum pprof_heap_value {
@@ -30,6 +30,7 @@ struct pprof_choice {
 
 struct pprof_selection {
     struct view view;
+    struct slice slice;
     struct pprof_names names;
     struct samples stacks;
     /* Before any filter; after all but `command_ignore`; after all. */

@@ -1,6 +1,6 @@
 /* --text, --stacks and --collapsed. */
+#include "base/containers/sort.h"
 #include "base/escape.h"
-#include "base/sort.h"
 #include "compat/pprof/values.h"
 
 static void write_filter_effect(const struct pprof_report *report, const char *verb,
@@ -49,14 +49,14 @@ void pprof_write_table(const struct pprof_report *report, struct buffer *out)
     }
 }
 
-struct column {
+struct pprof_column {
     const struct samples *samples;
     uint32_t metric;
 };
 
 static int by_column(const void *context, uint32_t a, uint32_t b)
 {
-    const struct column *column = context;
+    const struct pprof_column *column = context;
     return COMPARE(samples_values(column->samples, b)[column->metric],
                    samples_values(column->samples, a)[column->metric]);
 }
@@ -64,7 +64,7 @@ static int by_column(const void *context, uint32_t a, uint32_t b)
 static uint32_t *rows_by(const struct samples *samples, uint32_t metric)
 {
     uint32_t *rows = ids_in_order(samples->rows.count);
-    sort_ids(rows, samples->rows.count, by_column, &(struct column){samples, metric});
+    sort_ids(rows, samples->rows.count, by_column, &(struct pprof_column){samples, metric});
     return rows;
 }
 
@@ -91,8 +91,8 @@ static void write_frame(const struct pprof_names *names, uint32_t location, bool
 static void write_leaks(const struct pprof_selection *selection, struct buffer *out)
 {
     const struct samples *stacks = &selection->stacks;
-    uint32_t bytes = profile_find_metric(selection->view.profile, "inuse_space");
-    uint32_t objects = profile_find_metric(selection->view.profile, "inuse_objects");
+    uint32_t bytes = profile_find_metric(selection->slice.profile, "inuse_space");
+    uint32_t objects = profile_find_metric(selection->slice.profile, "inuse_objects");
     if (bytes == NO_ID || objects == NO_ID)
         return;
     AUTO(buffer_deinit) struct buffer line = {0};
@@ -115,7 +115,7 @@ void pprof_write_stacks(const struct pprof_report *report, struct buffer *out)
     const struct pprof_selection *selection = report->selection;
     const struct samples *stacks = &selection->stacks;
     AUTO(buffer_deinit) struct buffer line = {0};
-    AUTO_FREE uint32_t *rows = rows_by(stacks, selection->view.metric);
+    AUTO_FREE uint32_t *rows = rows_by(stacks, selection->slice.metric);
     buffer_puts(out, "Stacks:\n\n");
     for (size_t i = 0; i < stacks->rows.count; i++) {
         struct quantity value =
@@ -178,7 +178,7 @@ void pprof_write_collapsed(const struct pprof_report *report, struct buffer *out
     AUTO(samples_deinit) struct samples folded = {.metric_count = selection->stacks.metric_count};
     AUTO_FREE id_array frames = {0};
     for (size_t row = 0; row < selection->stacks.rows.count; row++) {
-        view_stack(&selection->view, row, &frames);
+        slice_stack(&selection->slice, row, &frames);
         array_each (frame, &frames)
             *frame = name_of_frame[*frame];
         samples_add(&folded, IDS_OF(&frames), NO_LABELS, samples_values(&selection->stacks, row));

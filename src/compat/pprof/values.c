@@ -3,11 +3,11 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 
 const char *pprof_unit(const struct pprof_report *report)
 {
-    const struct metric *metric = view_metric(&report->selection->view);
+    const struct metric *metric = slice_metric(&report->selection->slice);
     if (metric->unit == UNIT_BYTES)
         return report->layout->show_bytes ? "B" : "MB";
     if (metric->unit == UNIT_NANOSECONDS)
@@ -32,7 +32,7 @@ struct quantity pprof_integer(double value)
 
 struct quantity pprof_quantity(const struct pprof_report *report, double value)
 {
-    enum unit unit = view_metric(&report->selection->view)->unit;
+    enum unit unit = slice_metric(&report->selection->slice)->unit;
     if (unit == UNIT_BYTES && !report->layout->show_bytes)
         return fixed(value / (1 << 20), 1, "");
     return unit == UNIT_NANOSECONDS ? fixed(value / 1e9, 3, "") : pprof_integer(value);
@@ -80,7 +80,7 @@ void pprof_table_init(struct pprof_table *table, const struct pprof_report *repo
     pprof_keys_init(&table->keys, &report->selection->names, report->layout->granularity,
                     report->layout->show_addresses);
     size_t count = pprof_key_count(&table->keys);
-    table->costs = site_costs(&report->selection->view, table->keys.of_frame, count);
+    table->costs = site_costs(&report->selection->slice, table->keys.of_frame, count);
     for (uint32_t key = 0; key < count; key++) {
         table->flat += table->costs[key].self;
         if (table->costs[key].self != 0 || table->costs[key].total != 0)

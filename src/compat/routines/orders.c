@@ -1,6 +1,6 @@
 #include "compat/routines/orders.h"
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 
 static double graph_total(const struct routine *routine)
 {

@@ -1,7 +1,7 @@
 /* The table of routines, and the crediting of histogram bins to them. */
 #include "compat/routines/routines.h"
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 
 void routine_graph_deinit(struct routine_graph *graph)
 {

@@ -5,7 +5,7 @@
 #include "base/parallel.h"
 
 enum { COUNT_WIDTH = 7, TIME_WIDTH = 7, WIDE_TIME_WIDTH = 11, NUMBER_WIDTH = 6, TIMES_START = 13 };
-enum { ENTRIES_PER_PART = 128, PARTS_PER_BATCH = 16, PREFETCH_STEPS = 3 };
+enum { ENTRIES_PER_PART = 128, PARTS_PER_BATCH = 16 };
 
 void write_entry_number(const struct routine *routine, int width, struct buffer *out)
 {
@@ -59,10 +59,7 @@ void write_flat_rows(const struct gprof_tables *tables, double per_call_scale, s
         rows.count = MIN(rows.count, tables->row_limit);
     double cumulative = 0;
     array_each (id, &rows) {
-        if (&array_last(&rows) - id > 2 * PREFETCH_STEPS) {
-            prefetch_routine(graph, id[2 * PREFETCH_STEPS]);
-            __builtin_prefetch(graph->routines.items[id[PREFETCH_STEPS]].name);
-        }
+
         const struct routine *routine = &graph->routines.items[*id];
         double percent = 100 * routine->ticks / (graph->total_ticks > 0 ? graph->total_ticks : 1);
         cumulative += routine->ticks;
@@ -237,36 +234,8 @@ static void write_entry(struct graph_writer *writer, uint32_t id)
     buffer_repeat(writer->out, '\n', 1 + traditional);
 }
 
-/*
- * Entries come in order of time, so every line visits three large tables at random. Asking for each
- * table's rows one entry earlier than the next table's lets the cache misses overlap.
- */
-PREFETCHER void prefetch(const struct graph_writer *writer, const struct groups *groups,
-                         const uint32_t *coming)
-{
-    const struct routine_call *calls = writer->graph->calls.items;
-    bool are_callers = groups == &writer->graph->callers;
-    for (size_t step = 0; step < PREFETCH_STEPS; step++) {
-        struct ids ids = coming[step] < writer->graph->symbol_count
-                             ? groups_get(groups, coming[step])
-                             : (struct ids){0};
-        for (size_t i = 0; i < ids.count; i++) {
-            const struct routine_call *call = &calls[ids.items[i]];
-            const uint32_t *other = are_callers ? &call->from : &call->to;
-            if (step == 0) {
-                const struct neighbour *neighbour = &writer->neighbours[*other];
-                __builtin_prefetch(writer->labels + neighbour->label_start);
-                __builtin_prefetch(writer->labels + neighbour->label_start +
-                                   neighbour->label_length);
-            } else {
-                __builtin_prefetch(step == 1 ? (const void *)&writer->neighbours[*other] : call);
-            }
-        }
-    }
-}
-
 /* Consecutive entries, written by several threads into a buffer for each part. */
-struct batch {
+struct entry_batch {
     struct graph_writer writer;
     struct ids entries;
     struct buffer parts[PARTS_PER_BATCH];
@@ -275,20 +244,14 @@ struct batch {
 static void write_part(void *context, size_t part, size_t worker)
 {
     (void)worker;
-    struct batch *batch = context;
+    struct entry_batch *batch = context;
     struct buffer text = batch->parts[part]; /* a copy, so that threads share no cache line */
     struct graph_writer writer = batch->writer;
     writer.out = &text;
     const uint32_t *entries = batch->entries.items;
     size_t end = MIN((part + 1) * ENTRIES_PER_PART, batch->entries.count);
-    for (size_t i = part * ENTRIES_PER_PART; i < end; i++) {
-        if (i + PREFETCH_STEPS < end) {
-            prefetch(&writer, &writer.graph->callers, &entries[i + 1]);
-            prefetch(&writer, &writer.graph->callees, &entries[i + 1]);
-            prefetch_routine(writer.graph, entries[i + 1]);
-        }
+    for (size_t i = part * ENTRIES_PER_PART; i < end; i++)
         write_entry(&writer, entries[i]);
-    }
     batch->parts[part] = text;
     free(writer.rows.items);
 }
@@ -308,7 +271,7 @@ void write_graph_entries(const struct gprof_tables *tables, struct buffer *out)
 
     AUTO(buffer_deinit) struct buffer labels = {0};
     AUTO_FREE struct neighbour *neighbours = describe_neighbours(tables, &labels);
-    struct batch batch = {
+    struct entry_batch batch = {
         {.tables = tables,
          .graph = graph,
          .child_width = tables->layout->traditional ? WIDE_TIME_WIDTH : TIME_WIDTH,

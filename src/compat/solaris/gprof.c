@@ -94,8 +94,7 @@ static struct error *run(int argc, char **argv, struct solaris_input *input)
 
     options.graph.minuend = options.subtracts ? input->first : NULL;
     AUTO(solaris_graph_deinit) struct solaris_graph graph = {0};
-    solaris_graph_init(&graph, input->loaded.profile, &input->loaded.bindings, &options.graph,
-                       &input->warnings);
+    solaris_graph_init(&graph, input->profile, &input->bindings, &options.graph, &input->warnings);
     if (options.sums || options.subtracts)
         TRY(write_solaris_sum(&graph, "gmon.sum"));
     AUTO(output_deinit) struct output output = {0};

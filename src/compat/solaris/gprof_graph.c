@@ -203,7 +203,7 @@ void solaris_graph_init(struct solaris_graph *graph, const struct profile *profi
                       "where the later profiles have more time or calls than the first, "
                       "the difference is shown as 0; `hotarc diff` shows both directions");
     if (!profile->arcs.count && !profile->samples.rows.count && builder.graph->total_ticks == 0)
-        warnings_add(warnings, "no-samples", "%s holds no samples and no calls",
+        warnings_add(warnings, WARN_NO_SAMPLES, "%s holds no samples and no calls",
                      profile->origins.items[0].name);
 }
 

@@ -6,6 +6,7 @@
 #include "cli/terminal.h"
 #include "load/read.h"
 #include "model/merge.h"
+#include "symbols/find/binder.h"
 #include "symbols/find/debug_files.h"
 
 static struct error *check_readable(const char *path, struct solaris_input *input)
@@ -18,12 +19,12 @@ static struct error *open_program(const char *path, struct solaris_input *input)
 {
     TRY(check_readable(path, input));
     input->failure = FAILURE_BAD_PROGRAM;
-    TRY(bindings_give(&input->loaded.bindings, path));
-    struct binary *program = input->loaded.bindings.given.items[0];
+    TRY(bindings_give(&input->bindings, path));
+    struct binary *program = input->bindings.given.items[0];
     if (program->stripped)
         debug_files_attach(program, &(string_array){0});
     if (binary_with_symbols(program)->stripped)
-        warnings_add(&input->warnings, "no-symbols",
+        warnings_add(&input->warnings, WARN_NO_SYMBOLS,
                      "%s is stripped, so time goes to the nearest exported function; give a build "
                      "with symbols",
                      path);
@@ -56,7 +57,7 @@ static struct error *add_profile(const char *path, const struct read_options *op
     struct profile **profile = input->first ? &later : &input->first;
     TRY(read_profile(path, options, &input->warnings, profile));
     TRY(check_addable(input->first, *profile));
-    return profile_merge(input->loaded.profile, *profile, 1, &input->warnings);
+    return profile_merge(input->profile, *profile, 1, &input->warnings);
 }
 
 /* If all calls fit in one count, so does every part of them that a report or a sum shows. */
@@ -82,15 +83,14 @@ static bool is_newer(const char *path, const char *other)
 static void bind_libraries(const struct symbol_options *options, const char *profile_path,
                            struct solaris_input *input)
 {
-    const struct profile *profile = input->loaded.profile;
+    const struct profile *profile = input->profile;
     for (uint32_t id = 0; id < profile->modules.count; id++) {
         const struct module *module = &profile->modules.items[id];
         if (module->is_main)
             continue;
-        const struct binding *binding =
-            bindings_require(&input->loaded.bindings, profile, id, options);
+        const struct binding *binding = bindings_require(&input->bindings, profile, id, options);
         if (!binding->binary)
-            warnings_add(&input->warnings, "binary-missing",
+            warnings_add(&input->warnings, WARN_BINARY_MISSING,
                          "cannot find %s, so its samples and calls are left out; put it beside the "
                          "profile",
                          module->path);
@@ -107,15 +107,13 @@ struct error *solaris_load(const char *program, const string_array *profiles,
     input->progress = progress_create();
     progress_step(input->progress, "reading", 0);
     TRY(open_program(program, input));
-    AUTO(request_deinit) struct request request;
-    request_init(&request);
-    request.load.read.encoding = input->loaded.bindings.given.items[0]->encoding;
-    request.load.read.system = SYSTEM_SOLARIS;
-    input->loaded.profile = profile_create();
+    struct read_options options = {.encoding = input->bindings.given.items[0]->encoding,
+                                   .system = SYSTEM_SOLARIS};
+    input->profile = profile_create();
     array_each (path, profiles)
-        TRY(add_profile(*path, &request.load.read, input));
-    TRY(check_calls(input->loaded.profile));
-    bind_libraries(&request.load.symbols, profiles->items[0], input);
+        TRY(add_profile(*path, &options, input));
+    TRY(check_calls(input->profile));
+    bind_libraries(&(struct symbol_options){0}, profiles->items[0], input);
     input->failure = FAILURE_OUTPUT;
     progress_step(input->progress, "writing the report", 0);
     return NULL;
@@ -125,7 +123,8 @@ int solaris_finish(const char *tool, struct solaris_input *input, struct error *
                    const int statuses[FAILURE_KINDS])
 {
     progress_release(&input->progress);
-    loaded_deinit(&input->loaded);
+    profile_destroy(input->profile);
+    bindings_deinit(&input->bindings);
     profile_destroy(input->first);
     return print_ending(tool, &input->warnings, error, statuses[FAILURE_USAGE],
                         statuses[input->failure]);

@@ -1,7 +1,7 @@
 /* What `prof` and `solaris-gprof` share: loading a program with its profiles, and ending. */
 #pragma once
 
-#include "load/load.h"
+#include "symbols/find/bindings.h"
 
 /* Each tool has its own exit status for these. */
 enum solaris_failure {
@@ -15,7 +15,8 @@ enum solaris_failure {
 
 /* A zeroed one is empty. */
 struct solaris_input {
-    struct loaded loaded; /* the sum; its samples and arcs begin with those of `first` */
+    struct bindings bindings;
+    struct profile *profile; /* the sum; its samples and arcs begin with those of `first` */
     struct profile *first;
     struct warnings warnings;
     struct progress *progress;    /* from the start of loading */

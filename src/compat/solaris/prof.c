@@ -88,7 +88,8 @@ static void warn_of_gaps(const struct prof_table *table, const struct prof_optio
         warnings_note(warnings, "%" PRIu64 " calls are to no function of %s and are left out",
                       table->stray_calls, options->program);
     if (table->ticks == 0 && !table->image.profile->arcs.count)
-        warnings_add(warnings, "no-samples", "%s holds no samples and no calls", options->profile);
+        warnings_add(warnings, WARN_NO_SAMPLES, "%s holds no samples and no calls",
+                     options->profile);
 }
 
 static struct error *run(int argc, char **argv, struct solaris_input *input)
@@ -104,9 +105,9 @@ static struct error *run(int argc, char **argv, struct solaris_input *input)
         return NULL;
     TRY(solaris_load(options.program, &(string_array){&options.profile, 1}, input));
 
-    const struct profile *profile = input->loaded.profile;
+    const struct profile *profile = input->profile;
     AUTO(prof_table_deinit) struct prof_table table = {0};
-    prof_table_init(&table, profile, &input->loaded.bindings, options.locals == 'g');
+    prof_table_init(&table, profile, &input->bindings, options.locals == 'g');
     warn_of_gaps(&table, &options, &input->warnings);
     AUTO(output_deinit) struct output output = {0};
     TRY(output_open(&output, NULL));

@@ -2,11 +2,11 @@
 
 #include <inttypes.h>
 
+#include "base/containers/sort.h"
 #include "base/escape.h"
-#include "base/sort.h"
 #include "symbols/name/demangle.h"
 
-struct writer {
+struct prof_writer {
     const struct prof_table *table;
     const struct prof_settings *settings;
     const struct routine *routines;
@@ -23,7 +23,7 @@ static bool is_used(const struct routine *routine)
     return routine->calls || routine->ticks != 0;
 }
 
-static void append_name(const struct writer *writer, const char *name, struct buffer *out)
+static void append_name(const struct prof_writer *writer, const char *name, struct buffer *out)
 {
     if (writer->settings->demangles)
         demangle(name, out);
@@ -32,7 +32,7 @@ static void append_name(const struct writer *writer, const char *name, struct bu
 }
 
 /* In an old file's table, aliases share a row. */
-static const char *name_row(struct writer *writer, uint32_t id, struct buffer *scratch)
+static const char *name_row(struct prof_writer *writer, uint32_t id, struct buffer *scratch)
 {
     const struct prof_table *table = writer->table;
     struct ids aliases = table->histogram ? groups_get(&table->symbols, id) : (struct ids){0};
@@ -51,7 +51,7 @@ static const char *name_row(struct writer *writer, uint32_t id, struct buffer *s
 /* Rows start in the order of module and address, and ties stay so. */
 static int row_order(const void *context, uint32_t a, uint32_t b)
 {
-    const struct writer *writer = context;
+    const struct prof_writer *writer = context;
     switch (writer->settings->order) {
     case 't':
         return COMPARE(writer->routines[b].ticks, writer->routines[a].ticks);
@@ -64,7 +64,7 @@ static int row_order(const void *context, uint32_t a, uint32_t b)
     }
 }
 
-static void choose_rows(struct writer *writer)
+static void choose_rows(struct prof_writer *writer)
 {
     size_t count = writer->table->image.graph.routines.count;
     AUTO(buffer_deinit) struct buffer scratch = {0};
@@ -79,7 +79,7 @@ static void choose_rows(struct writer *writer)
     writer->shares_name = solaris_shared_names(&writer->table->image, IDS_OF(&writer->rows));
 }
 
-static int address_width(const struct writer *writer)
+static int address_width(const struct prof_writer *writer)
 {
     if (!writer->settings->radix)
         return 0;
@@ -87,7 +87,7 @@ static int address_width(const struct writer *writer)
 }
 
 /* The old layout shows only as many decimals as the number of calls makes meaningful. */
-static void write_calls(const struct writer *writer, const struct routine *routine)
+static void write_calls(const struct prof_writer *writer, const struct routine *routine)
 {
     enum { MOST_DECIMALS = 4, COLUMNS_WIDTH = 22 };
     double milliseconds =
@@ -104,7 +104,7 @@ static void write_calls(const struct writer *writer, const struct routine *routi
         buffer_repeat(writer->out, ' ', COLUMNS_WIDTH);
 }
 
-static void write_rows(const struct writer *writer)
+static void write_rows(const struct prof_writer *writer)
 {
     const struct prof_settings *settings = writer->settings;
     struct buffer *out = writer->out;
@@ -141,7 +141,7 @@ static size_t count_unused(const struct prof_table *table)
     return count;
 }
 
-static void write_summary(const struct writer *writer)
+static void write_summary(const struct prof_writer *writer)
 {
     const struct prof_table *table = writer->table;
     const struct {
@@ -171,7 +171,7 @@ static void write_summary(const struct writer *writer)
 void report_prof(const struct prof_table *table, const struct prof_settings *settings, double rate,
                  struct buffer *out)
 {
-    struct writer writer = {table, settings, table->image.graph.routines.items, rate, out};
+    struct prof_writer writer = {table, settings, table->image.graph.routines.items, rate, out};
     choose_rows(&writer);
     if (!settings->no_heading) {
         if (settings->radix)

@@ -1,6 +1,6 @@
 #include "compat/solaris/sum.h"
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 #include "export/gmon.h"
 #include "formats/gmon/gmon.h"
 #include "formats/gmon/solaris.h"

@@ -1,7 +1,7 @@
 #include "compat/sprof/report.h"
 
+#include "base/containers/sort.h"
 #include "base/escape.h"
-#include "base/sort.h"
 
 enum { COUNT_WIDTH = 9, TIME_WIDTH = 8, PAIR_NAME_WIDTH = 34 };
 
@@ -12,7 +12,7 @@ struct pieces {
     size_t name, number, times, calls, end;
 };
 
-struct writer {
+struct sprof_writer {
     const struct sprof_table *table;
     double tick; /* in seconds */
     struct buffer *out;
@@ -20,7 +20,7 @@ struct writer {
     struct pieces *pieces; /* by function, then one for an unknown caller */
 };
 
-static void prepare_pieces(struct writer *writer)
+static void prepare_pieces(struct sprof_writer *writer)
 {
     size_t count = writer->table->functions.count;
     struct buffer *texts = &writer->texts;
@@ -49,17 +49,17 @@ static void prepare_pieces(struct writer *writer)
     }
 }
 
-static const struct pieces *pieces_of(const struct writer *writer, uint32_t function)
+static const struct pieces *pieces_of(const struct sprof_writer *writer, uint32_t function)
 {
     return &writer->pieces[MIN(function, writer->table->functions.count)];
 }
 
-static void write_piece(struct writer *writer, size_t start, size_t end)
+static void write_piece(struct sprof_writer *writer, size_t start, size_t end)
 {
     buffer_add(writer->out, writer->texts.data + start, end - start);
 }
 
-static void write_name(struct writer *writer, uint32_t function, ptrdiff_t width)
+static void write_name(struct sprof_writer *writer, uint32_t function, ptrdiff_t width)
 {
     const struct pieces *pieces = pieces_of(writer, function);
     write_piece(writer, pieces->name, pieces->number);
@@ -101,7 +101,7 @@ static void list_busiest_first(const struct sprof_table *table, id_array *rows)
     }
 }
 
-static void write_flat(struct writer *writer)
+static void write_flat(struct sprof_writer *writer)
 {
     const struct sprof_table *table = writer->table;
     struct buffer *out = writer->out;
@@ -130,7 +130,8 @@ static void write_flat(struct writer *writer)
     }
 }
 
-static void write_arc(struct writer *writer, const struct sprof_partner *partner, uint32_t callee)
+static void write_arc(struct sprof_writer *writer, const struct sprof_partner *partner,
+                      uint32_t callee)
 {
     const struct pieces *pieces = pieces_of(writer, partner->function);
     buffer_puts(writer->out, "            ");
@@ -144,7 +145,7 @@ static void write_arc(struct writer *writer, const struct sprof_partner *partner
     write_piece(writer, pieces->name, pieces->times);
 }
 
-static void write_own_row(struct writer *writer, uint32_t id)
+static void write_own_row(struct sprof_writer *writer, uint32_t id)
 {
     enum { NUMBER_WIDTH = 7 };
     const struct sprof_function *function = &writer->table->functions.items[id];
@@ -161,7 +162,7 @@ static void write_own_row(struct writer *writer, uint32_t id)
     write_piece(writer, pieces->name, pieces->times);
 }
 
-static void write_graph(struct writer *writer)
+static void write_graph(struct sprof_writer *writer)
 {
     const struct sprof_partners *callers = &writer->table->callers;
     const struct sprof_partners *callees = &writer->table->callees;
@@ -178,7 +179,8 @@ static void write_graph(struct writer *writer)
     }
 }
 
-static void write_pair(struct writer *writer, uint32_t caller, uint32_t callee, uint64_t calls)
+static void write_pair(struct sprof_writer *writer, uint32_t caller, uint32_t callee,
+                       uint64_t calls)
 {
     write_name(writer, caller, PAIR_NAME_WIDTH);
     buffer_putc(writer->out, ' ');
@@ -188,7 +190,7 @@ static void write_pair(struct writer *writer, uint32_t caller, uint32_t callee, 
     buffer_putc(writer->out, '\n');
 }
 
-static void write_pairs(struct writer *writer)
+static void write_pairs(struct sprof_writer *writer)
 {
     const struct sprof_partners *callers = &writer->table->callers;
     const struct sprof_partners *callees = &writer->table->callees;
@@ -203,7 +205,7 @@ static void write_pairs(struct writer *writer)
 
 void report_sprof(const struct sprof_table *table, unsigned parts, double rate, struct buffer *out)
 {
-    struct writer writer = {.table = table, .tick = 1 / rate, .out = out};
+    struct sprof_writer writer = {.table = table, .tick = 1 / rate, .out = out};
     prepare_pieces(&writer);
     if (parts & SPROF_FLAT)
         write_flat(&writer);

@@ -13,13 +13,14 @@
 #include "load/read.h"
 #include "sources/output.h"
 #include "sources/source.h"
+#include "symbols/binary/open.h"
 #include "symbols/find/debug_files.h"
 #include "symbols/find/library_search.h"
 
 static struct error *open_library(const char *name, struct binary **library)
 {
     bool is_bare = !strchr(name, '/') && access(name, F_OK) != 0;
-    AUTO_FREE char *found = is_bare ? library_find(name, (struct encoding){0}) : NULL;
+    AUTO_FREE char *found = is_bare ? library_find(name, (struct encoding){0}, 0) : NULL;
     TRY(binary_open(found ? found : name, library));
     if ((*library)->stripped)
         debug_files_attach(*library, &(string_array){0});
@@ -66,7 +67,7 @@ static bool covers_code(const struct histogram *histogram, const struct binary *
 static struct error *check_profile(const struct profile *profile, const struct binary *library)
 {
     const struct origin *origin = &profile->origins.items[0];
-    if (strcmp(origin->format, "ldprofile") != 0)
+    if (!(profile->traits & TRAIT_COUNTED_BY_LOADER))
         return error_create("%s: not an LD_PROFILE file of glibc; `hotarc top` reads it",
                             origin->name);
     if (profile->encoding.word_size != library->encoding.word_size ||
@@ -85,7 +86,7 @@ static void warn_of_gaps(const struct sprof_table *table, const struct profile *
                          const struct binary *library, struct warnings *warnings)
 {
     if (binary_with_symbols(library)->stripped)
-        warnings_add(warnings, "no-symbols",
+        warnings_add(warnings, WARN_NO_SYMBOLS,
                      "%s is stripped, so only its exported functions are shown; install its debug "
                      "symbols",
                      library->path);
@@ -95,7 +96,7 @@ static void warn_of_gaps(const struct sprof_table *table, const struct profile *
                       "out of the totals; `hotarc top` shows them",
                       table->stray_ticks, table->stray_calls);
     else if (!table->ticks && !profile->arcs.count)
-        warnings_add(warnings, "no-samples",
+        warnings_add(warnings, WARN_NO_SAMPLES,
                      "the profile holds no samples and no calls; was %s used?", library->path);
 }
 

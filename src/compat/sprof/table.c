@@ -1,6 +1,6 @@
 #include "compat/sprof/table.h"
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 
 static bool is_taken(const struct symbol *symbol)
 {

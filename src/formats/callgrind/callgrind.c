@@ -8,7 +8,6 @@
 #include "base/files.h"
 #include "formats/callgrind/names.h"
 #include "formats/interchange.h"
-#include "formats/memory_budget.h"
 #include "formats/named.h"
 #include "model/units.h"
 
@@ -19,7 +18,7 @@ struct position {
     uint64_t columns[MAX_POSITIONS];
 };
 
-struct reader {
+struct callgrind_reader {
     struct profile *profile;
     struct lines lines;
     struct callgrind_names names;
@@ -43,7 +42,7 @@ struct reader {
     double first_event_sum;
 };
 
-static void reader_deinit(struct reader *reader)
+static void reader_deinit(struct callgrind_reader *reader)
 {
     callgrind_names_deinit(&reader->names);
 }
@@ -82,7 +81,7 @@ static double add_event(struct profile *profile, struct text event)
     return has_unit ? scale * (double)multiple : 1;
 }
 
-static struct error *read_events(struct reader *reader, struct text events)
+static struct error *read_events(struct callgrind_reader *reader, struct text events)
 {
     struct profile *profile = reader->profile;
     if (profile->metrics.count)
@@ -101,7 +100,7 @@ static struct error *read_events(struct reader *reader, struct text events)
     return NULL;
 }
 
-static struct error *read_position_kinds(struct reader *reader, struct text kinds)
+static struct error *read_position_kinds(struct callgrind_reader *reader, struct text kinds)
 {
     reader->position_count = 0;
     for (struct text kind; (kind = text_take_word(&kinds)).length;) {
@@ -115,11 +114,12 @@ static struct error *read_position_kinds(struct reader *reader, struct text kind
     return NULL;
 }
 
-static void check_totals(struct reader *reader, const struct input *input, struct text totals)
+static void check_totals(struct callgrind_reader *reader, const struct input *input,
+                         struct text totals)
 {
     double stated;
     if (text_take_double(&totals, &stated) && stated < 0x1p53 && stated > reader->first_event_sum)
-        warnings_add(input->warnings, "truncated",
+        warnings_add(input->warnings, WARN_TRUNCATED,
                      "%s: line %zu: the totals say %.0f but the costs add up to %.0f, so some "
                      "lines are missing; copy or record it again",
                      input->name, reader->lines.number, stated, reader->first_event_sum);
@@ -127,8 +127,8 @@ static void check_totals(struct reader *reader, const struct input *input, struc
     reader->first_event_sum = 0;
 }
 
-static struct error *read_header(struct reader *reader, const struct input *input, struct text key,
-                                 struct text value)
+static struct error *read_header(struct callgrind_reader *reader, const struct input *input,
+                                 struct text key, struct text value)
 {
     static const char *const unused[] = {"version", "pid", "part", "thread", "event", "summary"};
     if (text_is(key, "events"))
@@ -159,7 +159,8 @@ static bool take_number(struct text *text, uint64_t *value)
 }
 
 /* Each column is a number, or is relative to that of the last cost line: +N, -N or *. */
-static bool take_position(const struct reader *reader, struct text *text, struct position *position)
+static bool take_position(const struct callgrind_reader *reader, struct text *text,
+                          struct position *position)
 {
     *position = reader->position;
     for (size_t i = 0; i < reader->position_count; i++) {
@@ -177,7 +178,7 @@ static bool take_position(const struct reader *reader, struct text *text, struct
     return true;
 }
 
-static uint32_t add_location(struct reader *reader, uint32_t module, struct frame frame,
+static uint32_t add_location(struct callgrind_reader *reader, uint32_t module, struct frame frame,
                              struct position position)
 {
     struct address address = {.module = module};
@@ -192,7 +193,8 @@ static uint32_t add_location(struct reader *reader, uint32_t module, struct fram
 }
 
 /* Missing costs are 0, and cachegrind writes one as a dot. */
-static bool take_costs(const struct reader *reader, struct text text, double *costs, bool *any)
+static bool take_costs(const struct callgrind_reader *reader, struct text text, double *costs,
+                       bool *any)
 {
     for (size_t i = 0; i < reader->profile->metrics.count; i++) {
         struct text word = text_take_word(&text);
@@ -205,7 +207,7 @@ static bool take_costs(const struct reader *reader, struct text text, double *co
     return !text_take_word(&text).length;
 }
 
-static void read_cost_line(struct reader *reader, struct text text)
+static void read_cost_line(struct callgrind_reader *reader, struct text text)
 {
     struct profile *profile = reader->profile;
     struct position position;
@@ -236,7 +238,7 @@ static void read_cost_line(struct reader *reader, struct text text)
     reader->call.to = NO_ID;
 }
 
-static struct error *read_call(struct reader *reader, struct text text)
+static struct error *read_call(struct callgrind_reader *reader, struct text text)
 {
     if (!text_take_u64(&text, &reader->call.calls))
         return error_at_line(&reader->lines, "a call has no count");
@@ -258,8 +260,8 @@ static struct error *read_call(struct reader *reader, struct text text)
 
 enum name_use { USE_CURRENT, USE_FOR_LINES, USE_FOR_TARGET, USE_FOR_JUMP };
 
-static struct error *read_name(struct reader *reader, enum name_kind kind, enum name_use use,
-                               struct text text)
+static struct error *read_name(struct callgrind_reader *reader, enum name_kind kind,
+                               enum name_use use, struct text text)
 {
     struct callgrind_name name;
     if (!callgrind_name_read(&reader->names, reader->profile, kind, text, &name))
@@ -277,7 +279,8 @@ static struct error *read_name(struct reader *reader, enum name_kind kind, enum 
     return NULL;
 }
 
-static struct error *read_setting(struct reader *reader, struct text key, struct text value)
+static struct error *read_setting(struct callgrind_reader *reader, struct text key,
+                                  struct text value)
 {
     static const struct {
         const char *key;
@@ -301,7 +304,7 @@ static struct error *read_setting(struct reader *reader, struct text key, struct
     return NULL;
 }
 
-static struct error *read_line(struct reader *reader, const struct input *input)
+static struct error *read_line(struct callgrind_reader *reader, const struct input *input)
 {
     struct text line = reader->lines.line;
     struct text key = {line.data, 0};
@@ -327,7 +330,7 @@ static void mark_program(struct profile *profile, struct text command)
 static struct error *read_callgrind(const struct input *input, struct profile *profile)
 {
     AUTO(reader_deinit)
-    struct reader reader = {
+    struct callgrind_reader reader = {
         .profile = profile,
         .lines = lines_of(input_text(input)),
         .positions = {POSITION_LINE},
@@ -342,8 +345,6 @@ static struct error *read_callgrind(const struct input *input, struct profile *p
         cut = read_line(&reader, input);
         if (cut && (reader.lines.terminated || !profile->samples.rows.count))
             return cut;
-        if (!cut)
-            TRY(memory_budget_check_profile(input, profile));
     }
     if (!profile->metrics.count)
         return error_at_line(&reader.lines, "the file ends without an \"events:\" line");

@@ -181,6 +181,7 @@ static struct error *read_solaris(const struct input *input, struct profile *pro
 }
 
 const struct format bsd_gmon_format = {"bsd-gmon", "BSD, MinGW and Cygwin gmon.out", recognize_bsd,
-                                       read_bsd, .has_histograms = true};
+                                       read_bsd, TRAIT_COUNTED_BY_MCOUNT};
 const struct format solaris_gmon_format = {"solaris-gmon", "old Solaris gmon.out",
-                                           recognize_solaris, read_solaris, .has_histograms = true};
+                                           recognize_solaris, read_solaris,
+                                           TRAIT_COUNTED_BY_MCOUNT};

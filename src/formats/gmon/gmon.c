@@ -37,7 +37,7 @@ void gmon_finish(const struct input *input, struct profile *profile)
             return;
         }
         if (!histogram->rate) {
-            warnings_add(input->warnings, "rate-unknown",
+            warnings_add(input->warnings, WARN_RATE_UNKNOWN,
                          "%s: the sampling rate is recorded as 0, so samples are shown instead of "
                          "time; shares are still right",
                          input->name);

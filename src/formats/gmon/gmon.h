@@ -1,8 +1,14 @@
 /* What the formats of the gmon family share: a histogram and call counts for one program. */
 #pragma once
 
-#include "export/gmon.h"
 #include "formats/format.h"
+
+enum gmon_layout {
+    GMON_TAGGED,
+    GMON_OLD_BSD, /* becomes 4.4BSD if the rate is not the 100 Hz that it implies */
+    GMON_BSD44,
+    GMON_OLD_SOLARIS, /* old BSD with a whole word for its size */
+};
 
 enum { GMON_TAG_HISTOGRAM, GMON_TAG_ARC, GMON_TAG_BLOCKS };
 enum { BSD44_VERSION = 0x51879, BSD_IMPLIED_RATE = 100, GMON_DIMENSION_LENGTH = 15 };

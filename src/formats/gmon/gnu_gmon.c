@@ -170,7 +170,7 @@ static struct error *read_gmon(const struct input *input, struct profile *profil
 }
 
 const struct format gmon_format = {"gmon", "GNU gmon.out", recognize_gmon, read_gmon,
-                                   .has_histograms = true};
+                                   TRAIT_COUNTED_BY_MCOUNT | TRAIT_NO_FILE_ON_OVERFLOW};
 
 struct gmon_census gmon_count_records(const struct input *input, const struct profile *profile)
 {

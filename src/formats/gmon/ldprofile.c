@@ -105,7 +105,7 @@ static struct error *read_arcs(const struct input *input, struct cursor *in,
     if (wanted > kept && kept == room)
         input_warn_truncated(input, error_truncated(in, "the arc table"));
     else if (wanted > kept)
-        warnings_add(input->warnings, "saturated",
+        warnings_add(input->warnings, WARN_SATURATED,
                      "%s: the arc table filled up at %" PRIu64 " entries and at least %" PRIu64
                      " calls were not counted; every run adds to the table, so delete the file "
                      "and record one run",
@@ -128,4 +128,4 @@ static struct error *read_ldprofile(const struct input *input, struct profile *p
 }
 
 const struct format ldprofile_format = {"ldprofile", "glibc LD_PROFILE file", recognize_ldprofile,
-                                        read_ldprofile, .has_histograms = true};
+                                        read_ldprofile, TRAIT_COUNTED_BY_LOADER};

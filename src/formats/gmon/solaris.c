@@ -3,14 +3,14 @@
 
 #include <inttypes.h>
 
-#include "base/search.h"
+#include "base/containers/search.h"
 #include "formats/gmon/gmon.h"
 #include "formats/mapping.h"
 
 #define FILLER UINT32_MAX
 enum { MAX_LOADED_LIBRARIES = 4096, MAX_MODULE_PATH = 4096 };
 
-struct reader {
+struct solaris_reader {
     struct profile *profile;
     struct mapping program;          /* its `end` is 0 unless a list has named it */
     ARRAY(struct mapping) libraries; /* those loaded now, by address */
@@ -24,12 +24,12 @@ struct object {
     size_t records_left; /* more than fit in the object means that the links form a loop */
 };
 
-static size_t first_ending_after(const struct reader *reader, uint64_t address)
+static size_t first_ending_after(const struct solaris_reader *reader, uint64_t address)
 {
     return FIRST_WHERE(at, reader->libraries.count, reader->libraries.items[at].end > address);
 }
 
-static const struct mapping *find_mapping(struct reader *reader, uint64_t pc)
+static const struct mapping *find_mapping(struct solaris_reader *reader, uint64_t pc)
 {
     size_t position = first_ending_after(reader, pc);
     if (position < reader->libraries.count && reader->libraries.items[position].start <= pc)
@@ -42,13 +42,13 @@ static const struct mapping *find_mapping(struct reader *reader, uint64_t pc)
     return program;
 }
 
-static uint32_t locate(struct reader *reader, uint64_t pc, enum address_role role)
+static uint32_t locate(struct solaris_reader *reader, uint64_t pc, enum address_role role)
 {
     return mapping_locate(reader->profile, find_mapping(reader, pc), pc, role);
 }
 
 /* A library leaves its earlier place, and unloads whatever it overlaps. */
-static struct error *load_library(struct reader *reader, struct mapping library)
+static struct error *load_library(struct solaris_reader *reader, struct mapping library)
 {
     size_t kept = 0;
     array_each (old, &reader->libraries)
@@ -67,7 +67,7 @@ static struct error *load_library(struct reader *reader, struct mapping library)
     return NULL;
 }
 
-static struct error *add_module(struct reader *reader, const char *path, uint64_t start,
+static struct error *add_module(struct solaris_reader *reader, const char *path, uint64_t start,
                                 uint64_t end)
 {
     if (start < reader->program.end && end > reader->program.start)
@@ -98,7 +98,8 @@ static struct error *read_record(struct object *object, uint64_t offset, uint64_
     return NULL;
 }
 
-static struct error *read_modules(struct reader *reader, struct object *object, uint64_t offset)
+static struct error *read_modules(struct solaris_reader *reader, struct object *object,
+                                  uint64_t offset)
 {
     enum { NEXT, PATH, START, END, FIELD_COUNT };
     uint64_t entry[FIELD_COUNT];
@@ -119,7 +120,8 @@ static struct error *read_modules(struct reader *reader, struct object *object, 
     return NULL;
 }
 
-static struct error *read_samples(struct reader *reader, struct object *object, uint64_t offset)
+static struct error *read_samples(struct solaris_reader *reader, struct object *object,
+                                  uint64_t offset)
 {
     static const double tick[] = {1, 1e9 / SOLARIS_RATE};
     struct cursor *in = &object->in;
@@ -136,7 +138,8 @@ static struct error *read_samples(struct reader *reader, struct object *object, 
 }
 
 /* A list of callees, each the head of a list of its callers. mon.out leaves the callers 0. */
-static struct error *read_call_graph(struct reader *reader, struct object *object, uint64_t offset)
+static struct error *read_call_graph(struct solaris_reader *reader, struct object *object,
+                                     uint64_t offset)
 {
     enum { NEXT_CALLEE, NEXT_CALLER, FROM, TO, CALLS, FIELD_COUNT };
     uint64_t fields[FIELD_COUNT];
@@ -161,7 +164,7 @@ static struct error *read_call_graph(struct reader *reader, struct object *objec
     return NULL;
 }
 
-static struct error *read_object(struct reader *reader, struct cursor *file)
+static struct error *read_object(struct solaris_reader *reader, struct cursor *file)
 {
     struct object object = {.start = file->offset};
     uint32_t type = cursor_u32(file);
@@ -194,7 +197,7 @@ static struct error *read_object(struct reader *reader, struct cursor *file)
     return read_modules(reader, &object, first);
 }
 
-static struct error *read_objects(const struct input *input, struct reader *reader,
+static struct error *read_objects(const struct input *input, struct solaris_reader *reader,
                                   struct cursor *in)
 {
     struct error *error = NULL;
@@ -246,12 +249,12 @@ static struct error *read_solaris(const struct input *input, struct profile *pro
     gmon_finish(input, profile);
     profile->period = 1e9 / SOLARIS_RATE;
 
-    struct reader reader = {.profile = profile,
-                            .program = {.module = NO_ID, .space = ADDRESS_LINK_TIME}};
+    struct solaris_reader reader = {.profile = profile,
+                                    .program = {.module = NO_ID, .space = ADDRESS_LINK_TIME}};
     struct error *error = read_objects(input, &reader, &in);
     free(reader.libraries.items);
     return error;
 }
 
 const struct format solaris_format = {"solaris", "Solaris versioned mon.out or gmon.out",
-                                      recognize_solaris, read_solaris, .has_histograms = true};
+                                      recognize_solaris, read_solaris};

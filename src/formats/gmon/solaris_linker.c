@@ -86,7 +86,7 @@ static struct error *read_linker_profile(const struct input *input, struct profi
     if (cursor_left(&in) || in.bytes.size < file_size)
         input_warn_truncated(input, error_truncated(&in, "the arc table"));
     if (arc_capacity && next_arc >= arc_capacity)
-        warnings_add(input->warnings, "saturated",
+        warnings_add(input->warnings, WARN_SATURATED,
                      "%s: the arc table is full at %" PRIu32 " entries, so calls may be missing; "
                      "delete the file and record a shorter run",
                      input->name, arc_capacity);
@@ -95,5 +95,4 @@ static struct error *read_linker_profile(const struct input *input, struct profi
 }
 
 const struct format solaris_linker_format = {"solaris-linker", "Solaris run-time linker profile",
-                                             recognize_linker_profile, read_linker_profile,
-                                             .has_histograms = true};
+                                             recognize_linker_profile, read_linker_profile};

@@ -4,7 +4,7 @@
 #include "formats/gmon/gmon.h"
 #include "formats/gmon/solaris.h"
 
-struct layout {
+struct mon_layout {
     struct encoding encoding;
     uint64_t low, high;
     uint64_t slots, used_slots;
@@ -15,7 +15,7 @@ struct layout {
  * There is no magic number. Slots fill from the front and mostly point into the code, which the
  * bins of an old gmon.out in their place would not.
  */
-static bool slots_are_plausible(struct cursor *in, struct layout *layout)
+static bool slots_are_plausible(struct cursor *in, struct mon_layout *layout)
 {
     uint64_t in_range = 0;
     for (uint64_t slot = 0; slot < layout->slots; slot++) {
@@ -30,11 +30,11 @@ static bool slots_are_plausible(struct cursor *in, struct layout *layout)
     return 2 * in_range >= layout->used_slots;
 }
 
-static bool fits(const struct input *input, struct encoding encoding, struct layout *layout)
+static bool fits(const struct input *input, struct encoding encoding, struct mon_layout *layout)
 {
     enum { WIDEST_BIN = 65536 };
     struct cursor in = cursor_of(input->bytes, encoding);
-    *layout = (struct layout){.encoding = encoding};
+    *layout = (struct mon_layout){.encoding = encoding};
     layout->low = cursor_word(&in);
     layout->high = cursor_word(&in);
     layout->slots = cursor_word(&in);
@@ -50,13 +50,13 @@ static bool fits(const struct input *input, struct encoding encoding, struct lay
 }
 
 /* Returns how many encodings fit; the program's, if it does, is the only one tried. */
-static size_t find_layout(const struct input *input, struct layout *found)
+static size_t find_layout(const struct input *input, struct mon_layout *found)
 {
     if (input->options.encoding.word_size && fits(input, input->options.encoding, found))
         return 1;
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(all_encodings); i++) {
-        struct layout layout;
+        struct mon_layout layout;
         if (fits(input, all_encodings[i], &layout)) {
             *found = layout;
             count++;
@@ -67,13 +67,13 @@ static size_t find_layout(const struct input *input, struct layout *found)
 
 static bool recognize_mon(const struct input *input)
 {
-    struct layout layout;
+    struct mon_layout layout;
     return find_layout(input, &layout) > 0;
 }
 
 static struct error *read_mon(const struct input *input, struct profile *profile)
 {
-    struct layout layout;
+    struct mon_layout layout;
     size_t count = find_layout(input, &layout);
     if (!count)
         return error_at_byte(0, "not a mon.out, or one that is cut short");
@@ -101,7 +101,7 @@ static struct error *read_mon(const struct input *input, struct profile *profile
         string_format("%" PRIu64 "/%" PRIu64 " call counts used", layout.used_slots, layout.slots);
     profile_add_comment(profile, usage);
     if (layout.used_slots == layout.slots)
-        warnings_add(input->warnings, "saturated",
+        warnings_add(input->warnings, WARN_SATURATED,
                      "%s: all %" PRIu64 " call counters are in use, so some functions may have "
                      "none; give monitor() more",
                      input->name, layout.slots);
@@ -110,4 +110,4 @@ static struct error *read_mon(const struct input *input, struct profile *profile
 }
 
 const struct format solaris_mon_format = {"solaris-mon", "old Solaris mon.out", recognize_mon,
-                                          read_mon, .has_histograms = true};
+                                          read_mon};

@@ -58,7 +58,7 @@ static bool read_record(struct contention_reader *reader, struct lines *lines)
         return false;
     if (reader->ticks_per_second == 0) {
         reader->ticks_per_second = ASSUMED_CYCLES_PER_SECOND;
-        warnings_add(reader->input->warnings, "rate-unknown",
+        warnings_add(reader->input->warnings, WARN_RATE_UNKNOWN,
                      "%s: no cycles/second is recorded, so delays assume 2.8 GHz; shares are still "
                      "right",
                      reader->input->name);
@@ -87,7 +87,7 @@ struct error *contention_read_records(const struct input *input, struct memory_m
             stack_text_reject(input, lines);
     }
     if (reader.discarded > 0)
-        warnings_add(input->warnings, "lost-samples",
+        warnings_add(input->warnings, WARN_LOST_SAMPLES,
                      "%s: the profiler discarded %.0f samples, so delays are understated; record "
                      "with a longer sampling period",
                      input->name, reader.discarded);

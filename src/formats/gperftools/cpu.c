@@ -113,7 +113,7 @@ static void add_time(const struct input *input, uint64_t microseconds, struct pr
 {
     profile->kind = PROFILE_CPU;
     if (!microseconds) {
-        warnings_add(input->warnings, "rate-unknown",
+        warnings_add(input->warnings, WARN_RATE_UNKNOWN,
                      "%s: the sampling period is recorded as 0, so samples are shown instead of "
                      "time; shares are still right",
                      input->name);
@@ -178,4 +178,4 @@ static struct error *read_cpu(const struct input *input, struct profile *profile
 }
 
 const struct format gperftools_cpu_format = {"gperftools-cpu", "gperftools or Java CPU profile",
-                                             recognize_cpu, read_cpu};
+                                             recognize_cpu, read_cpu, TRAIT_SIGNAL_FRAMES};

@@ -1,7 +1,6 @@
 /* jemalloc's heap_v2 dumps: a stack, its numbers for all threads, then each thread's numbers. */
 #include <inttypes.h>
 
-#include "formats/frame_budget.h"
 #include "formats/gperftools/heap.h"
 
 struct thread_counts {
@@ -143,7 +142,6 @@ static struct error *read_jemalloc(const struct input *input, struct profile *pr
             lines_skip(&lines);
     finish_record(&reader);
     /* All threads of a record share its stack. */
-    TRY(frame_budget_check(input, profile));
 
     if (!has_map)
         TRY(input_keep_partial(input, profile,
@@ -155,4 +153,5 @@ static struct error *read_jemalloc(const struct input *input, struct profile *pr
 }
 
 const struct format jemalloc_heap_format = {"jemalloc-heap", "jemalloc heap profile",
-                                            recognize_jemalloc, read_jemalloc};
+                                            recognize_jemalloc, read_jemalloc,
+                                            TRAIT_STARTS_IN_ALLOCATOR};

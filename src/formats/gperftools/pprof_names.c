@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "base/array.h"
+#include "base/containers/array.h"
 
 bool pprof_take_tag(struct text *name, uint64_t *address)
 {

@@ -1,7 +1,16 @@
-#include "formats/gperftools/symbolized.h"
-
+/*
+ * The symbolized files of `pprof --raw`: a table of names, then a profile.
+ *
+ *     --- symbol
+ *     binary=PROGRAM
+ *     0xADDRESS OUTERMOST--INLINED--INNERMOST
+ *     ---
+ *     --- profile
+ *
+ * The profile is either the bytes that a server sent, in any format, or records that pprof has
+ * rewritten (gperftools_cpu.h). Names are demangled; there are no files or lines.
+ */
 #include "base/files.h"
-#include "formats/frame_budget.h"
 #include "formats/gperftools/cpu.h"
 #include "formats/gperftools/pprof_names.h"
 #include "formats/gperftools/stack_text.h"
@@ -194,9 +203,9 @@ static struct error *read_symbolized(const struct input *input, struct profile *
     TRY(error_prefix(read_payload(&payload, profile), "after line %zu", lines.number));
     name_program(profile, table.program);
     name_locations(&table, profile);
-    return frame_budget_check(input, profile);
+    return NULL;
 }
 
-const struct format symbolized_format = {"gperftools-raw",
-                                         "symbolized profile from pprof --raw or jeprof --raw",
-                                         recognize_symbolized, read_symbolized};
+const struct format symbolized_format = {
+    "gperftools-raw", "symbolized profile from pprof --raw or jeprof --raw", recognize_symbolized,
+    read_symbolized, TRAIT_SIGNAL_FRAMES};

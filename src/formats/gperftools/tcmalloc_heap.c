@@ -96,4 +96,5 @@ static struct error *read_tcmalloc(const struct input *input, struct profile *pr
 }
 
 const struct format tcmalloc_heap_format = {"tcmalloc-heap", "tcmalloc or Go text heap profile",
-                                            recognize_tcmalloc, read_tcmalloc};
+                                            recognize_tcmalloc, read_tcmalloc,
+                                            TRAIT_MAY_OMIT_FREED};

@@ -1,7 +1,6 @@
 /* perf.data: samples with call chains or stack snapshots, among records of what processes did. */
 #include <inttypes.h>
 
-#include "formats/frame_budget.h"
 #include "formats/perf/machine.h"
 #include "formats/perf/metrics.h"
 #include "model/unwinder.h"
@@ -11,7 +10,7 @@
 #define MARKER_USER ((uint64_t)-512)
 #define MARKER_DEFERRED ((uint64_t)-640)
 
-struct reader {
+struct perf_reader {
     const struct input *input;
     struct profile *profile;
     struct perf_file file;
@@ -21,7 +20,6 @@ struct reader {
     u64_array counters;         /* their last values */
     struct map deferred_chains; /* cookie to record */
     id_array stack;
-    struct frame_budget budget; /* many samples can share one deferred chain */
 
     void *unwinding;
     unwound_frames unwound;
@@ -30,7 +28,7 @@ struct reader {
     uint64_t samples, strays, not_unwound, cut_stacks, broken_chains;
 };
 
-static void reader_deinit(struct reader *reader)
+static void reader_deinit(struct perf_reader *reader)
 {
     if (reader->unwinding)
         reader->input->options.unwinder->end(reader->unwinding);
@@ -44,14 +42,14 @@ static void reader_deinit(struct reader *reader)
     free(reader->unwound.items);
 }
 
-static void push_address(struct reader *reader, struct code_layout layout, uint64_t address,
+static void push_address(struct perf_reader *reader, struct code_layout layout, uint64_t address,
                          enum address_role role)
 {
     array_push(&reader->stack, layout_locate(&reader->machine.layouts, layout, address, role));
 }
 
 /* Newer kernels leave the user part of a chain to a later record, and a cookie in its place. */
-static struct cursor deferred_chain(struct reader *reader, uint64_t cookie)
+static struct cursor deferred_chain(struct perf_reader *reader, uint64_t cookie)
 {
     uint32_t id = map_get(&reader->deferred_chains, cookie);
     if (id == NO_ID)
@@ -65,7 +63,7 @@ static struct cursor deferred_chain(struct reader *reader, uint64_t cookie)
 }
 
 /* Returns whether it held any of the process's own frames. */
-static bool push_chain(struct reader *reader, struct cursor chain, struct code_layout process,
+static bool push_chain(struct perf_reader *reader, struct cursor chain, struct code_layout process,
                        bool in_user)
 {
     bool has_user_frames = false;
@@ -92,7 +90,7 @@ static bool push_chain(struct reader *reader, struct cursor chain, struct code_l
     return has_user_frames;
 }
 
-static bool take_snapshot(const struct reader *reader, const struct perf_event *event,
+static bool take_snapshot(const struct perf_reader *reader, const struct perf_event *event,
                           struct perf_sample *sample, struct stack_snapshot *snapshot)
 {
     /* By perf's numbering; -1 for the flags and segment registers. */
@@ -126,7 +124,7 @@ static bool find_code(const void *opaque, uint64_t address, struct mapped_code *
     return mapping != NULL;
 }
 
-static void push_unwound(struct reader *reader, const struct perf_event *event,
+static void push_unwound(struct perf_reader *reader, const struct perf_event *event,
                          struct perf_sample *sample, struct code_layout process)
 {
     const struct unwinder *unwinder = reader->input->options.unwinder;
@@ -144,17 +142,17 @@ static void push_unwound(struct reader *reader, const struct perf_event *event,
         push_address(reader, process, frame->address, frame->role);
 }
 
-static struct error *add_sample(struct reader *reader, uint32_t event, uint32_t labels,
+static struct error *add_sample(struct perf_reader *reader, uint32_t event, uint32_t labels,
                                 uint64_t period)
 {
-    TRY(frame_budget_spend(&reader->budget, reader->stack.count));
+    TRY(budget_spend_frames(reader->stack.count));
     perf_add_sample(reader->profile, reader->columns.items[event], IDS_OF(&reader->stack), labels,
                     period);
     return NULL;
 }
 
 /* With counter values in a sample, each event of the group has grown since its last one. */
-static struct error *add_counter_changes(struct reader *reader, struct perf_sample *sample,
+static struct error *add_counter_changes(struct perf_reader *reader, struct perf_sample *sample,
                                          uint32_t labels)
 {
     for (uint64_t i = 0; i < sample->counter_count; i++) {
@@ -176,7 +174,7 @@ static struct error *add_counter_changes(struct reader *reader, struct perf_samp
     return NULL;
 }
 
-static struct error *read_sample(struct reader *reader, const struct perf_record *record)
+static struct error *read_sample(struct perf_reader *reader, const struct perf_record *record)
 {
     uint32_t id = perf_record_event(&reader->file, record);
     struct perf_sample sample;
@@ -198,11 +196,11 @@ static struct error *read_sample(struct reader *reader, const struct perf_record
     reader->samples++;
     if (!sample.counter_count)
         return add_sample(reader, id, labels, sample.period);
-    TRY(frame_budget_spend(&reader->budget, reader->stack.count)); /* even if no counter grew */
+    TRY(budget_spend_frames(reader->stack.count)); /* even if no counter grew */
     return add_counter_changes(reader, &sample, labels);
 }
 
-static struct error *add_metrics(struct reader *reader)
+static struct error *add_metrics(struct perf_reader *reader)
 {
     array_each (event, &reader->file.events) {
         if (perf_event_is_dummy(event)) {
@@ -215,7 +213,7 @@ static struct error *add_metrics(struct reader *reader)
         array_push(&reader->columns, perf_add_event(reader->profile, text_of(name), true));
         if (perf_event_uses_lbr_stacks(event))
             warnings_add(
-                reader->input->warnings, "unsupported",
+                reader->input->warnings, WARN_UNSUPPORTED,
                 "%s: call stacks from --call-graph lbr are not supported, so callers are missing; "
                 "give hotarc the output of `perf script` instead",
                 reader->input->name);
@@ -224,25 +222,25 @@ static struct error *add_metrics(struct reader *reader)
                                           : error_create("it has no event that takes samples");
 }
 
-static void warn_of_losses(const struct reader *reader)
+static void warn_of_losses(const struct perf_reader *reader)
 {
     const struct input *input = reader->input;
     double lost = MAX(reader->lost_records, reader->lost_samples); /* perf reports some twice */
     perf_warn_lost(input, lost, (double)reader->samples);
     if (reader->strays)
-        warnings_add(input->warnings, "lost-samples",
+        warnings_add(input->warnings, WARN_LOST_SAMPLES,
                      "%s: %" PRIu64
                      " samples are damaged or belong to no event, and were left out; record again",
                      input->name, reader->strays);
     if (reader->not_unwound)
-        warnings_add(input->warnings, "unsupported",
+        warnings_add(input->warnings, WARN_UNSUPPORTED,
                      "%s: --call-graph dwarf can be unwound only for x86-64, so %" PRIu64
                      " samples lack their "
                      "callers; give hotarc the output of `perf script` instead",
                      input->name, reader->not_unwound);
     if (reader->file.has_hardware_trace)
         warnings_add(
-            input->warnings, "unsupported",
+            input->warnings, WARN_UNSUPPORTED,
             "%s: its hardware trace (such as Intel PT) is not decoded; give hotarc the output of "
             "`perf script --itrace=i100usg` instead",
             input->name);
@@ -269,11 +267,11 @@ static bool recognize_perf_data(const struct input *input)
 
 static struct error *read_perf_data(const struct input *input, struct profile *profile)
 {
-    AUTO(reader_deinit) struct reader reader = {.input = input, .profile = profile};
+    AUTO(reader_deinit) struct perf_reader reader = {.input = input, .profile = profile};
     TRY(perf_file_read(input, &reader.file));
     TRY(add_metrics(&reader));
     profile->encoding = reader.file.encoding;
-    reader.budget = frame_budget_for(input, reader.file.inflated.size);
+
     machine_init(&reader.machine, profile, &reader.file, input->name);
     for (uint32_t id = 0; id < reader.file.records.count; id++) {
         struct perf_record record = perf_record_of(&reader.file, reader.file.records.items[id]);
@@ -300,4 +298,4 @@ static struct error *read_perf_data(const struct input *input, struct profile *p
 }
 
 const struct format perf_data_format = {"perf-data", "Linux perf.data", recognize_perf_data,
-                                        read_perf_data};
+                                        read_perf_data, TRAIT_STRAY_CALLERS};

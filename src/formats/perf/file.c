@@ -1,8 +1,7 @@
 #include "formats/perf/file.h"
 
+#include "base/budget.h"
 #include "base/compression.h"
-#include "base/size_limit.h"
-#include "formats/memory_budget.h"
 
 enum { PIPE_HEADER_SIZE = 16, FEATURE_WORDS = 4, RECORD_HEADER_SIZE = 8 };
 enum {
@@ -21,15 +20,14 @@ enum {
     RECORD_COMPRESSED2 = 83,
 };
 
-struct scanner {
+struct record_scanner {
     const struct input *input;
     struct perf_file *file;
     struct buffer compressed; /* all compressed records are one stream */
     bool inside_inflated;
-    uint64_t record_count;
 };
 
-static void scanner_deinit(struct scanner *scanner)
+static void scanner_deinit(struct record_scanner *scanner)
 {
     buffer_deinit(&scanner->compressed);
 }
@@ -141,7 +139,7 @@ static struct error *read_feature(struct perf_file *file, uint64_t feature, stru
     return NULL;
 }
 
-static struct error *keep_compressed(struct scanner *scanner, struct perf_record record)
+static struct error *keep_compressed(struct record_scanner *scanner, struct perf_record record)
 {
     if (scanner->inside_inflated)
         return error_create("a compressed record inside another");
@@ -154,7 +152,8 @@ static struct error *keep_compressed(struct scanner *scanner, struct perf_record
     return NULL;
 }
 
-static struct error *scan_record(struct scanner *scanner, struct cursor *in, struct bytes bytes)
+static struct error *scan_record(struct record_scanner *scanner, struct cursor *in,
+                                 struct bytes bytes)
 {
     struct perf_file *file = scanner->file;
     struct perf_record record = perf_record_of(file, bytes);
@@ -188,11 +187,11 @@ static struct error *scan_record(struct scanner *scanner, struct cursor *in, str
     }
 }
 
-static struct error *scan_records(struct scanner *scanner, struct cursor *in)
+static struct error *scan_records(struct record_scanner *scanner, struct cursor *in)
 {
-    enum { RECORD_COST = 64 };
+
     while (cursor_left(in)) {
-        TRY(memory_budget_check(scanner->input, ++scanner->record_count * RECORD_COST));
+        TRY(budget_spend(0));
         size_t start = in->offset;
         struct bytes record = take_record(in);
         if (!record.size && !cursor_failed(in))
@@ -207,9 +206,9 @@ static struct error *scan_records(struct scanner *scanner, struct cursor *in)
 static struct error *read_records(const struct input *input, struct perf_file *file,
                                   struct cursor *in, struct error **cut)
 {
-    AUTO(scanner_deinit) struct scanner scanner = {.input = input, .file = file};
+    AUTO(scanner_deinit) struct record_scanner scanner = {.input = input, .file = file};
     TRY(scan_records(&scanner, in));
-    uint64_t limit = expanded_size_limit(input->options.max_size, input_stored_size(input));
+    uint64_t limit = budget_room(input->options.max_size);
     if (scanner.compressed.size)
         TRY(error_prefix(
             decompress_open_zstd(buffer_bytes(&scanner.compressed), limit, &file->inflated),

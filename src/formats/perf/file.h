@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/sort.h"
+#include "base/containers/sort.h"
 #include "formats/format.h"
 #include "formats/perf/event.h"
 

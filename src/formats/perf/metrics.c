@@ -68,7 +68,7 @@ void perf_add_sample(struct profile *profile, struct perf_columns columns, struc
 void perf_warn_lost(const struct input *input, double lost, double kept)
 {
     if (lost > 0)
-        warnings_add(input->warnings, "lost-samples",
+        warnings_add(input->warnings, WARN_LOST_SAMPLES,
                      "%s: perf lost %.0f samples (%.1f%%), so busy moments are undercounted; "
                      "record with a lower -F or a larger -m",
                      input->name, lost, 100 * lost / (lost + kept));

@@ -270,4 +270,5 @@ static struct error *read_perf_script(const struct input *input, struct profile 
 }
 
 const struct format perf_script_format = {"perf-script", "output of perf script",
-                                          recognize_perf_script, read_perf_script};
+                                          recognize_perf_script, read_perf_script,
+                                          TRAIT_STRAY_CALLERS | TRAIT_UNPLACED_ADDRESSES};

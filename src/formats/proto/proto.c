@@ -1,12 +1,10 @@
 /* profile.proto, the format of Go's pprof: its heading and samples. */
-#include "formats/frame_budget.h"
-#include "formats/memory_budget.h"
 #include "formats/named.h"
 #include "formats/proto/tables.h"
 #include "model/sample_feed.h"
 #include "model/units.h"
 
-struct reader {
+struct proto_reader {
     struct proto_tables tables;
     struct scalars heading;
     struct message period_type;
@@ -21,7 +19,7 @@ struct reader {
     id_array stack, labels;
 };
 
-static void reader_deinit(struct reader *reader)
+static void reader_deinit(struct proto_reader *reader)
 {
     sample_feed_finish(&reader->feed);
     proto_tables_deinit(&reader->tables);
@@ -74,7 +72,7 @@ static bool recognize_proto(const struct input *input)
     return convinced;
 }
 
-static message_array *list_for(struct reader *reader, uint32_t number)
+static message_array *list_for(struct proto_reader *reader, uint32_t number)
 {
     switch (number) {
     case PROTO_SAMPLE_TYPE:
@@ -93,19 +91,18 @@ static message_array *list_for(struct reader *reader, uint32_t number)
 }
 
 /* Finds everything but the samples, which can be read only once all that is known. */
-static struct error *survey(struct reader *reader, const struct input *input)
+static struct error *survey(struct proto_reader *reader, const struct input *input)
 {
-    enum { ENTRY_COST = 64 };
+
     struct message in = message_of(input->bytes);
     struct message start = in;
-    uint64_t entries = 0;
+
     for (struct field field; message_next(&in, &field); start = in) {
         message_array *list = list_for(reader, field.number);
         if (!has_right_type(&field))
             return proto_error(&reader->tables, start, "a field",
                                "has the wrong type for profile.proto");
-        entries += list != NULL;
-        TRY(memory_budget_check(input, entries * ENTRY_COST));
+        TRY(budget_spend(0));
         if (list)
             array_push(list, field.contents);
         else if (field.number == PROTO_SAMPLE)
@@ -132,7 +129,7 @@ static struct error *survey(struct reader *reader, const struct input *input)
     return NULL;
 }
 
-static struct error *read_metrics(struct reader *reader)
+static struct error *read_metrics(struct proto_reader *reader)
 {
     struct proto_tables *tables = &reader->tables;
     struct profile *profile = tables->profile;
@@ -156,7 +153,7 @@ static struct error *read_metrics(struct reader *reader)
     return NULL;
 }
 
-static struct error *read_heading(struct reader *reader, struct message file)
+static struct error *read_heading(struct proto_reader *reader, struct message file)
 {
     struct proto_tables *tables = &reader->tables;
     struct profile *profile = tables->profile;
@@ -189,7 +186,7 @@ static struct error *read_heading(struct reader *reader, struct message file)
     return proto_check_strings(tables, file, "the profile's heading");
 }
 
-static struct error *read_label(struct reader *reader, struct message in)
+static struct error *read_label(struct proto_reader *reader, struct message in)
 {
     struct proto_tables *tables = &reader->tables;
     struct scalars fields;
@@ -208,7 +205,7 @@ static struct error *read_label(struct reader *reader, struct message in)
     return proto_check_strings(tables, in, "a label");
 }
 
-static struct error *read_sample(struct reader *reader, struct message in)
+static struct error *read_sample(struct proto_reader *reader, struct message in)
 {
     struct proto_tables *tables = &reader->tables;
     struct profile *profile = tables->profile;
@@ -246,7 +243,7 @@ static struct error *read_sample(struct reader *reader, struct message in)
 static struct error *read_proto(const struct input *input, struct profile *profile)
 {
     AUTO(reader_deinit)
-    struct reader reader = {.tables = {.profile = profile, .start = input->bytes.data}};
+    struct proto_reader reader = {.tables = {.profile = profile, .start = input->bytes.data}};
     struct message in = message_of(input->bytes);
     TRY(survey(&reader, input));
     TRY(proto_tables_read(&reader.tables));
@@ -257,7 +254,7 @@ static struct error *read_proto(const struct input *input, struct profile *profi
         if (field.number == PROTO_SAMPLE)
             TRY(read_sample(&reader, field.contents));
     sample_feed_finish(&reader.feed);
-    return frame_budget_check(input, profile);
+    return NULL;
 }
 
 const struct format proto_format = {"pprof", "profile.proto, as Go's pprof writes", recognize_proto,

@@ -12,14 +12,14 @@ struct record {
     double values[2];
 };
 
-struct reader {
+struct cpuprofile_reader {
     struct profile *profile;
     struct stack_tree tree;
     ARRAY(struct record) records; /* by node of the tree */
     struct map nodes;             /* by the file's id */
 };
 
-static void reader_deinit(struct reader *reader)
+static void reader_deinit(struct cpuprofile_reader *reader)
 {
     stack_tree_deinit(&reader->tree);
     free(reader->records.items);
@@ -37,13 +37,13 @@ static double number_at(const json_t *object, const char *key)
     return json_number_value(json_object_get(object, key));
 }
 
-static uint32_t node_with_id(const struct reader *reader, const json_t *id)
+static uint32_t node_with_id(const struct cpuprofile_reader *reader, const json_t *id)
 {
     uint64_t number;
     return json_index(id, LARGEST_ID, &number) ? map_get(&reader->nodes, number) : NO_ID;
 }
 
-static struct error *add_node(struct reader *reader, const json_t *json, uint32_t parent)
+static struct error *add_node(struct cpuprofile_reader *reader, const json_t *json, uint32_t parent)
 {
     uint64_t id;
     bool has_id = json_index(json_object_get(json, "id"), LARGEST_ID, &id);
@@ -58,7 +58,7 @@ static struct error *add_node(struct reader *reader, const json_t *json, uint32_
 }
 
 /* The old form nests its nodes. */
-static struct error *read_nested(struct reader *reader, const json_t *head)
+static struct error *read_nested(struct cpuprofile_reader *reader, const json_t *head)
 {
     TRY(add_node(reader, head, NO_ID));
     for (uint32_t node = 0; node < reader->records.count; node++) {
@@ -69,7 +69,7 @@ static struct error *read_nested(struct reader *reader, const json_t *head)
     return NULL;
 }
 
-static struct error *read_listed(struct reader *reader, const json_t *nodes)
+static struct error *read_listed(struct cpuprofile_reader *reader, const json_t *nodes)
 {
     for (size_t i = 0; i < json_array_size(nodes); i++)
         TRY(add_node(reader, json_array_get(nodes, i), NO_ID));
@@ -111,7 +111,7 @@ static struct call_frame read_call_frame(struct profile *profile, const json_t *
 }
 
 /* A position tells functions apart only where it must, so that the rest join across versions. */
-static void name_nodes(struct reader *reader)
+static void name_nodes(struct cpuprofile_reader *reader)
 {
     struct profile *profile = reader->profile;
     AUTO(profile_release) struct profile *names = profile_create();
@@ -146,8 +146,8 @@ static void name_nodes(struct reader *reader)
 }
 
 /* Each sample has the time until the next. A clock that ran backwards stands still instead. */
-static struct error *read_samples(struct reader *reader, const json_t *root, double start,
-                                  double end)
+static struct error *read_samples(struct cpuprofile_reader *reader, const json_t *root,
+                                  double start, double end)
 {
     const json_t *samples = json_object_get(root, "samples");
     const json_t *deltas = json_object_get(root, "timeDeltas");
@@ -176,7 +176,7 @@ static struct error *read_samples(struct reader *reader, const json_t *root, dou
     return NULL;
 }
 
-static void read_hit_counts(struct reader *reader, double microseconds)
+static void read_hit_counts(struct cpuprofile_reader *reader, double microseconds)
 {
     double hits = 0;
     array_each (record, &reader->records)
@@ -186,7 +186,7 @@ static void read_hit_counts(struct reader *reader, double microseconds)
 }
 
 /* A node's own cost is shared among its lines as its ticks were, in whole samples. */
-static struct error *add_node_samples(struct reader *reader, size_t node)
+static struct error *add_node_samples(struct cpuprofile_reader *reader, size_t node)
 {
     const struct record *record = &reader->records.items[node];
     struct tree_link leaf = reader->tree.nodes.items[node];
@@ -220,7 +220,7 @@ static struct error *read_cpuprofile(const struct input *input, struct profile *
     json_auto_t *root = NULL;
     TRY(json_parse(input, &root));
     AUTO(reader_deinit)
-    struct reader reader = {.profile = profile, .tree.budget = frame_budget_for(input, 0)};
+    struct cpuprofile_reader reader = {.profile = profile};
     const json_t *nodes = json_object_get(root, "nodes");
     const json_t *head = json_object_get(root, "head");
     if (json_object_get(head, "selfSize"))

@@ -11,7 +11,7 @@ struct spelling {
     bool is_inlined;
 };
 
-struct reader {
+struct folded_reader {
     struct profile *profile;
     struct sample_feed feed;
     ARRAY(struct spelling) spellings;
@@ -21,7 +21,7 @@ struct reader {
     ARRAY(struct frame) inlined; /* waiting for their host, innermost first */
 };
 
-static void reader_deinit(struct reader *reader)
+static void reader_deinit(struct folded_reader *reader)
 {
     free(reader->spellings.items);
     index_deinit(&reader->index);
@@ -133,11 +133,11 @@ static struct spelling interpret(struct profile *profile, struct text text)
 
 static bool spelling_matches(const void *opaque, uint32_t id)
 {
-    const struct reader *reader = opaque;
+    const struct folded_reader *reader = opaque;
     return text_equal(reader->spellings.items[id].text, reader->wanted);
 }
 
-static const struct spelling *look_up(struct reader *reader, struct text text)
+static const struct spelling *look_up(struct folded_reader *reader, struct text text)
 {
     reader->wanted = text;
     uint32_t id = index_intern(&reader->index, hash_bytes(text.data, text.length), spelling_matches,
@@ -150,7 +150,7 @@ static const struct spelling *look_up(struct reader *reader, struct text text)
     return &reader->spellings.items[id];
 }
 
-static void push_frame(struct reader *reader, const struct spelling *spelling, bool is_root)
+static void push_frame(struct folded_reader *reader, const struct spelling *spelling, bool is_root)
 {
     struct profile *profile = reader->profile;
     uint32_t location = spelling->location;
@@ -165,7 +165,7 @@ static void push_frame(struct reader *reader, const struct spelling *spelling, b
     array_push(&reader->stack, location);
 }
 
-static void add_stack(struct reader *reader, struct text frames, const double *values)
+static void add_stack(struct folded_reader *reader, struct text frames, const double *values)
 {
     if (text_take(&frames, ESTIMATED_MARK ";"))
         reader->profile->estimated_stacks = true;
@@ -229,7 +229,7 @@ static struct error *read_folded(const struct input *input, struct profile *prof
     profile->default_metric =
         profile_add_metric(profile, differential ? "after" : "samples", UNIT_COUNT);
 
-    AUTO(reader_deinit) struct reader reader = {.profile = profile};
+    AUTO(reader_deinit) struct folded_reader reader = {.profile = profile};
     sample_feed_init(&reader.feed, profile, input->options.jobs);
     while (lines_next_content(&lines)) {
         struct text frames = lines.line;

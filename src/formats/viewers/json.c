@@ -1,8 +1,7 @@
 #include "formats/viewers/json.h"
 
 #include <math.h>
-
-#include "formats/memory_budget.h"
+#include <pthread.h>
 
 /* Moves to the line that opens the object. */
 static bool find_object(struct lines *lines)
@@ -40,15 +39,18 @@ static struct error *explain(const json_error_t *fault, struct text json, size_t
                         fault->column);
 }
 
-/* Jansson holds the whole tree. Punctuation inside strings only makes this too high. */
-static uint64_t tree_size(struct text json)
+/* Jansson holds the whole tree, in blocks too small for memory.h to charge. */
+static void *allocate_node(size_t size)
 {
-    static const uint8_t costs[UINT8_MAX + 1] = {
-        [','] = 48, [':'] = 80, ['"'] = 24, ['['] = 128, ['{'] = 224};
-    uint64_t size = 0;
-    for (size_t i = 0; i < json.length; i++)
-        size += costs[(uint8_t)json.data[i]];
-    return size;
+    enum { BLOCK_HEADER = 16 };
+    if (memory_account)
+        memory_account->taken += size + BLOCK_HEADER;
+    return budget_is_spent() ? NULL : malloc(size);
+}
+
+static void charge_jansson(void)
+{
+    json_set_alloc_funcs(allocate_node, free);
 }
 
 struct error *json_parse(const struct input *input, json_t **root)
@@ -59,10 +61,12 @@ struct error *json_parse(const struct input *input, json_t **root)
     struct text json = text_between(lines.line.data, text_end(input_text(input)));
     if (json.length > INT32_MAX)
         return error_create("the JSON is larger than the limit of 2 GiB");
-    TRY(memory_budget_check(input, tree_size(json)));
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, charge_jansson);
     json_error_t fault;
     *root = json_loadb(json.data, json.length,
                        JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL | JSON_DISABLE_EOF_CHECK, &fault);
+    TRY(budget_spend(0));
     if (!*root)
         return explain(&fault, json, lines.number);
 

@@ -5,7 +5,7 @@
 #include "formats/viewers/stack_tree.h"
 #include "model/units.h"
 
-struct reader {
+struct speedscope_reader {
     const struct input *input;
     struct profile *profile;
     id_array locations; /* by frame index */
@@ -16,7 +16,7 @@ struct reader {
     double scale;
 };
 
-static void reader_deinit(struct reader *reader)
+static void reader_deinit(struct speedscope_reader *reader)
 {
     free(reader->locations.items);
     stack_tree_deinit(&reader->tree);
@@ -29,7 +29,7 @@ static bool recognize_speedscope(const struct input *input)
 }
 
 /* py-spy has a frame for each line of a function, so frames of one name and file are one. */
-static void read_frames(struct reader *reader, const json_t *frames)
+static void read_frames(struct speedscope_reader *reader, const json_t *frames)
 {
     struct profile *profile = reader->profile;
     for (size_t i = 0; i < json_array_size(frames); i++) {
@@ -46,7 +46,7 @@ static void read_frames(struct reader *reader, const json_t *frames)
     settle_local_functions(profile);
 }
 
-static struct error *find_frame(const struct reader *reader, const json_t *index,
+static struct error *find_frame(const struct speedscope_reader *reader, const json_t *index,
                                 uint32_t *location)
 {
     uint64_t row;
@@ -57,7 +57,7 @@ static struct error *find_frame(const struct reader *reader, const json_t *index
     return NULL;
 }
 
-static struct error *read_sampled(struct reader *reader, const json_t *recorded)
+static struct error *read_sampled(struct speedscope_reader *reader, const json_t *recorded)
 {
     const json_t *samples = json_object_get(recorded, "samples");
     const json_t *weights = json_object_get(recorded, "weights");
@@ -94,7 +94,7 @@ static void timeline_deinit(struct timeline *timeline)
     free(timeline->times.items);
 }
 
-static struct error *read_event(struct reader *reader, struct timeline *timeline,
+static struct error *read_event(struct speedscope_reader *reader, struct timeline *timeline,
                                 const json_t *event)
 {
     uint32_t location;
@@ -125,7 +125,7 @@ static struct error *read_event(struct reader *reader, struct timeline *timeline
     return NULL;
 }
 
-static struct error *read_evented(struct reader *reader, const json_t *recorded)
+static struct error *read_evented(struct speedscope_reader *reader, const json_t *recorded)
 {
     const json_t *events = json_object_get(recorded, "events");
     if (!json_is_array(events))
@@ -148,7 +148,7 @@ static struct error *read_evented(struct reader *reader, const json_t *recorded)
 }
 
 /* There is one metric for each kind of unit. Only hotarc's own files say what it measures. */
-static struct error *choose_metric(struct reader *reader, const json_t *recorded,
+static struct error *choose_metric(struct speedscope_reader *reader, const json_t *recorded,
                                    const char *own_name)
 {
     static const char *const names[] = {
@@ -167,8 +167,8 @@ static struct error *choose_metric(struct reader *reader, const json_t *recorded
 }
 
 /* Several profiles, usually threads, are added, and told apart by the label "profile". */
-static struct error *read_one(struct reader *reader, const json_t *recorded, bool is_only,
-                              bool is_ours)
+static struct error *read_one(struct speedscope_reader *reader, const json_t *recorded,
+                              bool is_only, bool is_ours)
 {
     struct profile *profile = reader->profile;
     const char *name = json_name(profile, recorded, "name");
@@ -202,8 +202,7 @@ static struct error *read_speedscope(const struct input *input, struct profile *
     profile->estimated_stacks = title && text_ends_with(text_of(title), ESTIMATED_MARK);
 
     AUTO(reader_deinit)
-    struct reader reader = {
-        .input = input, .profile = profile, .tree.budget = frame_budget_for(input, 0)};
+    struct speedscope_reader reader = {.input = input, .profile = profile};
     read_frames(&reader, frames);
     for (size_t i = 0; i < count; i++)
         TRY(error_prefix(read_one(&reader, json_array_get(profiles, i), count == 1,

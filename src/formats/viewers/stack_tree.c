@@ -1,5 +1,7 @@
 #include "formats/viewers/stack_tree.h"
 
+#include "base/budget.h"
+
 void stack_tree_deinit(struct stack_tree *tree)
 {
     free(tree->nodes.items);
@@ -19,7 +21,8 @@ struct error *stack_tree_add_sample(struct stack_tree *tree, struct profile *pro
         if (node.parent == NO_ID)
             break;
     }
-    TRY(frame_budget_spend(&tree->budget, depth));
+    /* A chain of N nodes with a cost at each makes N * N / 2 frames. */
+    TRY(budget_spend_frames(depth));
     profile_add_sample(profile, IDS_OF(&tree->stack), labels, values);
     return NULL;
 }

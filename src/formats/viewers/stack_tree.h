@@ -1,7 +1,7 @@
 /* Turns the nodes of a call tree into stacks. */
 #pragma once
 
-#include "formats/frame_budget.h"
+#include "base/error.h"
 #include "model/builder.h"
 
 struct tree_link {
@@ -9,11 +9,10 @@ struct tree_link {
     uint32_t location; /* NO_ID for a node that is no frame */
 };
 
-/* Zero it and set `budget` to begin. */
+/* A zeroed one is empty. */
 struct stack_tree {
     ARRAY(struct tree_link) nodes;
-    struct frame_budget budget; /* a chain of N nodes with a cost at each makes N * N / 2 frames */
-    id_array stack;             /* scratch */
+    id_array stack; /* scratch */
 };
 
 void stack_tree_deinit(struct stack_tree *tree);

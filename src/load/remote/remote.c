@@ -151,7 +151,7 @@ static struct error *sum_up(struct fetching *fetching, size_t count, struct warn
         return fetching->errors[0];
     for (size_t i = 0; i < count; i++) {
         if (fetching->errors[i])
-            warnings_add(warnings, "host-failed", "%s%s", fetching->errors[i]->message,
+            warnings_add(warnings, WARN_HOST_FAILED, "%s%s", fetching->errors[i]->message,
                          saved ? "; going on without this host" : "");
         error_destroy(fetching->errors[i]);
         warnings_append(warnings, &fetching->servers[i].warnings);

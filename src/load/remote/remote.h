@@ -1,7 +1,7 @@
 /* Fetches profiles from servers, all at once, and saves them to be read like any file. */
 #pragma once
 
-#include "run/request.h"
+#include "load/options.h"
 
 /*
  * Sets `paths[i]`, for the caller to free, to where the profile of URL `i` was saved. A server that

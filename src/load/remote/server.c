@@ -128,7 +128,7 @@ static struct error *fetch_page(struct server *server, const char *page, bool *i
     TRY(error);
     server->contents.size = 0;
     buffer_add(&server->contents, reply.body.data, reply.body.size);
-    TRY(error_prefix(source_decode(&reply.body, options->max_size), "%s", name));
+    TRY(error_prefix(source_decode(name, &reply.body, options->max_size), "%s", name));
 
     /* The saved file is read again with the rest of the inputs, and any warnings come then. */
     AUTO(warnings_deinit) struct warnings unheard = {0};

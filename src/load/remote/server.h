@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "run/request.h"
+#include "load/options.h"
 #include "sources/http.h"
 
 struct server {

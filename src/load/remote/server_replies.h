@@ -11,7 +11,7 @@ char *reply_program(struct text reply);
 
 /*
  * Appends each "0xADDRESS NAME" line, demangled, as a line of the table of a symbolized file
- * (formats/gperftools/symbolized.h). Other lines are dropped.
+ * (formats/gperftools/symbolized.c). Other lines are dropped.
  */
 void reply_symbols(struct text reply, struct buffer *table);
 

@@ -1,7 +1,7 @@
 /* Asks a server's symbol page for the names of a profile's addresses. */
 #include <inttypes.h>
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 #include "load/remote/server.h"
 #include "load/remote/server_replies.h"
 #include "sources/address.h"
@@ -124,7 +124,7 @@ void server_add_symbols(struct server *server, const struct profile *profile, st
     AUTO(buffer_deinit) struct buffer table = {0};
     struct error *error = ask_for_names(server, &addresses, &table);
     if (error)
-        warnings_add(&server->warnings, "no-symbols",
+        warnings_add(&server->warnings, WARN_NO_SYMBOLS,
                      "the server gave no names (%s); give the program on the command line",
                      error->message);
     error_destroy(error);

@@ -5,14 +5,14 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "run/export.h"
-#include "run/run.h"
-#include "sources/libraries.h"
+#include "export/writer.h"
+#include "symbols/binary/open.h"
+#include "symbols/find/library_search.h"
 
 static bool is_static(const struct binary *program)
 {
     size_t count;
-    if (!program->elf || program->soname || elf_getphdrnum(program->elf, &count) != 0)
+    if (program->kind != BINARY_ELF || program->soname || elf_getphdrnum(program->elf, &count) != 0)
         return false;
     for (size_t i = 0; i < count; i++) {
         GElf_Phdr header;
@@ -46,20 +46,11 @@ struct error *require_dynamic(const struct session *session, const char *advice)
 
 char *find_library(const struct session *session, const char *soname)
 {
-    AUTO(owned_strings_deinit) string_array paths = {0};
-    library_search(soname, &paths);
     AUTO(binary_release) struct binary *ourselves = NULL;
     if (!session->program)
         error_destroy(binary_open("/proc/self/exe", &ourselves));
-    const struct binary *program = session->program ? session->program : ourselves;
-    array_each (path, &paths) {
-        AUTO(binary_release) struct binary *library = NULL;
-        error_destroy(binary_open(*path, &library));
-        if (library && (!program || (library->machine == program->machine &&
-                                     library->encoding.word_size == program->encoding.word_size)))
-            return string_copy(*path);
-    }
-    return NULL;
+    const struct binary *like = session->program ? session->program : ourselves;
+    return like ? library_find(soname, like->encoding, like->machine) : NULL;
 }
 
 struct error *preload(struct session *session, const char *soname, const char *packages)
@@ -100,20 +91,26 @@ struct error *error_no_profile(const struct session *session, const char *collec
                         session->options->heap ? "; lower --interval" : "; record with --perf");
 }
 
-struct error *load_files(const struct session *session, const string_array *files,
-                         const char *program, struct loaded *loaded)
+struct error *finish_draft(const struct session *session, struct draft *draft,
+                           struct profile **profile)
 {
-    struct inputs inputs = {.programs = {&program, program ? 1 : 0}, .profiles = *files};
-    return load_inputs(&inputs, &session->request->load, session->warnings, loaded);
+    AUTO(loaded_deinit) struct loaded loaded = {0};
+    TRY(draft_finish(draft, session->load, session->warnings, &loaded));
+    *profile = loaded_take(&loaded);
+    return NULL;
 }
 
-struct error *write_profile(const struct session *session, struct loaded *loaded,
-                            struct output *output)
+struct error *load_files(const struct session *session, const string_array *files,
+                         const char *program, struct profile **profile)
 {
-    /* What the format loses is said once, by record(), and in terms of recording. */
-    AUTO(warnings_deinit) struct warnings losses = {0};
-    AUTO(prepared_deinit) struct prepared prepared = {0};
-    TRY(prepare(session->request, loaded, &losses, &prepared));
-    TRY(export_proto_gzip(&prepared.report, &output->buffer));
+    struct inputs inputs = {.programs = {&program, program ? 1 : 0}, .profiles = *files};
+    AUTO(draft_deinit) struct draft draft = {0};
+    TRY(draft_read(&draft, &inputs, session->load, session->warnings));
+    return finish_draft(session, &draft, profile);
+}
+
+struct error *write_profile(const struct profile *profile, struct output *output)
+{
+    TRY(export_whole(profile, profile->default_metric, &output->buffer));
     return output_flush(output);
 }

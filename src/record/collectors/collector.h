@@ -1,14 +1,16 @@
 /* What record.c asks of a collector, and what the collectors share. One file here drives each. */
 #pragma once
 
+#include "load/load.h"
 #include "record/collectors/perf_session.h"
-#include "record/record.h"
+#include "record/options.h"
 #include "sources/child.h"
 #include "sources/output.h"
 
 /* One run. */
 struct session {
-    const struct request *request;
+    const string_array *command;
+    const struct load_options *load;
     const struct record_options *options;
     const char *output;
     struct warnings *warnings;
@@ -32,7 +34,7 @@ struct collector {
     void (*tend)(struct session *session);
     /* Loads the files that the run left in the scratch folder. */
     struct error *(*gather)(struct session *session, const string_array *files,
-                            struct loaded *loaded);
+                            struct profile **profile);
     /* Why it may see less than the CPU time used; NULL if it does not try to see all. */
     const char *coverage_advice;
     bool may_miss_kernel;
@@ -52,7 +54,9 @@ NEW_ERROR struct error *error_no_profile(const struct session *session, const ch
 
 /* Loads some of the collector's files as one profile. `program` may be NULL. */
 MUST_USE struct error *load_files(const struct session *session, const string_array *files,
-                                  const char *program, struct loaded *loaded);
+                                  const char *program, struct profile **profile);
+/* Binds and names. What comes of it is still the recording's to describe. */
+MUST_USE struct error *finish_draft(const struct session *session, struct draft *draft,
+                                    struct profile **profile);
 /* Writes profile.proto. The caller commits the output. */
-MUST_USE struct error *write_profile(const struct session *session, struct loaded *loaded,
-                                     struct output *output);
+MUST_USE struct error *write_profile(const struct profile *profile, struct output *output);

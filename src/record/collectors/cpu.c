@@ -50,7 +50,7 @@ static struct error *read_fullest_copy(const struct session *session, struct byt
 
         AUTO(warnings_deinit) struct warnings warnings = {0};
         AUTO(profile_release) struct profile *profile = profile_create();
-        struct input input = {session->name, copy, session->request->load.read, &warnings};
+        struct input input = {session->name, copy, session->load->read, &warnings};
         struct error *error = format_read(&input, profile);
         if (error && !rest.size && !*fullest)
             return error;
@@ -83,19 +83,23 @@ static struct error *add_process(const struct session *session, struct profile *
 }
 
 static struct error *gather_cpu(struct session *session, const string_array *files,
-                                struct loaded *loaded)
+                                struct profile **profile)
 {
     double busiest = -1;
+    AUTO(profile_release) struct profile *sum = NULL;
     array_each (file, files) {
         AUTO(buffer_deinit) struct buffer contents = {0};
         AUTO(profile_release) struct profile *process = NULL;
-        TRY(source_read(*file, session->request->load.read.max_size, &contents));
+        TRY(source_read(*file, session->load->read.max_size, &contents));
         TRY(read_fullest_copy(session, buffer_bytes(&contents), &process));
-        TRY(add_process(session, &process, &busiest, &loaded->profile));
+        TRY(add_process(session, &process, &busiest, &sum));
     }
-    if (!loaded->profile)
+    if (!sum)
         return error_no_profile(session, "libprofiler");
-    return load_finish(&session->request->load, session->warnings, loaded);
+    AUTO(draft_deinit) struct draft draft = {0};
+    TRY(batches_add(&draft.batches, sum, session->warnings));
+    sum = NULL;
+    return finish_draft(session, &draft, profile);
 }
 
 const struct collector cpu_collector = {

@@ -10,6 +10,7 @@
 #include "record/collectors/collector.h"
 #include "sources/folder.h"
 #include "sources/tool.h"
+#include "symbols/binary/open.h"
 
 struct candidate {
     char *path;
@@ -84,7 +85,7 @@ static void consider_command(struct gathering *gathering)
 {
     consider(gathering, gathering->session->options->program, false);
     consider(gathering, gathering->session->path, false);
-    array_each (word, &gathering->session->request->inputs) {
+    array_each (word, gathering->session->command) {
         for (const char *at = *word; *at;) {
             size_t length = strcspn(at, " \t\n;&|()<>'\"");
             AUTO_FREE char *name = string_copy_n(at, length);
@@ -147,7 +148,7 @@ static struct error *add_to_family(struct gathering *gathering, const char *file
 {
     const struct session *session = gathering->session;
     struct profile *profile;
-    TRY(read_profile(file, &session->request->load.read, session->warnings, &profile));
+    TRY(read_profile(file, &session->load->read, session->warnings, &profile));
     const struct histogram *histogram = profile->histograms.items;
     uint64_t code_size = profile->histograms.count ? histogram->high - histogram->low : 0;
     size_t id = 0;
@@ -192,22 +193,24 @@ static void drop_inherited_ticks(const struct session *session, const struct fam
 }
 
 static struct error *load_family(struct gathering *gathering, const struct family *family,
-                                 struct loaded *loaded)
+                                 struct profile **profile)
 {
     const struct session *session = gathering->session;
     const struct candidate *owner = find_owner(gathering, family->code_size);
     if (owner && owner->forks && family->code_size)
         drop_inherited_ticks(session, family);
-    loaded->profile = profile_create();
+    AUTO(draft_deinit) struct draft draft = {0};
+    struct profile *sum = profile_create();
+    TRY(batches_add(&draft.batches, sum, session->warnings));
     array_each (member, &family->members)
-        TRY(profile_merge(loaded->profile, *member, 1, session->warnings));
+        TRY(profile_merge(sum, *member, 1, session->warnings));
     if (owner)
-        TRY(bindings_give(&loaded->bindings, owner->path));
-    return load_finish(&session->request->load, session->warnings, loaded);
+        TRY(bindings_give(&draft.programs, owner->path));
+    return finish_draft(session, &draft, profile);
 }
 
 static struct error *gather_gmon(struct session *session, const string_array *files,
-                                 struct loaded *loaded)
+                                 struct profile **profile)
 {
     AUTO(gathering_deinit) struct gathering gathering = {.session = session};
     consider_command(&gathering);
@@ -219,11 +222,11 @@ static struct error *gather_gmon(struct session *session, const string_array *fi
         return error_no_profile(session, "-pg code");
     array_each (file, files)
         TRY(add_to_family(&gathering, *file));
-    loaded->profile = profile_create();
+    *profile = profile_create();
     array_each (family, &gathering.families) {
-        AUTO(loaded_deinit) struct loaded named = {0};
+        AUTO(profile_release) struct profile *named = NULL;
         TRY(load_family(&gathering, family, &named));
-        TRY(profile_merge(loaded->profile, named.profile, 1, session->warnings));
+        TRY(profile_merge(*profile, named, 1, session->warnings));
     }
     return NULL;
 }

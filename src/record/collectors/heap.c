@@ -9,9 +9,9 @@
 #include "analysis/compare/runs.h"
 #include "base/files.h"
 #include "load/dump_names.h"
+#include "load/read.h"
+#include "model/units.h"
 #include "record/collectors/collector.h"
-#include "run/run.h"
-#include "run/runs.h"
 #include "sources/folder.h"
 
 enum {
@@ -131,18 +131,21 @@ static struct error *stage_series(const struct session *session, const string_ar
 {
     /* Anything wrong with the names has been said of the last dump. */
     AUTO(warnings_deinit) struct warnings repeated = {0};
-    AUTO(runs_deinit) struct runs runs = {0};
-    AUTO(prepared_deinit) struct prepared prepared = {0};
-    AUTO(run_table_deinit) struct run_table table = {0};
-    TRY(load_series(series, session->request, &repeated, &runs));
-    TRY(prepare(session->request, &runs.loaded, &repeated, &prepared));
-    TRY(run_table_init(&table, &prepared.view, runs.names.count));
+    AUTO(draft_deinit) struct draft draft = {0};
+    for (size_t run = 0; run < series->count; run++) {
+        struct profile *dump;
+        TRY(read_profile(series->items[run], &session->load->read, &repeated, &dump));
+        mark_run(dump, run);
+        TRY(batches_add(&draft.batches, dump, &repeated));
+    }
+    AUTO(loaded_deinit) struct loaded all = {0};
+    TRY(draft_finish(&draft, session->load, &repeated, &all));
     TRY(folder_make(folder));
-    for (uint32_t run = 0; run < runs.names.count; run++) {
-        AUTO(loaded_deinit) struct loaded dump = {.profile = copy_run(&table, run)};
+    for (uint32_t run = 0; run < series->count; run++) {
+        AUTO(profile_release) struct profile *dump = copy_run(all.profile, run);
         array_push(&staged->paths, string_format("%s/%02u" PROTO_SUFFIX, folder, run + 1));
         TRY(output_open(&staged->outputs[run], array_last(&staged->paths)));
-        TRY(write_profile(session, &dump, &staged->outputs[run]));
+        TRY(write_profile(dump, &staged->outputs[run]));
     }
     return NULL;
 }
@@ -206,7 +209,7 @@ static bool is_complete(const char *path)
 }
 
 static struct error *gather_heap(struct session *session, const string_array *files,
-                                 struct loaded *loaded)
+                                 struct profile **profile)
 {
     AUTO_FREE string_array series = {0};
     AUTO_FREE string_array last_dumps = {0};
@@ -229,7 +232,7 @@ static struct error *gather_heap(struct session *session, const string_array *fi
                       "adding up %zu processes; what a forked child inherits counts in both, and "
                       "the series is of the one that allocated most",
                       last_dumps.count);
-    TRY(load_files(session, &last_dumps, NULL, loaded));
+    TRY(load_files(session, &last_dumps, NULL, profile));
     if (starts_with(session->output, "/dev/"))
         return NULL;
 

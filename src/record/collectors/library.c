@@ -1,7 +1,9 @@
 /* One shared library through LD_PROFILE, in a fresh folder: the loader adds to old files. */
 #include "base/files.h"
+#include "base/lines.h"
 #include "record/collectors/collector.h"
-#include "sources/libraries.h"
+#include "sources/tool.h"
+#include "symbols/binary/open.h"
 
 /* The user may give the library's path instead. The caller frees the result. */
 static char *find_soname(const char *library)
@@ -21,6 +23,24 @@ static struct error *prepare_library(struct session *session)
     return NULL;
 }
 
+/* Only the loader knows where the program's own run paths lead. The caller frees the result. */
+static char *library_of_program(const char *program, const char *soname)
+{
+    AUTO(buffer_deinit) struct buffer listing = {0};
+    error_destroy(tool_filter((const char *[]){"ldd", "--", program, NULL}, "libc-bin",
+                              (struct bytes){0}, &listing));
+    /* SONAME => PATH (0xADDRESS) */
+    for (struct lines lines = lines_of(text_of(buffer_string(&listing))); lines_next(&lines);) {
+        struct text line = lines.line;
+        if (!text_take(&line, soname) || !text_take(&line, "=> "))
+            continue;
+        const char *end = memrchr(line.data, '(', line.length);
+        line = text_trim(text_between(line.data, end ? end : line.data));
+        return line.length ? string_copy_n(line.data, line.length) : NULL;
+    }
+    return NULL;
+}
+
 static char *find_file(const struct session *session)
 {
     const char *library = session->options->library;
@@ -33,7 +53,7 @@ static char *find_file(const struct session *session)
 }
 
 static struct error *gather_library(struct session *session, const string_array *files,
-                                    struct loaded *loaded)
+                                    struct profile **profile)
 {
     if (session->child.signal == SIGPROF && !files->count)
         return error_no_profile(session, "the loader");
@@ -49,7 +69,7 @@ static struct error *gather_library(struct session *session, const string_array 
                             "`ldd` lists the sonames that a program needs",
                             session->name, session->options->library);
     AUTO_FREE char *absolute = file ? realpath(file, NULL) : NULL;
-    return load_files(session, files, absolute, loaded);
+    return load_files(session, files, absolute, profile);
 }
 
 const struct collector library_collector = {.prepare = prepare_library, .gather = gather_library};

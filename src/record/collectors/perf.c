@@ -66,13 +66,14 @@ static void choose_main_module(struct profile *profile)
 }
 
 static struct error *gather_perf(struct session *session, const string_array *files,
-                                 struct loaded *loaded)
+                                 struct profile **profile)
 {
     if (!files->count)
         return error_create("perf wrote no profile");
-    TRY(load_files(session, files, NULL, loaded));
-    choose_main_module(loaded->profile);
-    return NULL;
+    AUTO(draft_deinit) struct draft draft = {0};
+    TRY(draft_read(&draft, &(struct inputs){.profiles = *files}, session->load, session->warnings));
+    choose_main_module(draft.batches.list.items[0].profile);
+    return finish_draft(session, &draft, profile);
 }
 
 const struct collector perf_collector = {

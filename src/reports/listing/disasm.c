@@ -7,12 +7,11 @@
 #include "base/files.h"
 #include "reports/listing/code_batches.h"
 #include "reports/listing/listing.h"
-#include "reports/records.h"
 #include "reports/short_names.h"
 
 static struct node describe_body(const struct listing *listing, const struct code_body *body)
 {
-    const struct profile *profile = listing->view->profile;
+    const struct profile *profile = listing->slice->profile;
     const struct function *function = &profile->functions.items[body->function];
     return (struct node){function->name, profile->modules.items[body->module].name, function->file};
 }
@@ -100,60 +99,41 @@ static void write_body(struct listing *listing, const struct code_body *body)
     }
 }
 
-static void write_json_body(const struct listing *listing, const struct code_body *body)
+static void yield_body(struct records *records, const struct listing *listing,
+                       const struct code_body *body)
 {
-    struct buffer *out = listing->out;
     struct node node = describe_body(listing, body);
-    buffer_putc(out, '{');
-    json_node(out, &node);
-    json_cost(out, listing->view, &(struct cost){body->cost.self, body->cost.total});
-    buffer_puts(out, ", \"instructions\": [");
+    records_row(records);
+    records_node(records, &node);
+    records_cost(records, &(struct cost){body->cost.self, body->cost.total});
+    records_inner_list(records, "instructions", 3);
     array_each (decoded, &body->instructions) {
-        json_item(out, (size_t)(decoded - body->instructions.items));
-        buffer_printf(out, " {\"address\": \"0x%" PRIx64 "\", \"size\": %u, \"text\": ",
-                      decoded->instruction.address, decoded->instruction.size);
-        escape_json(out, decoded->instruction.text);
-        json_string(out, "target", decoded->target_name);
-        json_string(out, "file", decoded->file);
-        json_count(out, "line", decoded->line, decoded->line);
-        json_site_cost(out, listing->view, &decoded->cost);
-        buffer_putc(out, '}');
+        records_row(records);
+        records_address(records, "address", decoded->instruction.address);
+        records_count(records, "size", true, decoded->instruction.size);
+        records_text(records, "text", decoded->instruction.text);
+        records_text(records, "target", decoded->target_name);
+        records_text(records, "file", decoded->file);
+        records_count(records, "line", decoded->line, decoded->line);
+        listing_yield_cost(records, &decoded->cost);
+        records_close(records);
     }
-    buffer_puts(out, "]}");
-}
-
-static void write_csv_body(const struct listing *listing, const struct code_body *body)
-{
-    struct buffer *out = listing->out;
-    struct node node = describe_body(listing, body);
-    array_each (decoded, &body->instructions) {
-        node.file = decoded->file;
-        csv_node(out, &node);
-        buffer_putc(out, ',');
-        if (decoded->line)
-            buffer_u64(out, decoded->line, 0);
-        buffer_printf(out, ",0x%" PRIx64 ",", decoded->instruction.address);
-        csv_site_cost(out, listing->view, &decoded->cost);
-        buffer_putc(out, ',');
-        escape_csv(out, decoded->instruction.text);
-        buffer_putc(out, ',');
-        escape_csv(out, decoded->target_name);
-        buffer_putc(out, '\n');
-    }
+    records_close(records);
+    records_close(records);
 }
 
 static struct error *check_for_code(const struct listing *listing, const struct code_costs *code)
 {
     const char *pattern = listing->report->options->pattern;
-    const struct module *modules = listing->view->profile->modules.items;
+    const struct module *modules = listing->slice->profile->modules.items;
     const struct module *missing =
         code->missing_module == NO_ID ? NULL : &modules[code->missing_module];
     if (missing && !code->order.count)
         return error_create("cannot find %s, which holds the code of '%s'; give it on the command "
                             "line",
                             missing->path ? missing->path : "the program", pattern);
-    if (missing && !warnings_contain(listing->report->warnings, "binary-missing"))
-        warnings_add(listing->report->warnings, "binary-missing",
+    if (missing && !warnings_contain(listing->report->warnings, WARN_BINARY_MISSING))
+        warnings_add(listing->report->warnings, WARN_BINARY_MISSING,
                      "cannot find %s, so its code is left out; give it on the command line",
                      missing->name);
     return code->order.count ? NULL
@@ -171,9 +151,10 @@ static struct error *check_for_bytes(const struct listing *listing, const struct
                               binary->path);
 }
 
-static struct error *write_bodies(struct listing *listing, struct code_costs *code, size_t count)
+/* `records` is NULL for text. */
+static struct error *write_bodies(struct listing *listing, struct code_costs *code, size_t count,
+                                  struct records *records)
 {
-    enum output_format format = listing->report->options->format;
     size_t position = 0;
     for (struct ids rest = {code->order.items, count}, batch; rest.count;) {
         TRY(disassemble_batch(code, &rest, &batch));
@@ -181,14 +162,10 @@ static struct error *write_bodies(struct listing *listing, struct code_costs *co
             TRY(check_for_bytes(listing, &code->list.items[batch.items[0]]));
         for (size_t i = 0; i < batch.count; i++, position++) {
             const struct code_body *body = &code->list.items[batch.items[i]];
-            if (format == FORMAT_JSON) {
-                json_item(listing->out, position);
-                write_json_body(listing, body);
-            } else if (format == FORMAT_CSV) {
-                write_csv_body(listing, body);
-            } else {
+            if (records)
+                yield_body(records, listing, body);
+            else
                 write_body(listing, body);
-            }
         }
     }
     return NULL;
@@ -198,25 +175,27 @@ struct error *report_disasm(const struct report *report, struct buffer *out)
 {
     AUTO(listing_deinit) struct listing listing;
     TRY(listing_init(&listing, report, out));
-    AUTO_FREE bool *wanted = allocate_zeroed(listing.view->profile->functions.count, sizeof(bool));
+    AUTO_FREE bool *wanted = allocate_zeroed(listing.slice->profile->functions.count, sizeof(bool));
     array_each (node, &listing.matches)
-        wanted[listing.view->nodes.items[*node].function] = true;
+        wanted[listing.slice->nodes->items[*node].function] = true;
     AUTO(code_costs_deinit) struct code_costs code;
-    code_costs_init(&code, listing.view, report->bindings, report->symbols, wanted);
+    code_costs_init(&code, listing.slice, report->bindings, report->symbols, wanted);
     TRY(check_for_code(&listing, &code));
     code_costs_sort(&code, report->options->sort);
     size_t count = report_row_count(report->options, code.order.count, LISTING_TEXT_FUNCTIONS);
 
-    if (report->options->format == FORMAT_JSON) {
-        json_begin_rows(out, listing.view);
-        TRY(write_bodies(&listing, &code, count));
-        json_end(out, report->warnings);
-    } else if (report->options->format == FORMAT_CSV) {
-        buffer_puts(out, "name,module,file,line,address,self,total,calls,text,target\n");
-        TRY(write_bodies(&listing, &code, count));
+    if (wants_records(report->options)) {
+        struct records records;
+        records_begin(
+            &records, report, out,
+            (struct records_layout){"name,module,file,line,address,self,total,calls,text,target",
+                                    .detail = "instructions"});
+        records_list(&records, "rows");
+        TRY(write_bodies(&listing, &code, count, &records));
+        records_end(&records);
     } else {
         style_heading(out, report);
-        TRY(write_bodies(&listing, &code, count));
+        TRY(write_bodies(&listing, &code, count, NULL));
         listing_footer(&listing, code.order.count - count);
     }
     return NULL;

@@ -3,7 +3,6 @@
 #include "analysis/code/line_costs.h"
 #include "base/escape.h"
 #include "reports/listing/listing.h"
-#include "reports/records.h"
 
 /* A run of more lines without cost than this is cut down to those at its ends. */
 enum { LONGEST_COLD_RUN = 24, CONTEXT_LINES = 5, NUMBER_WIDTH = 6 };
@@ -80,8 +79,8 @@ static void write_file(struct listing *listing, const struct function *function,
 
 static void write_function(struct listing *listing, const struct line_costs *costs, uint32_t id)
 {
-    const struct node *node = &listing->view->nodes.items[id];
-    const struct function *function = &listing->view->profile->functions.items[node->function];
+    const struct node *node = &listing->slice->nodes->items[id];
+    const struct function *function = &listing->slice->profile->functions.items[node->function];
     struct line_span lines = line_costs_of(costs, node->function);
     listing_title(listing, node->name, &listing->graph.costs[id]);
     buffer_putc(listing->out, '\n');
@@ -104,56 +103,39 @@ static char *text_of_line(struct listing *listing, const struct line_cost *line)
                                                            : NULL;
 }
 
-static void write_json_function(struct listing *listing, struct line_span lines, uint32_t node)
+static void yield_function(struct records *records, struct listing *listing,
+                           const struct line_costs *costs, uint32_t id)
 {
-    struct buffer *out = listing->out;
-    buffer_putc(out, '{');
-    json_node(out, &listing->view->nodes.items[node]);
-    json_cost(out, listing->view, &listing->graph.costs[node]);
-    buffer_puts(out, ", \"lines\": [");
-    for (size_t i = 0; i < lines.count; i++) {
-        AUTO_FREE char *code = text_of_line(listing, &lines.items[i]);
-        json_item(out, i);
-        buffer_puts(out, " {\"file\": ");
-        escape_json(out, lines.items[i].file);
-        json_count(out, "line", lines.items[i].line, lines.items[i].line);
-        json_site_cost(out, listing->view, &lines.items[i].cost);
-        json_string(out, "text", code);
-        buffer_putc(out, '}');
-    }
-    buffer_puts(out, "]}");
-}
-
-static void write_csv_function(struct listing *listing, struct line_span lines, uint32_t id)
-{
-    struct buffer *out = listing->out;
-    struct node node = listing->view->nodes.items[id];
+    const struct node *node = &listing->slice->nodes->items[id];
+    struct line_span lines = line_costs_of(costs, node->function);
+    records_row(records);
+    records_node(records, node);
+    records_cost(records, &listing->graph.costs[id]);
+    records_inner_list(records, "lines", 3);
     for (const struct line_cost *line = lines.items; line < lines.items + lines.count; line++) {
         AUTO_FREE char *code = text_of_line(listing, line);
-        node.file = line->file;
-        csv_node(out, &node);
-        buffer_putc(out, ',');
-        if (line->line)
-            buffer_u64(out, line->line, 0);
-        buffer_putc(out, ',');
-        csv_site_cost(out, listing->view, &line->cost);
-        buffer_putc(out, ',');
-        escape_csv(out, code);
-        buffer_putc(out, '\n');
+        records_row(records);
+        records_text(records, "file", line->file);
+        records_count(records, "line", line->line, line->line);
+        listing_yield_cost(records, &line->cost);
+        records_text(records, "text", code);
+        records_close(records);
     }
+    records_close(records);
+    records_close(records);
 }
 
 static const char *why_no_lines(const struct listing *listing, uint32_t node)
 {
-    const struct profile *profile = listing->view->profile;
+    const struct profile *profile = listing->slice->profile;
     const struct bindings *bindings = listing->report->bindings;
-    uint32_t frame = listing->view->nodes.items[node].frame;
+    uint32_t frame = listing->slice->nodes->items[node].frame;
     const struct location *location =
         &profile->locations.items[profile->frames.items[frame].location];
     uint32_t module = location->address.module;
     const struct binary *binary =
         module < bindings->of_module.count ? bindings->of_module.items[module].binary : NULL;
-    if (binary && !binary->elf)
+    if (binary && binary->kind == BINARY_WINDOWS)
         return "hotarc does not read the DWARF of Windows programs; try `disasm`";
     return location->link_address ? "build it with -g, give its debug file, or try `disasm`"
                                   : "the profile has none, and no program supplied them";
@@ -161,10 +143,10 @@ static const char *why_no_lines(const struct listing *listing, uint32_t node)
 
 static struct error *check_for_lines(const struct listing *listing)
 {
-    const struct profile *profile = listing->view->profile;
-    AUTO_FREE bool *has_lines = allocate_zeroed(listing->view->nodes.count, sizeof *has_lines);
+    const struct profile *profile = listing->slice->profile;
+    AUTO_FREE bool *has_lines = allocate_zeroed(listing->slice->nodes->count, sizeof *has_lines);
     for (size_t frame = 0; frame < profile->frames.count; frame++)
-        has_lines[listing->view->node_of_frame[frame]] |= profile->frames.items[frame].line != 0;
+        has_lines[listing->slice->nodes->of_frame[frame]] |= profile->frames.items[frame].line != 0;
     array_each (node, &listing->matches)
         if (has_lines[*node])
             return NULL;
@@ -179,24 +161,18 @@ struct error *report_list(const struct report *report, struct buffer *out)
     TRY(listing_init(&listing, report, out));
     TRY(check_for_lines(&listing));
     AUTO(line_costs_deinit) struct line_costs costs;
-    line_costs_init(&costs, listing.view);
+    line_costs_init(&costs, listing.slice);
     size_t count = report_row_count(report->options, listing.matches.count, LISTING_TEXT_FUNCTIONS);
     const uint32_t *nodes = listing.matches.items;
-    const struct node *described = listing.view->nodes.items;
-
-    if (report->options->format == FORMAT_JSON) {
-        json_begin_rows(out, listing.view);
-        for (size_t i = 0; i < count; i++) {
-            json_item(out, i);
-            write_json_function(&listing, line_costs_of(&costs, described[nodes[i]].function),
-                                nodes[i]);
-        }
-        json_end(out, report->warnings);
-    } else if (report->options->format == FORMAT_CSV) {
-        buffer_puts(out, "name,module,file,line,self,total,calls,text\n");
+    if (wants_records(report->options)) {
+        struct records records;
+        records_begin(&records, report, out,
+                      (struct records_layout){"name,module,file,line,self,total,calls,text",
+                                              .detail = "lines"});
+        records_list(&records, "rows");
         for (size_t i = 0; i < count; i++)
-            write_csv_function(&listing, line_costs_of(&costs, described[nodes[i]].function),
-                               nodes[i]);
+            yield_function(&records, &listing, &costs, nodes[i]);
+        records_end(&records);
     } else {
         style_heading(out, report);
         for (size_t i = 0; i < count; i++)

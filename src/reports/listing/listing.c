@@ -5,7 +5,6 @@
 
 #include "base/escape.h"
 #include "reports/matching.h"
-#include "reports/records.h"
 #include "reports/short_names.h"
 
 enum { BAR_WIDTH = 6, TAB_WIDTH = 8, LONGEST_TITLE = 60 };
@@ -14,7 +13,7 @@ static struct error *find_matches(struct listing *listing)
 {
     const struct report_options *options = listing->report->options;
     graph_sort(&listing->graph, options->sort, &listing->matches);
-    TRY(keep_matching_nodes(listing->view, options->pattern, &listing->matches));
+    TRY(keep_matching_nodes(listing->slice, options->pattern, &listing->matches));
     return listing->matches.count
                ? NULL
                : error_create("no function with a cost matches '%s'; `top` lists them",
@@ -23,16 +22,17 @@ static struct error *find_matches(struct listing *listing)
 
 struct error *listing_init(struct listing *listing, const struct report *report, struct buffer *out)
 {
-    *listing = (struct listing){.report = report, .out = out, .view = report->view};
+    *listing = (struct listing){.report = report, .out = out, .slice = report->slice};
     TRY(source_maps_check(&report->options->source_maps));
-    if (report->view->options.granularity != BY_FUNCTION) {
-        struct view_options by_function = report->view->options;
+    if (report->slice->nodes->granularity != BY_FUNCTION) {
+        struct view_options by_function = report->slice->view->options;
         by_function.granularity = BY_FUNCTION;
-        TRY(view_init(&listing->own_view, report->view->profile, &by_function));
-        listing->view = &listing->own_view;
+        TRY(view_init(&listing->own_view, report->slice->profile, &by_function));
+        slice_init(&listing->own_slice, &listing->own_view, report->slice->options);
+        listing->slice = &listing->own_slice;
     }
-    graph_init(&listing->graph, listing->view, GRAPH_NODES);
-    source_files_init(&listing->sources, report->view->profile, report->bindings,
+    graph_init(&listing->graph, listing->slice, GRAPH_NODES);
+    source_files_init(&listing->sources, report->slice->profile, report->bindings,
                       &report->options->source_maps);
     return find_matches(listing);
 }
@@ -42,6 +42,7 @@ void listing_deinit(struct listing *listing)
     source_files_deinit(&listing->sources);
     free(listing->matches.items);
     graph_deinit(&listing->graph);
+    slice_deinit(&listing->own_slice);
     view_deinit(&listing->own_view);
 }
 
@@ -49,7 +50,7 @@ static void write_share(const struct listing *listing, const char *label, double
 {
     buffer_printf(listing->out, " · %s %s", label, report_quantity(listing->report, value).text);
     if (report_whole(listing->report) != 0 && value != 0)
-        buffer_printf(listing->out, " (%s)", percent_format(value, listing->view->scale).text);
+        buffer_printf(listing->out, " (%s)", percent_format(value, listing->slice->scale).text);
 }
 
 void listing_title(struct listing *listing, const char *name, const struct cost *cost)
@@ -60,7 +61,7 @@ void listing_title(struct listing *listing, const char *name, const struct cost 
     write_short_name(out, name, strlen(name) > LONGEST_TITLE ? DROP_BOTH : KEEP_ALL);
     style_end(out, listing->report->options, STYLE_BOLD);
     write_share(listing, "self", cost->self);
-    write_share(listing, total_name(listing->view), cost->total);
+    write_share(listing, total_name(listing->slice), cost->total);
     if (cost->has_calls)
         buffer_printf(out, " · called %s×", calls_format(cost).text);
     listing->value_width = (int)strlen("  ~total");
@@ -93,7 +94,7 @@ void listing_column_names(const struct listing *listing)
     const struct report_options *options = listing->report->options;
     style_begin(listing->out, options, STYLE_DIM);
     buffer_printf(listing->out, "%*s%*s%*s %*s", listing->value_width, "self", listing->value_width,
-                  total_name(listing->view), listing->calls_width,
+                  total_name(listing->slice), listing->calls_width,
                   listing->calls_width ? "calls" : "", BAR_WIDTH, "");
     style_end(listing->out, options, STYLE_DIM);
 }
@@ -148,7 +149,7 @@ void listing_source_line(const struct listing *listing, struct text line, enum s
 void listing_footer(const struct listing *listing, size_t functions_left_out)
 {
     struct buffer *out = listing->out;
-    bool estimated = listing->view->basis == BASIS_ESTIMATED;
+    bool estimated = listing->slice->basis == BASIS_ESTIMATED;
     if (!functions_left_out && !estimated)
         return;
     buffer_putc(out, '\n');
@@ -165,7 +166,7 @@ static bool is_newer_than_program(const struct listing *listing, const struct so
 {
     enum { SLACK_SECONDS = 60 };
     const struct bindings *bindings = listing->report->bindings;
-    uint32_t program = profile_main_module(listing->view->profile);
+    uint32_t program = profile_main_module(listing->slice->profile);
     struct stat status;
     return program < bindings->of_module.count && bindings->of_module.items[program].binary &&
            stat(bindings->of_module.items[program].binary->path, &status) == 0 &&
@@ -187,26 +188,15 @@ const struct source_file *listing_source(struct listing *listing, const char *re
     return source;
 }
 
-static bool counts_calls(const struct view *view)
+static bool counts_calls(const struct slice *slice)
 {
-    return view->profile->evidence != EVIDENCE_STACKS;
+    return slice->profile->evidence != EVIDENCE_STACKS;
 }
 
-void json_site_cost(struct buffer *out, const struct view *view, const struct site_cost *cost)
+void listing_yield_cost(struct records *records, const struct site_cost *cost)
 {
-    json_cost(out, view,
-              &(struct cost){.self = cost->self,
-                             .total = cost->total,
-                             .calls = cost->calls,
-                             .has_calls = counts_calls(view)});
-}
-
-void csv_site_cost(struct buffer *out, const struct view *view, const struct site_cost *cost)
-{
-    write_value(out, view, cost->self);
-    buffer_putc(out, ',');
-    write_value(out, view, cost->total);
-    buffer_putc(out, ',');
-    if (counts_calls(view))
-        buffer_u64(out, cost->calls, 0);
+    records_cost(records, &(struct cost){.self = cost->self,
+                                         .total = cost->total,
+                                         .calls = cost->calls,
+                                         .has_calls = counts_calls(records->report->slice)});
 }

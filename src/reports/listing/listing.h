@@ -3,6 +3,7 @@
 
 #include "analysis/code/site_costs.h"
 #include "analysis/code/source_files.h"
+#include "reports/records.h"
 #include "reports/style.h"
 
 enum { LISTING_TEXT_FUNCTIONS = 10 };
@@ -10,8 +11,9 @@ enum { LISTING_TEXT_FUNCTIONS = 10 };
 struct listing {
     const struct report *report;
     struct buffer *out;
-    const struct view *view; /* the report's, but always by function */
+    const struct slice *slice; /* the report's, but always by function */
     struct view own_view;
+    struct slice own_slice;
     struct graph graph;
     id_array matches; /* the nodes whose names match the pattern, hottest first */
     struct source_files sources;
@@ -43,6 +45,5 @@ void listing_footer(const struct listing *listing, size_t functions_left_out);
 /* The source file, with a note if it is missing or may not be the one that was compiled. */
 NEVER_NULL const struct source_file *listing_source(struct listing *listing, const char *recorded);
 
-/* The fields, or the cells, self, total and calls. */
-void json_site_cost(struct buffer *out, const struct view *view, const struct site_cost *cost);
-void csv_site_cost(struct buffer *out, const struct view *view, const struct site_cost *cost);
+/* The fields self, total and calls. */
+void listing_yield_cost(struct records *records, const struct site_cost *cost);

@@ -10,48 +10,29 @@ enum { MAX_PAGE_EDGES = 100000 };
 /* The first ones, and the one that the page opens with. Each takes a run of Graphviz. */
 enum { MAX_DRAWN_METRICS = 4 };
 
-void metric_view_init(struct view *view, const struct page *page, uint32_t metric)
-{
-    const struct profile *profile = page->view.profile;
-    *view = page->view;
-    view->metric = metric;
-    view->total = view->scale = 0;
-    for (size_t row = 0; row < profile->samples.rows.count; row++) {
-        view->total += samples_values(&profile->samples, row)[metric];
-        view->scale += fabs(samples_values(&profile->samples, row)[metric]);
-    }
-    if (profile->evidence != EVIDENCE_STACKS)
-        calls_init(&view->calls, profile, metric, view->options.keep_clones);
-}
-
-void metric_view_deinit(struct view *view)
-{
-    calls_deinit(&view->calls);
-}
-
 /* By node, the self cost of the earlier side of a comparison. */
-static double *self_before(const struct view *view)
+static double *self_before(const struct slice *slice)
 {
-    double *before = allocate_zeroed(view->nodes.count, sizeof *before);
-    if (!view_is_change(view))
+    double *before = allocate_zeroed(slice->nodes->count, sizeof *before);
+    if (!slice_is_change(slice))
         return before;
-    for (struct stack_walk walk = {.view = view}; stack_walk_next(&walk);)
-        before[view->node_of_frame[walk.frames.items[0]]] += MAX(-walk.value, 0);
+    for (struct stack_walk walk = {.slice = slice}; stack_walk_next(&walk);)
+        before[slice->nodes->of_frame[walk.frames.items[0]]] += MAX(-walk.value, 0);
     return before;
 }
 
 static void write_nodes(struct buffer *out, struct page *page, const struct graph *graph)
 {
-    const struct view *view = graph->view;
-    AUTO_FREE double *before = self_before(view);
+    const struct slice *slice = graph->slice;
+    AUTO_FREE double *before = self_before(slice);
     buffer_puts(out, ",\n\"costs\":[");
     size_t count = 0;
-    for (uint32_t node = 0; node < view->nodes.count; node++) {
+    for (uint32_t node = 0; node < slice->nodes->count; node++) {
         const struct cost *cost = &graph->costs[node];
         if (!cost->present && before[node] == 0)
             continue;
-        double share = (fabs(cost->total) + 4 * (fabs(cost->self) + before[node])) / view->scale;
-        page->importance[node] = MAX(page->importance[node], view->scale > 0 ? share : 0);
+        double share = (fabs(cost->total) + 4 * (fabs(cost->self) + before[node])) / slice->scale;
+        page->importance[node] = MAX(page->importance[node], slice->scale > 0 ? share : 0);
         page_comma(out, count++);
         buffer_putc(out, '[');
         page_id(out, node);
@@ -113,10 +94,10 @@ static void write_edges(struct buffer *out, const struct page *page, const struc
 static void write_drawing(struct buffer *out, const struct page *page, const struct graph *graph)
 {
     struct report report = *page->report;
-    report.view = graph->view;
+    report.slice = graph->slice;
     AUTO(buffer_deinit) struct buffer picture = {0};
     bool wanted =
-        report.view->metric < MAX_DRAWN_METRICS || report.view->metric == page->view.metric;
+        report.slice->metric < MAX_DRAWN_METRICS || report.slice->metric == page->slice.metric;
     struct error *error = wanted ? page->parts->draw_graph(&report, graph, &picture) : NULL;
     if (error)
         warnings_note(report.warnings, "the report lacks the call graph: %s", error->message);
@@ -128,16 +109,16 @@ void write_page_costs(struct buffer *out, struct page *page)
 {
     buffer_puts(out, ",\n\"metrics\":[");
     for (uint32_t metric = 0; metric < page->metric_count; metric++) {
-        AUTO(metric_view_deinit) struct view view;
-        metric_view_init(&view, page, metric);
+        AUTO(slice_deinit) struct slice slice;
+        slice_init(&slice, page->slice.view, (struct slice_options){metric, .sides = SIDES_APART});
         AUTO(graph_deinit) struct graph graph;
-        graph_init(&graph, &view, GRAPH_NODES_AND_EDGES);
+        graph_init(&graph, &slice, GRAPH_NODES_AND_EDGES);
         page_comma(out, metric);
         buffer_puts(out, "{\"name\":");
-        escape_json(out, view_metric(&view)->name);
-        json_string(out, "unit", unit_exported_name(view_metric(&view)->unit));
-        json_number(out, "total", view.total);
-        json_number(out, "scale", view.scale);
+        escape_json(out, slice_metric(&slice)->name);
+        json_string(out, "unit", unit_exported_name(slice_metric(&slice)->unit));
+        json_number(out, "total", slice.total);
+        json_number(out, "scale", slice.scale);
         write_drawing(out, page, &graph);
         write_nodes(out, page, &graph);
         write_edges(out, page, &graph);

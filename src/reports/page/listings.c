@@ -3,9 +3,8 @@
 
 #include "analysis/code/code_costs.h"
 #include "analysis/code/line_costs.h"
-#include "analysis/compare/sides.h"
+#include "base/containers/sort.h"
 #include "base/escape.h"
-#include "base/sort.h"
 #include "reports/abridge.h"
 #include "reports/page/sections.h"
 
@@ -17,7 +16,6 @@ enum { LONG_FUNCTION = 400, CONTEXT_LINES = 8, MAX_LINE_COLUMNS = 300 };
 struct lister {
     const struct page *page;
     id_array nodes;
-    bool *labels_pass; /* replaces the view's in a comparison */
     struct source_files sources;
     struct string_pool files;
     ARRAY(bool *) shown_lines; /* by file, then by line; NULL if there are none */
@@ -32,19 +30,19 @@ static int by_importance(const void *importance, uint32_t a, uint32_t b)
 
 static void choose_nodes(struct lister *self)
 {
-    const struct view *view = &self->page->view;
-    for (uint32_t node = 0; node < view->nodes.count; node++)
-        if (self->page->importance[node] >= 0 && view->options.granularity == BY_FUNCTION)
+    const struct slice *slice = &self->page->slice;
+    for (uint32_t node = 0; node < slice->nodes->count; node++)
+        if (self->page->importance[node] >= 0 && slice->nodes->granularity == BY_FUNCTION)
             array_push(&self->nodes, node);
     sort_ids(self->nodes.items, self->nodes.count, by_importance, self->page->importance);
     self->lacks_functions = self->nodes.count > MAX_LISTED_FUNCTIONS;
     self->nodes.count = MIN(self->nodes.count, MAX_LISTED_FUNCTIONS);
 }
 
-static void listing_view_init(struct view *view, const struct lister *self, uint32_t metric)
+/* The lines and addresses of the earlier side of a comparison may be another build's. */
+static void listing_slice_init(struct slice *slice, const struct lister *self, uint32_t metric)
 {
-    metric_view_init(view, self->page, metric);
-    view->labels_pass = self->labels_pass;
+    slice_init(slice, self->page->slice.view, (struct slice_options){metric, .sides = SIDES_LATER});
 }
 
 static uint32_t file_id(struct lister *self, const char *name)
@@ -96,7 +94,7 @@ static struct line_range choose_text(struct lister *self, const struct function 
 static void write_span(struct buffer *out, struct lister *self, uint32_t node,
                        struct line_span lines)
 {
-    const struct profile *profile = self->page->view.profile;
+    const struct profile *profile = self->page->slice.profile;
     struct line_range range =
         choose_text(self, &profile->functions.items[lines.items[0].function], lines);
     buffer_printf(out, "{\"fn\":%u,\"first\":%u,\"last\":%u,\"file\":", node, range.first,
@@ -114,14 +112,14 @@ static void write_span(struct buffer *out, struct lister *self, uint32_t node,
 
 static void write_lines(struct buffer *out, struct lister *self, uint32_t metric)
 {
-    AUTO(metric_view_deinit) struct view view;
-    listing_view_init(&view, self, metric);
+    AUTO(slice_deinit) struct slice slice;
+    listing_slice_init(&slice, self, metric);
     AUTO(line_costs_deinit) struct line_costs costs;
-    line_costs_init(&costs, &view);
+    line_costs_init(&costs, &slice);
     size_t count = 0;
     buffer_puts(out, "\n[");
     array_each (node, &self->nodes)
-        for (struct line_span rest = line_costs_of(&costs, view.nodes.items[*node].function);
+        for (struct line_span rest = line_costs_of(&costs, slice.nodes->items[*node].function);
              rest.count;) {
             page_comma(out, count++);
             write_span(out, self, *node, line_span_take_file(&rest));
@@ -131,10 +129,11 @@ static void write_lines(struct buffer *out, struct lister *self, uint32_t metric
 
 static void write_body(struct buffer *out, struct lister *self, const struct code_body *body)
 {
-    const struct view *view = &self->page->view;
-    const struct function *function = &view->profile->functions.items[body->function];
-    const struct function *owner =
-        view->options.keep_clones ? function : &view->profile->functions.items[function->origin];
+    const struct slice *slice = &self->page->slice;
+    const struct function *function = &slice->profile->functions.items[body->function];
+    const struct function *owner = slice->view->options.keep_clones
+                                       ? function
+                                       : &slice->profile->functions.items[function->origin];
     buffer_puts(out, "\n{\"name\":");
     page_text(out, owner->name);
     buffer_puts(out, ",\"instructions\":[");
@@ -176,7 +175,7 @@ static void write_instruction_costs(struct buffer *out, const struct code_costs 
                                     struct ids chosen)
 {
     size_t count = 0;
-    buffer_printf(out, "\"%u\":[", code->view->metric);
+    buffer_printf(out, "\"%u\":[", code->slice->metric);
     for (size_t body = 0; body < chosen.count; body++)
         for (size_t i = 0; i < code->list.items[chosen.items[body]].instructions.count; i++) {
             struct site_cost cost = code->list.items[chosen.items[body]].instructions.items[i].cost;
@@ -194,16 +193,17 @@ static void write_instruction_costs(struct buffer *out, const struct code_costs 
 static void write_code(struct buffer *out, struct lister *self)
 {
     const struct page *page = self->page;
-    AUTO_FREE bool *wanted = allocate_zeroed(page->view.profile->functions.count, sizeof *wanted);
+    AUTO_FREE bool *wanted = allocate_zeroed(page->slice.profile->functions.count, sizeof *wanted);
     array_each (node, &self->nodes)
-        wanted[page->view.nodes.items[*node].function] = !page->parts->no_source;
+        wanted[page->slice.nodes->items[*node].function] = !page->parts->no_source;
     AUTO_FREE id_array chosen = {0};
     buffer_puts(out, ",\n\"code\":[");
     for (size_t turn = 0; turn < page->metric_count && (!turn || chosen.count); turn++) {
-        AUTO(metric_view_deinit) struct view view;
-        listing_view_init(&view, self, (uint32_t)((page->view.metric + turn) % page->metric_count));
+        AUTO(slice_deinit) struct slice slice;
+        listing_slice_init(&slice, self,
+                           (uint32_t)((page->slice.metric + turn) % page->metric_count));
         AUTO(code_costs_deinit) struct code_costs code;
-        code_costs_init(&code, &view, page->report->bindings, page->report->symbols, wanted);
+        code_costs_init(&code, &slice, page->report->bindings, page->report->symbols, wanted);
         if (!turn)
             choose_bodies(&code, &chosen);
         self->lacks_code |= chosen.count < code.list.count;
@@ -266,9 +266,8 @@ static void write_omissions(struct buffer *out, const struct lister *self)
 void write_page_listings(struct buffer *out, const struct page *page)
 {
     const struct report *report = page->report;
-    /* The lines and addresses of the earlier side of a comparison may be another build's. */
-    struct lister self = {page, .labels_pass = later_side_label_sets(&page->view)};
-    source_files_init(&self.sources, page->view.profile, report->bindings,
+    struct lister self = {page};
+    source_files_init(&self.sources, page->slice.profile, report->bindings,
                       &report->options->source_maps);
     choose_nodes(&self);
     buffer_puts(out, ",\n\"listings\":[");
@@ -296,6 +295,6 @@ void write_page_listings(struct buffer *out, const struct page *page)
     source_files_deinit(&self.sources);
     string_pool_deinit(&self.files);
     free(self.shown_lines.items);
-    free(self.labels_pass);
+
     free(self.nodes.items);
 }

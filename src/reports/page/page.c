@@ -1,3 +1,4 @@
+#include "reports/page/page.h"
 #include "analysis/compare/sides.h"
 #include "base/escape.h"
 #include "reports/abridge.h"
@@ -16,7 +17,7 @@ void page_text(struct buffer *out, const char *text)
 
 static void write_functions(struct buffer *out, const struct page *page)
 {
-    const struct view *view = &page->view;
+    const struct slice *slice = &page->slice;
     array_each (branch, &page->parts->stacks->tree.branches)
         if (branch->depth)
             page->importance[branch->node] = MAX(page->importance[branch->node], 0);
@@ -24,28 +25,28 @@ static void write_functions(struct buffer *out, const struct page *page)
         if (row->leaf != NO_ID)
             page->importance[row->leaf] = MAX(page->importance[row->leaf], 0);
     AUTO_FREE id_array present = {0};
-    for (uint32_t node = 0; node < view->nodes.count; node++)
+    for (uint32_t node = 0; node < slice->nodes->count; node++)
         if (page->importance[node] >= 0)
             array_push(&present, node);
     AUTO(short_names_deinit) struct short_names names;
-    short_names_init(&names, view, IDS_OF(&present), 0);
+    short_names_init(&names, slice, IDS_OF(&present), 0);
     AUTO(box_labels_deinit) struct box_labels labels = {0};
 
     buffer_puts(out, ",\n\"functions\":[");
-    for (uint32_t id = 0; id < view->nodes.count; id++) {
-        const struct node *node = &view->nodes.items[id];
+    for (uint32_t id = 0; id < slice->nodes->count; id++) {
+        const struct node *node = &slice->nodes->items[id];
         page_comma(out, id);
         if (!names.of_node[id]) {
             buffer_puts(out, "null");
             continue;
         }
-        box_labels_set(&labels, view, &names, id);
+        box_labels_set(&labels, slice, &names, id);
         AUTO_FREE char *module = abridged(node->module ? node->module : "", LONGEST_SHOWN_TEXT);
         AUTO_FREE char *file = abridged(node->file ? node->file : "", LONGEST_SHOWN_TEXT);
         const char *cells[] = {node->name,
                                module,
                                file,
-                               node_color(view, id),
+                               node_color(slice, id),
                                strcmp(labels.forms[0], node->name) != 0 ? labels.forms[0] : NULL,
                                labels.forms[1],
                                labels.forms[2]};
@@ -87,20 +88,21 @@ static void write_base64(struct buffer *out, struct bytes bytes)
 
 static void write_description(struct buffer *out, const struct page *page, const char *title)
 {
-    const struct view *view = page->report->view;
+    const struct slice *slice = page->report->slice;
     const struct unit_name *unit = page->report->options->unit;
     buffer_puts(out, "\"title\":");
     page_text(out, title);
-    buffer_printf(out, ",\"metric\":%u,\"profiles\":%zu,\"rowName\":\"%s\"", view->metric,
-                  view->profile->origin_count, granularity_name(view->options.granularity));
+    buffer_printf(out, ",\"metric\":%u,\"profiles\":%zu,\"rowName\":\"%s\"", slice->metric,
+                  slice->profile->origin_count, granularity_name(slice->nodes->granularity));
     json_key(out, "remark");
     page_text(out, page->parts->remark ? page->parts->remark : "");
-    json_flag(out, "filtered", view->filtered);
-    json_flag(out, "estimatedStacks", view->basis == BASIS_ESTIMATED);
-    json_flag(out, "estimatedTotals", page->view.basis == BASIS_ESTIMATED);
+    json_flag(out, "filtered", slice->view->filtered);
+    json_flag(out, "estimatedStacks", slice->basis == BASIS_ESTIMATED);
+    json_flag(out, "estimatedTotals", page->slice.basis == BASIS_ESTIMATED);
     json_flag(out, "noSource", page->parts->no_source);
     json_flag(out, "downloadIsFolded", page->parts->download_is_folded);
-    json_number(out, "heapPeriod", view->profile->kind == PROFILE_HEAP ? view->profile->period : 0);
+    json_number(out, "heapPeriod",
+                slice->profile->kind == PROFILE_HEAP ? slice->profile->period : 0);
     if (unit)
         buffer_printf(out, ",\"fixedUnit\":{\"unit\":\"%s\",\"symbol\":\"%s\",\"size\":%.0f}",
                       unit_exported_name(unit->unit), unit->symbol, unit->size);
@@ -116,7 +118,8 @@ static void write_description(struct buffer *out, const struct page *page, const
 
 static void write_document(struct buffer *out, struct page *page)
 {
-    const char *title = page->parts->title ? page->parts->title : profile_title(page->view.profile);
+    const char *title =
+        page->parts->title ? page->parts->title : profile_title(page->slice.profile);
     buffer_puts(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
                      "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
                      "script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:\">\n"
@@ -138,20 +141,16 @@ static void write_document(struct buffer *out, struct page *page)
                   web_report_script);
 }
 
-struct error *write_page(struct buffer *out, const struct report *report,
-                         const struct page_parts *parts)
+void write_page(struct buffer *out, const struct report *report, const struct page_parts *parts)
 {
-    const struct view *view = report->view;
-    struct view_options options = view->options;
-    options.needs_stacks = false;
-    struct page page = {report, parts, .metric_count = view->profile->metrics.count,
-                        .importance = allocate(view->nodes.count, sizeof(double))};
-    for (size_t node = 0; node < view->nodes.count; node++)
+    const struct slice *slice = report->slice;
+
+    struct page page = {report, parts, .metric_count = slice->profile->metrics.count,
+                        .importance = allocate(slice->nodes->count, sizeof(double))};
+    for (size_t node = 0; node < slice->nodes->count; node++)
         page.importance[node] = -1;
-    struct error *error = view_init(&page.view, view->profile, &options);
-    if (!error)
-        write_document(out, &page);
-    view_deinit(&page.view);
+    slice_init(&page.slice, slice->view, (struct slice_options){slice->metric});
+    write_document(out, &page);
+    slice_deinit(&page.slice);
     free(page.importance);
-    return error;
 }

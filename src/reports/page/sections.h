@@ -3,21 +3,17 @@
 
 #include <math.h>
 
-#include "reports/page/page.h"
-#include "reports/records.h"
+#include "base/json.h"
+#include "reports/page/parts.h"
 
 struct page {
     const struct report *report;
     const struct page_parts *parts;
-    /* As `top` would see the profile. It has the same nodes as the report's view. */
-    struct view view;
+    /* As `top` would see the profile. It is of the report's view. */
+    struct slice slice;
     size_t metric_count;
     double *importance; /* by node: its largest share of any metric; negative if it is absent */
 };
-
-/* `page->view` with another metric. It borrows all it holds, except for `calls`. */
-void metric_view_init(struct view *view, const struct page *page, uint32_t metric);
-void metric_view_deinit(struct view *view);
 
 /* The key metrics. Fills in `importance`. */
 void write_page_costs(struct buffer *out, struct page *page);

@@ -38,7 +38,7 @@ static void write_label_sets(struct buffer *out, const struct profile *profile, 
 void write_page_stacks(struct buffer *out, const struct page *page)
 {
     const struct folded_stacks *stacks = page->parts->stacks;
-    const struct profile *profile = page->view.profile;
+    const struct profile *profile = page->slice.profile;
     write_tree(out, &stacks->tree);
 
     AUTO_FREE uint32_t *number_of_set = ids_create(sequences_count(&profile->label_sets));

@@ -40,16 +40,16 @@ static const char *innermost_part(const char *name)
     return *last ? last : name;
 }
 
-void box_labels_set(struct box_labels *labels, const struct view *view,
+void box_labels_set(struct box_labels *labels, const struct slice *slice,
                     const struct short_names *names, uint32_t node)
 {
     const char *label = labels->forms[0] = names->of_node[node];
     labels->forms[1] = labels->forms[2] = NULL;
-    if (view->options.granularity != BY_FUNCTION ||
-        is_longer_than(view->nodes.items[node].name, LONGEST_PARSED_NAME))
+    if (slice->nodes->granularity != BY_FUNCTION ||
+        is_longer_than(slice->nodes->items[node].name, LONGEST_PARSED_NAME))
         return;
     const struct function *function =
-        &view->profile->functions.items[view->nodes.items[node].function];
+        &slice->profile->functions.items[slice->nodes->items[node].function];
     labels->bare.size = 0;
     if (function->name != function->linkage_name || strstr(function->name, "::"))
         write_bare_name(&labels->bare, function->name);

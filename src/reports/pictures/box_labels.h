@@ -12,6 +12,6 @@ struct box_labels {
 };
 
 /* `names` must have the node. The result of an earlier call is lost. */
-void box_labels_set(struct box_labels *labels, const struct view *view,
+void box_labels_set(struct box_labels *labels, const struct slice *slice,
                     const struct short_names *names, uint32_t node);
 void box_labels_deinit(struct box_labels *labels);

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "analysis/compare/sides.h"
+#include "base/containers/sort.h"
 #include "base/escape.h"
-#include "base/sort.h"
 #include "reports/abridge.h"
 #include "reports/short_names.h"
 #include "reports/style.h"
@@ -17,7 +17,7 @@ enum { NAME_WIDTH = 64, LINE_WIDTH = 22 };
  */
 enum { LONGEST_DOT_TEXT = 400 };
 
-struct drawing {
+struct graph_drawing {
     const struct report *report;
     const struct graph *graph;
     struct outline outline;
@@ -48,7 +48,7 @@ static void write_blend(struct buffer *out, const char *attribute, uint32_t from
 }
 
 /* Grey for nothing, then orange for a cost and blue for a saving. */
-static void write_line_color(struct buffer *out, const struct drawing *self, double value)
+static void write_line_color(struct buffer *out, const struct graph_drawing *self, double value)
 {
     write_blend(out, "color", 0xaab1bc, value < 0 ? 0x2b74c9 : 0xd9601f,
                 strength(value, self->largest_total));
@@ -81,21 +81,22 @@ static void write_name(struct buffer *out, const char *name)
     }
 }
 
-static void write_amount(struct buffer *out, const struct drawing *self, double value)
+static void write_amount(struct buffer *out, const struct graph_drawing *self, double value)
 {
     const struct report *report = self->report;
-    buffer_puts(out, view_is_change(report->view) ? signed_quantity(report, value).text
-                                                  : report_quantity(report, value).text);
+    buffer_puts(out, slice_is_change(report->slice) ? signed_quantity(report, value).text
+                                                    : report_quantity(report, value).text);
 }
 
-static void write_costs(struct buffer *out, const struct drawing *self, const struct cost *cost)
+static void write_costs(struct buffer *out, const struct graph_drawing *self,
+                        const struct cost *cost)
 {
-    const struct view *view = self->report->view;
-    if (view->basis == BASIS_ESTIMATED && cost->total != cost->self)
+    const struct slice *slice = self->report->slice;
+    if (slice->basis == BASIS_ESTIMATED && cost->total != cost->self)
         buffer_putc(out, '~');
     write_amount(out, self, cost->total);
     if (report_whole(self->report) != 0)
-        buffer_printf(out, " (%s)", percent_format(cost->total, view->scale).text);
+        buffer_printf(out, " (%s)", percent_format(cost->total, slice->scale).text);
     if (cost->self != 0 && cost->self != cost->total) {
         buffer_puts(out, "\\nself ");
         write_amount(out, self, cost->self);
@@ -103,7 +104,7 @@ static void write_costs(struct buffer *out, const struct drawing *self, const st
 }
 
 /* The size of the text follows self cost and the colour follows the total. */
-static void write_node(struct buffer *out, const struct drawing *self, uint32_t node)
+static void write_node(struct buffer *out, const struct graph_drawing *self, uint32_t node)
 {
     const struct cost *cost = &self->graph->costs[node];
     buffer_printf(out, "  n%u [id=\"n%u\" label=\"", node, node);
@@ -113,7 +114,7 @@ static void write_node(struct buffer *out, const struct drawing *self, uint32_t 
         buffer_printf(out, "\\n%s call%s", calls_format(cost).text,
                       cost->calls == 1 && !cost->recursive_calls ? "" : "s");
     /* Graphviz unescapes a tooltip twice, so it gets the name only if that is harmless. */
-    const char *name = self->report->view->nodes.items[node].name;
+    const char *name = self->report->slice->nodes->items[node].name;
     buffer_puts(out, "\" tooltip=\"");
     escape_dot(out, is_longer_than(name, LONGEST_SHOWN_TEXT) || strpbrk(name, "\\&") ? " " : name);
     buffer_printf(out, "\" fontsize=%.0f", 13 + 7 * strength(cost->self, self->largest_self));
@@ -129,7 +130,7 @@ static int by_cycle(const void *context, uint32_t a, uint32_t b)
     return COMPARE(cycles[a], cycles[b]);
 }
 
-static void write_nodes(struct buffer *out, struct drawing *self)
+static void write_nodes(struct buffer *out, struct graph_drawing *self)
 {
     id_array *nodes = &self->outline.nodes;
     sort_ids(nodes->items, nodes->count, by_cycle, self->outline.cycles);
@@ -147,7 +148,8 @@ static void write_nodes(struct buffer *out, struct drawing *self)
     buffer_puts(out, open ? " }\n" : "");
 }
 
-static void write_link(struct buffer *out, const struct drawing *self, const struct link *link)
+static void write_link(struct buffer *out, const struct graph_drawing *self,
+                       const struct link *link)
 {
     const struct edge *edge = &link->edge;
     double weight = strength(edge->cost, self->largest_total);
@@ -164,16 +166,16 @@ static void write_link(struct buffer *out, const struct drawing *self, const str
                                      : " tooltip=\" \"];\n");
 }
 
-static void write_heading(struct buffer *out, const struct drawing *self)
+static void write_heading(struct buffer *out, const struct graph_drawing *self)
 {
-    const struct view *view = self->report->view;
+    const struct slice *slice = self->report->slice;
     buffer_puts(out, "  labelloc=t; labeljust=l; fontsize=13; label=\"");
-    write_dot_text(out, profile_title(view->profile));
-    buffer_printf(out, " · %s", view->options.mean ? "mean " : "");
-    write_dot_text(out, view_metric(view)->name);
+    write_dot_text(out, profile_title(slice->profile));
+    buffer_printf(out, " · %s", slice->view->options.mean ? "mean " : "");
+    write_dot_text(out, slice_metric(slice)->name);
     buffer_puts(out, " · ");
-    write_amount(out, self, view->total);
-    buffer_puts(out, view->options.mean ? " total" : "");
+    write_amount(out, self, slice->total);
+    buffer_puts(out, slice->view->options.mean ? " total" : "");
     bool has_bridges = false;
     array_each (link, &self->outline.links)
         has_bridges |= link->is_bridge;
@@ -181,7 +183,7 @@ static void write_heading(struct buffer *out, const struct drawing *self)
         buffer_printf(out, "\\l%zu of %zu nodes%s", self->outline.nodes.count,
                       self->outline.present_count,
                       has_bridges ? "; dashed lines lead through the others" : "");
-    if (view->basis == BASIS_ESTIMATED)
+    if (slice->basis == BASIS_ESTIMATED)
         buffer_puts(out, "\\l~ Totals and the costs of calls are estimated");
     buffer_puts(out, "\\l \\l\";\n");
 }
@@ -190,10 +192,10 @@ void write_dot(struct buffer *out, const struct report *report, const struct dot
 {
     AUTO(graph_deinit) struct graph own = {0};
     if (!settings->graph)
-        graph_init(&own, report->view, GRAPH_NODES_AND_EDGES);
-    struct drawing self = {report, settings->graph ? settings->graph : &own};
+        graph_init(&own, report->slice, GRAPH_NODES_AND_EDGES);
+    struct graph_drawing self = {report, settings->graph ? settings->graph : &own};
     outline_init(&self.outline, self.graph, &settings->limits);
-    short_names_init(&self.names, report->view, IDS_OF(&self.outline.nodes), NAME_WIDTH);
+    short_names_init(&self.names, report->slice, IDS_OF(&self.outline.nodes), NAME_WIDTH);
     array_each (node, &self.outline.nodes) {
         self.largest_self = MAX(self.largest_self, fabs(self.graph->costs[*node].self));
         self.largest_total = MAX(self.largest_total, fabs(self.graph->costs[*node].total));

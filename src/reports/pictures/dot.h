@@ -1,4 +1,4 @@
-/* The call graph in Graphviz's DOT language. A box's id is "n" and its node in the view. */
+/* The call graph in Graphviz's DOT language. A box's id is "n" and its node in the slice. */
 #pragma once
 
 #include "analysis/graph/outline.h"
@@ -6,7 +6,7 @@
 
 struct dot_settings {
     struct outline_limits limits;
-    const struct graph *graph; /* of the view, with edges, if the caller has it; else NULL */
+    const struct graph *graph; /* of the slice, with edges, if the caller has it; else NULL */
     bool bare;                 /* without heading or background, for use in a page */
 };
 

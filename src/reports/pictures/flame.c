@@ -64,14 +64,14 @@ static void write_tooltip(struct buffer *out, const struct flame *self,
 {
     const struct report *report = self->report;
     buffer_puts(out, "<title>");
-    const char *name = branch->depth ? report->view->nodes.items[branch->node].name : "all";
+    const char *name = branch->depth ? report->slice->nodes->items[branch->node].name : "all";
     escape_xml(out, is_overlong(name) ? self->names.of_node[branch->node] : name);
     buffer_puts(out, " (");
     if (self->is_change)
         write_change(out, report, branch);
     else
         buffer_printf(out, "%s, %s", report_quantity(report, branch->total).text,
-                      percent_format(branch->total, report->view->scale).text);
+                      percent_format(branch->total, report->slice->scale).text);
     buffer_puts(out, branch->inlined ? ", inlined)</title>" : ")</title>");
 }
 
@@ -95,20 +95,20 @@ static void write_label(struct buffer *out, struct flame *self, double width)
 static void write_label_forms(struct buffer *out, struct flame *self,
                               const struct tree_branch *branch)
 {
-    const struct view *view = self->report->view;
+    const struct slice *slice = self->report->slice;
     if (!branch->depth) {
         self->labels.forms[0] = "all";
         return;
     }
-    if (is_overlong(view->nodes.items[branch->node].name)) {
+    if (is_overlong(slice->nodes->items[branch->node].name)) {
         self->labels.forms[0] = self->names.of_node[branch->node];
         self->labels.forms[1] = self->labels.forms[2] = NULL;
         return;
     }
-    box_labels_set(&self->labels, view, &self->names, branch->node);
+    box_labels_set(&self->labels, slice, &self->names, branch->node);
     for (int i = 0; i < LABEL_FORMS; i++) {
         const char *form = self->labels.forms[i];
-        if (!form || strcmp(form, view->nodes.items[branch->node].name) == 0)
+        if (!form || strcmp(form, slice->nodes->items[branch->node].name) == 0)
             continue;
         buffer_printf(out, " data-label%d=\"", i);
         escape_xml(out, form);
@@ -182,17 +182,17 @@ static void write_boxes(struct buffer *out, struct flame *self)
 static void write_subtitle(struct buffer *out, const struct flame *self)
 {
     const struct report *report = self->report;
-    const struct view *view = report->view;
+    const struct slice *slice = report->slice;
     buffer_printf(out, "<text class=\"note\" x=\"%d\" y=\"52\">", MARGIN);
-    escape_xml(out, view_metric(view)->name);
+    escape_xml(out, slice_metric(slice)->name);
     buffer_puts(out, " · ");
     if (self->is_change)
         write_change(out, report, root_of(self));
     else
         buffer_puts(out, report_quantity(report, root_of(self)->total).text);
-    if (view->filtered && !self->is_change)
-        buffer_printf(out, " of %s", report_quantity(report, view->total).text);
-    if (view->filtered)
+    if (slice->view->filtered && !self->is_change)
+        buffer_printf(out, " of %s", report_quantity(report, slice->total).text);
+    if (slice->view->filtered)
         buffer_puts(out, " after filters");
     if (root_of(self)->weight == 0)
         buffer_puts(out, " · nothing to draw");
@@ -200,7 +200,7 @@ static void write_subtitle(struct buffer *out, const struct flame *self)
         buffer_puts(out, " · inverted: functions by self cost, then their callers");
     if (self->is_change)
         buffer_puts(out, " · widths are both sides together");
-    if (view->basis == BASIS_ESTIMATED)
+    if (slice->basis == BASIS_ESTIMATED)
         buffer_puts(out, " · <tspan class=\"caution\">stacks are estimated from calls, not "
                          "measured</tspan>");
     if (self->tree.branches.count > MAX_FLAME_BOXES)
@@ -236,7 +236,7 @@ static void write_svg(struct buffer *out, struct flame *self)
                   "<text id=\"heading\" x=\"%d\" y=\"31\">",
                   self->width, self->height, self->width, self->height, web_flame_style, MARGIN);
     const char *title = self->settings->title;
-    escape_xml(out, title ? title : profile_title(self->report->view->profile));
+    escape_xml(out, title ? title : profile_title(self->report->slice->profile));
     buffer_puts(out, "</text>\n");
     write_subtitle(out, self);
     write_boxes(out, self);
@@ -246,12 +246,12 @@ static void write_svg(struct buffer *out, struct flame *self)
 }
 
 /* The weight of what the filters keep, which is what the picture's width stands for. */
-static double shown_weight(const struct view *view)
+static double shown_weight(const struct slice *slice)
 {
-    if (!view->filtered)
-        return view->scale;
+    if (!slice->view->filtered)
+        return slice->scale;
     double weight = 0;
-    for (struct stack_walk walk = {.view = view}; stack_walk_next(&walk);)
+    for (struct stack_walk walk = {.slice = slice}; stack_walk_next(&walk);)
         weight += fabs(walk.value);
     return weight;
 }
@@ -259,18 +259,18 @@ static double shown_weight(const struct view *view)
 struct error *report_flame(const struct report *report, struct buffer *out)
 {
     const struct flame_settings *settings = report->settings;
-    struct flame self = {report, settings, .is_change = view_is_change(report->view),
+    struct flame self = {report, settings, .is_change = slice_is_change(report->slice),
                          .width = settings->width ? settings->width : DEFAULT_WIDTH};
     if (self.width < MIN_WIDTH || self.width > MAX_WIDTH)
         return error_usage("--width must be from %d to %d pixels", MIN_WIDTH, MAX_WIDTH);
-    if (report->view->options.mean)
+    if (report->slice->view->options.mean)
         return error_usage("means do not add up, so a flame graph cannot show --mean");
     double min_width = settings->min_width > 0 ? settings->min_width : DEFAULT_MIN_BOX_WIDTH;
-    call_tree_init(&self.tree, report->view,
+    call_tree_init(&self.tree, report->slice,
                    &(struct call_tree_options){
                        .inverted = settings->inverted,
                        .by_name = !settings->inverted,
-                       .thinnest = shown_weight(report->view) * min_width / (double)self.width,
+                       .thinnest = shown_weight(report->slice) * min_width / (double)self.width,
                        .max_branches = MAX_FLAME_BOXES,
                    });
     AUTO_FREE id_array nodes = {0};
@@ -281,11 +281,11 @@ struct error *report_flame(const struct report *report, struct buffer *out)
             array_push(&nodes, branch->node);
     }
     self.height = HEADER + (depth + 1) * ROW + FOOTER;
-    short_names_init(&self.names, report->view, IDS_OF(&nodes), 0);
-    AUTO_FREE const char **colors = allocate_zeroed(report->view->nodes.count, sizeof *colors);
+    short_names_init(&self.names, report->slice, IDS_OF(&nodes), 0);
+    AUTO_FREE const char **colors = allocate_zeroed(report->slice->nodes->count, sizeof *colors);
     array_each (node, &nodes)
         if (!colors[*node])
-            colors[*node] = node_color(report->view, *node);
+            colors[*node] = node_color(report->slice, *node);
     self.colors = colors;
     write_svg(out, &self);
     short_names_deinit(&self.names);

@@ -12,5 +12,5 @@ struct flame_settings {
     double min_width; /* of a box that is drawn, in pixels */
 };
 
-/* The view must have stacks. If it has negative values, the colours show the change. */
+/* The slice must have stacks. If it has negative values, the colours show the change. */
 MUST_USE struct error *report_flame(const struct report *report, struct buffer *out);

@@ -4,12 +4,12 @@
  */
 #pragma once
 
-#include "analysis/view/view.h"
+#include "analysis/view/slice.h"
 
 #define NEUTRAL_COLOR "#d9dce1"
 
 /* The same for a function in every picture, and usually unlike its neighbours'. */
-const char *node_color(const struct view *view, uint32_t node);
+const char *node_color(const struct slice *slice, uint32_t node);
 
 /* From the greatest fall, through no change, to the greatest rise. */
 enum { CHANGE_COLOR_COUNT = 9 };

@@ -10,19 +10,19 @@ enum { TEXT_ENTRIES = 20, TEXT_NEIGHBOURS = 12 };
 enum { MIN_VALUE_WIDTH = 11, PERCENT_WIDTH = 7, MIN_CALLS_WIDTH = 14 };
 static const char outside[] = "[outside]";
 
-enum side { CALLERS, CALLEES };
+enum direction { CALLERS, CALLEES };
 
-static struct ids edges_of(const struct graph *graph, uint32_t node, enum side side)
+static struct ids edges_of(const struct graph *graph, uint32_t node, enum direction side)
 {
     return groups_get(side == CALLERS ? &graph->edges_in : &graph->edges_out, node);
 }
 
-static uint32_t far_end(const struct edge *edge, enum side side)
+static uint32_t far_end(const struct edge *edge, enum direction side)
 {
     return side == CALLERS ? edge->caller : edge->callee;
 }
 
-struct listing {
+struct graph_listing {
     const struct report *report;
     const struct graph *graph;
     struct short_names names;
@@ -43,13 +43,13 @@ static struct cost cycle_cost(const struct cycle *cycle)
 /* Calls inside a cycle have a count but no cost of their own. */
 static bool has_cost(const struct graph *graph, const struct edge *edge)
 {
-    if (graph->view->has_stacks || edge->caller == NO_ID || edge->cost != 0)
+    if (graph->slice->has_stacks || edge->caller == NO_ID || edge->cost != 0)
         return true;
     uint32_t cycle = graph->costs[edge->callee].cycle;
     return edge->caller != edge->callee && (!cycle || cycle != graph->costs[edge->caller].cycle);
 }
 
-static void write_name(const struct listing *listing, uint32_t node, enum style style)
+static void write_name(const struct graph_listing *listing, uint32_t node, enum style style)
 {
     const struct report_options *options = listing->report->options;
     style_cell(listing->out, options, style, node == NO_ID ? outside : listing->names.of_node[node],
@@ -58,8 +58,8 @@ static void write_name(const struct listing *listing, uint32_t node, enum style 
         buffer_printf(listing->out, " <cycle %u>", listing->graph->costs[node].cycle);
 }
 
-static void write_edge(const struct listing *listing, const struct edge *edge, enum side side,
-                       double whole)
+static void write_edge(const struct graph_listing *listing, const struct edge *edge,
+                       enum direction side, double whole)
 {
     const struct report *report = listing->report;
     struct buffer *out = listing->out;
@@ -68,7 +68,7 @@ static void write_edge(const struct listing *listing, const struct edge *edge, e
     style_cell(out, report->options, STYLE_PLAIN,
                costed ? report_quantity(report, edge->cost).text : "", listing->value_width);
     style_cell(out, report->options, STYLE_DIM,
-               costed && whole != 0 && !report->view->options.mean
+               costed && whole != 0 && !report->slice->view->options.mean
                    ? percent_format(edge->cost, whole).text
                    : "",
                PERCENT_WIDTH);
@@ -81,7 +81,8 @@ static void write_edge(const struct listing *listing, const struct edge *edge, e
     buffer_putc(out, '\n');
 }
 
-static void write_neighbours(const struct listing *listing, uint32_t node, enum side side)
+static void write_neighbours(const struct graph_listing *listing, uint32_t node,
+                             enum direction side)
 {
     const struct graph *graph = listing->graph;
     const struct cost *cost = &graph->costs[node];
@@ -99,7 +100,7 @@ static void write_neighbours(const struct listing *listing, uint32_t node, enum 
     }
 }
 
-static void write_costs(const struct listing *listing, const struct cost *cost)
+static void write_costs(const struct graph_listing *listing, const struct cost *cost)
 {
     const struct report *report = listing->report;
     struct buffer *out = listing->out;
@@ -113,7 +114,7 @@ static void write_costs(const struct listing *listing, const struct cost *cost)
     buffer_puts(out, "  ");
 }
 
-static void write_cycles(const struct listing *listing, struct ids entries)
+static void write_cycles(const struct graph_listing *listing, struct ids entries)
 {
     const struct graph *graph = listing->graph;
     AUTO_FREE bool *is_listed = allocate_zeroed(graph->cycles.count + 1, sizeof *is_listed);
@@ -129,7 +130,7 @@ static void write_cycles(const struct listing *listing, struct ids entries)
     }
 }
 
-static void make_room(struct listing *listing, struct cost cost)
+static void make_room(struct graph_listing *listing, struct cost cost)
 {
     const struct report *report = listing->report;
     listing->value_width = column_width(listing->value_width, report_quantity(report, cost.self));
@@ -139,7 +140,7 @@ static void make_room(struct listing *listing, struct cost cost)
 }
 
 /* Fits the columns to the rows that will be written, and the names to what is left. */
-static void plan_layout(struct listing *listing, struct ids entries)
+static void plan_layout(struct graph_listing *listing, struct ids entries)
 {
     const struct graph *graph = listing->graph;
     AUTO_FREE id_array nodes = {0};
@@ -149,7 +150,7 @@ static void plan_layout(struct listing *listing, struct ids entries)
         make_room(listing, *cost);
         if (cost->cycle)
             make_room(listing, cycle_cost(&graph->cycles.items[cost->cycle - 1]));
-        for (enum side side = CALLERS; side <= CALLEES; side++) {
+        for (enum direction side = CALLERS; side <= CALLEES; side++) {
             struct ids edges = edges_of(graph, entries.items[i], side);
             struct cost widest = {0};
             for (size_t k = 0; k < MIN(edges.count, listing->neighbour_limit); k++) {
@@ -165,7 +166,7 @@ static void plan_layout(struct listing *listing, struct ids entries)
     }
     int cells = 2 * listing->value_width + PERCENT_WIDTH + listing->calls_width;
     size_t used = (size_t)cells + strlen("    >  (inlined)");
-    short_names_init(&listing->names, graph->view, IDS_OF(&nodes),
+    short_names_init(&listing->names, graph->slice, IDS_OF(&nodes),
                      columns_left(listing->report->options, used));
 }
 
@@ -174,20 +175,20 @@ static void write_text(struct buffer *out, const struct report *report, const st
 {
     const struct report_options *options = report->options;
     bool is_brief = options->rows == DEFAULT_ROWS && !options->pattern;
-    struct listing listing = {.report = report,
-                              .graph = graph,
-                              .neighbour_limit = is_brief ? TEXT_NEIGHBOURS : SIZE_MAX,
-                              .value_width = MIN_VALUE_WIDTH,
-                              .calls_width =
-                                  report->view->profile->arcs.count ? MIN_CALLS_WIDTH : 0,
-                              .out = out};
+    struct graph_listing listing = {.report = report,
+                                    .graph = graph,
+                                    .neighbour_limit = is_brief ? TEXT_NEIGHBOURS : SIZE_MAX,
+                                    .value_width = MIN_VALUE_WIDTH,
+                                    .calls_width =
+                                        report->slice->profile->arcs.count ? MIN_CALLS_WIDTH : 0,
+                                    .out = out};
     plan_layout(&listing, entries);
     style_heading(out, report);
     style_begin(out, options, STYLE_DIM);
     buffer_printf(out, "%*s%*s%*s%*s  %s, ← callers, → callees", listing.value_width, "self",
-                  listing.value_width, total_name(report->view), PERCENT_WIDTH, "%",
+                  listing.value_width, total_name(report->slice), PERCENT_WIDTH, "%",
                   listing.calls_width, listing.calls_width ? "calls" : "",
-                  granularity_name(report->view->options.granularity));
+                  granularity_name(report->slice->nodes->granularity));
     style_end(out, options, STYLE_DIM);
     buffer_putc(out, '\n');
     for (size_t i = 0; i < entries.count; i++) {
@@ -204,104 +205,117 @@ static void write_text(struct buffer *out, const struct report *report, const st
     short_names_deinit(&listing.names);
 }
 
-static const struct node *node_or_outside(const struct view *view, uint32_t node)
+static const struct node *node_or_outside(const struct slice *slice, uint32_t node)
 {
     static const struct node outside_node = {.name = outside};
-    return node == NO_ID ? &outside_node : &view->nodes.items[node];
+    return node == NO_ID ? &outside_node : &slice->nodes->items[node];
 }
 
-static void write_json_edges(struct buffer *out, const struct graph *graph, uint32_t node,
-                             enum side side)
+static void yield_edge_cost(struct records *records, const struct edge *edge)
+{
+    records_value(records, "total", edge->cost);
+    records_count(records, "calls", edge->has_calls, edge->calls);
+    records_flag(records, "inlined", edge->inlined);
+}
+
+static void yield_neighbours(struct records *records, const struct graph *graph, uint32_t node,
+                             enum direction side)
 {
     struct ids edges = edges_of(graph, node, side);
-    json_key(out, side == CALLERS ? "callers" : "callees");
-    buffer_putc(out, '[');
+    records_inner_list(records, side == CALLERS ? "callers" : "callees", 4);
     for (size_t i = 0; i < edges.count; i++) {
         const struct edge *edge = &graph->edges.items[edges.items[i]];
-        buffer_puts(out, i ? ",\n    {" : "\n    {");
-        json_node(out, node_or_outside(graph->view, far_end(edge, side)));
-        json_value(out, graph->view, "total", edge->cost);
-        json_count(out, "calls", edge->has_calls, edge->calls);
-        json_flag(out, "inlined", edge->inlined);
-        buffer_putc(out, '}');
+        records_row(records);
+        records_node(records, node_or_outside(graph->slice, far_end(edge, side)));
+        yield_edge_cost(records, edge);
+        records_close(records);
     }
-    buffer_putc(out, ']');
+    records_close(records);
 }
 
-static void write_json(struct buffer *out, const struct report *report, const struct graph *graph,
-                       struct ids entries)
+static void yield_entries(struct records *records, const struct graph *graph, struct ids entries)
 {
-    const struct view *view = report->view;
-    json_begin_rows(out, view);
     for (size_t i = 0; i < entries.count; i++) {
-        json_item(out, i);
-        buffer_putc(out, '{');
-        json_node(out, &view->nodes.items[entries.items[i]]);
-        json_cost(out, view, &graph->costs[entries.items[i]]);
-        write_json_edges(out, graph, entries.items[i], CALLERS);
-        write_json_edges(out, graph, entries.items[i], CALLEES);
-        buffer_putc(out, '}');
+        records_row(records);
+        records_node(records, &graph->slice->nodes->items[entries.items[i]]);
+        records_cost(records, &graph->costs[entries.items[i]]);
+        yield_neighbours(records, graph, entries.items[i], CALLERS);
+        yield_neighbours(records, graph, entries.items[i], CALLEES);
+        records_close(records);
     }
-    buffer_puts(out, "],\n \"cycles\": [");
+    records_close(records);
+    records_list(records, "cycles");
     for (size_t i = 0; i < graph->cycles.count; i++) {
         struct cost cost = cycle_cost(&graph->cycles.items[i]);
-        json_item(out, i);
-        buffer_printf(out, "{\"cycle\": %zu", i + 1);
-        json_cost(out, view, &cost);
-        buffer_putc(out, '}');
+        records_row(records);
+        records_count(records, "cycle", true, i + 1);
+        records_cost(records, &cost);
+        records_close(records);
     }
-    json_end(out, report->warnings);
 }
 
-/* One row per edge that touches an entry. */
-static void write_csv(struct buffer *out, const struct graph *graph, struct ids entries)
+/* A flat table has one row per edge that touches an entry. */
+static void yield_edges(struct records *records, const struct graph *graph, struct ids entries)
 {
+    static const char *const keys[][3] = {{"caller", "caller_module", "caller_file"},
+                                          {"callee", "callee_module", "callee_file"}};
     AUTO_FREE bool *written = allocate_zeroed(graph->edges.count, sizeof *written);
-    buffer_puts(out,
-                "caller,caller_module,caller_file,callee,callee_module,callee_file,total,calls\n");
     for (size_t i = 0; i < 2 * entries.count; i++) {
         struct ids edges = edges_of(graph, entries.items[i / 2], i % 2 ? CALLEES : CALLERS);
         for (const uint32_t *id = edges.items; id < edges.items + edges.count; id++) {
-            const struct edge *edge = &graph->edges.items[*id];
             if (written[*id])
                 continue;
             written[*id] = true;
-            csv_node(out, node_or_outside(graph->view, edge->caller));
-            buffer_putc(out, ',');
-            csv_node(out, node_or_outside(graph->view, edge->callee));
-            buffer_putc(out, ',');
-            write_value(out, graph->view, edge->cost);
-            buffer_putc(out, ',');
-            if (edge->has_calls)
-                buffer_u64(out, edge->calls, 0);
-            buffer_putc(out, '\n');
+            records_row(records);
+            for (enum direction side = CALLERS; side <= CALLEES; side++) {
+                const struct node *end =
+                    node_or_outside(graph->slice, far_end(&graph->edges.items[*id], side));
+                records_text(records, keys[side][0], end->name);
+                records_text(records, keys[side][1], end->module);
+                records_text(records, keys[side][2], end->file);
+            }
+            yield_edge_cost(records, &graph->edges.items[*id]);
+            records_close(records);
         }
     }
+}
+
+static void write_records(struct buffer *out, const struct report *report,
+                          const struct graph *graph, struct ids entries)
+{
+    struct records records;
+    records_begin(
+        &records, report, out,
+        (struct records_layout){
+            "caller,caller_module,caller_file,callee,callee_module,callee_file,total,calls"});
+    records_list(&records, "rows");
+    (records.is_flat ? yield_edges : yield_entries)(&records, graph, entries);
+    records_end(&records);
 }
 
 /* Edges cost many times what nodes do, so a second pass finds only those that are shown. */
 static void add_edges_around(struct graph *graph, struct ids entries)
 {
-    const struct view *view = graph->view;
-    AUTO_FREE bool *is_entry = allocate_zeroed(view->nodes.count, sizeof *is_entry);
+    const struct slice *slice = graph->slice;
+    AUTO_FREE bool *is_entry = allocate_zeroed(slice->nodes->count, sizeof *is_entry);
     for (size_t i = 0; i < entries.count; i++)
         is_entry[entries.items[i]] = true;
     graph_deinit(graph);
-    graph_init_around(graph, view, is_entry);
+    graph_init_around(graph, slice, is_entry);
 }
 
 struct error *report_callgraph(const struct report *report, struct buffer *out)
 {
     const struct report_options *options = report->options;
     bool shows_all =
-        !options->pattern && report_row_count(options, report->view->nodes.count, TEXT_ENTRIES) ==
-                                 report->view->nodes.count;
+        !options->pattern && report_row_count(options, report->slice->nodes->count, TEXT_ENTRIES) ==
+                                 report->slice->nodes->count;
     AUTO(graph_deinit) struct graph graph;
-    graph_init(&graph, report->view, shows_all ? GRAPH_NODES_AND_EDGES : GRAPH_NODES);
+    graph_init(&graph, report->slice, shows_all ? GRAPH_NODES_AND_EDGES : GRAPH_NODES);
     AUTO_FREE id_array all = {0};
     graph_sort(&graph, options->sort == SORT_DEFAULT ? SORT_TOTAL : options->sort, &all);
     if (options->pattern) {
-        TRY(keep_matching_nodes(report->view, options->pattern, &all));
+        TRY(keep_matching_nodes(report->slice, options->pattern, &all));
         if (!all.count)
             return error_create("nothing in the profile matches '%s'", options->pattern);
     }
@@ -309,10 +323,8 @@ struct error *report_callgraph(const struct report *report, struct buffer *out)
     if (!shows_all)
         add_edges_around(&graph, entries);
 
-    if (options->format == FORMAT_JSON)
-        write_json(out, report, &graph, entries);
-    else if (options->format == FORMAT_CSV)
-        write_csv(out, &graph, entries);
+    if (wants_records(options))
+        write_records(out, report, &graph, entries);
     else
         write_text(out, report, &graph, entries, all.count);
     return NULL;

@@ -8,9 +8,9 @@
 #include "reports/style.h"
 
 enum { TEXT_ROWS = 20, BAR_WIDTH = 6, WIDE_TERMINAL = 96, MARKDOWN_NAME_WIDTH = 120 };
-enum column { OLD, NEW, CHANGE, PERCENT, LOW, HIGH, COLUMNS };
+enum diff_column { OLD, NEW, CHANGE, PERCENT, LOW, HIGH, COLUMNS };
 
-struct table {
+struct diff_table {
     const struct report *report;
     const struct diff *diff;
     const struct gate *gate;
@@ -22,13 +22,13 @@ struct cells {
     struct quantity of[COLUMNS];
 };
 
-static int by_name(const void *a, const void *b, void *view)
+static int by_name(const void *a, const void *b, void *slice)
 {
-    return node_compare(view, (*(const struct change *const *)a)->node,
+    return node_compare(slice, (*(const struct change *const *)a)->node,
                         (*(const struct change *const *)b)->node);
 }
 
-static void choose_rows(struct table *table)
+static void choose_rows(struct diff_table *table)
 {
     const struct report_options *options = table->report->options;
     array_each (row, &table->diff->rows)
@@ -36,7 +36,7 @@ static void choose_rows(struct table *table)
     size_t count = table->shown.count;
     if (count && options->sort == SORT_NAME)
         qsort_r(table->shown.items, count, sizeof *table->shown.items, by_name,
-                (void *)table->report->view);
+                (void *)table->report->slice);
     table->shown.count = report_row_count(options, count, TEXT_ROWS);
     /* Noise in large rows must not push the row that fails the gate out of sight. */
     for (size_t i = table->shown.count; i < count && options->rows == DEFAULT_ROWS; i++)
@@ -60,12 +60,12 @@ static const char *mark_of(const struct change *change)
     return change->low > 0 ? "▲" : "▼";
 }
 
-static void name_rows(const struct table *table, size_t width, struct short_names *names)
+static void name_rows(const struct diff_table *table, size_t width, struct short_names *names)
 {
     AUTO_FREE id_array nodes = {0};
     array_each (row, &table->shown)
         array_push(&nodes, (*row)->node);
-    short_names_init(names, table->report->view, IDS_OF(&nodes), width);
+    short_names_init(names, table->report->slice, IDS_OF(&nodes), width);
 }
 
 static void write_run_counts(struct buffer *out, const struct diff *diff)
@@ -75,7 +75,7 @@ static void write_run_counts(struct buffer *out, const struct diff *diff)
                   diff->noise == NOISE_BETWEEN_RUNS ? " · mean per run" : "");
 }
 
-static void write_omitted(struct buffer *out, const struct table *table, const char *indent)
+static void write_omitted(struct buffer *out, const struct diff_table *table, const char *indent)
 {
     size_t omitted = table->diff->rows.count - table->shown.count;
     size_t significant = 0;
@@ -104,13 +104,14 @@ struct text_layout {
 
 static const struct cells column_names = {{{"old"}, {"new"}, {"change"}, {"%"}, {"low"}, {"high"}}};
 
-static void make_room(struct text_layout *layout, const struct table *table, struct cells cells)
+static void make_room(struct text_layout *layout, const struct diff_table *table,
+                      struct cells cells)
 {
     for (size_t column = 0; column < table->column_count; column++)
         layout->widths[column] = column_width(layout->widths[column], cells.of[column]);
 }
 
-static void write_text_row(struct buffer *out, const struct table *table,
+static void write_text_row(struct buffer *out, const struct diff_table *table,
                            const struct text_layout *layout, const struct change *change,
                            const char *name)
 {
@@ -138,7 +139,7 @@ static void write_text_row(struct buffer *out, const struct table *table,
     buffer_putc(out, '\n');
 }
 
-static void write_text_footer(struct buffer *out, const struct table *table)
+static void write_text_footer(struct buffer *out, const struct diff_table *table)
 {
     static const enum style styles[] = {STYLE_COOL, STYLE_HOT, STYLE_WARM};
     const struct report_options *options = table->report->options;
@@ -158,7 +159,7 @@ static void write_text_footer(struct buffer *out, const struct table *table)
     buffer_putc(out, '\n');
 }
 
-static void write_text(struct buffer *out, const struct table *table)
+static void write_text(struct buffer *out, const struct diff_table *table)
 {
     const struct report *report = table->report;
     const struct report_options *options = report->options;
@@ -181,7 +182,7 @@ static void write_text(struct buffer *out, const struct table *table)
         buffer_printf(out, "%*s%*s", layout.widths[column], column_names.of[column].text, gap, "");
         used += (size_t)(layout.widths[column] + gap);
     }
-    buffer_printf(out, "   %s", granularity_name(report->view->options.granularity));
+    buffer_printf(out, "   %s", granularity_name(report->slice->nodes->granularity));
     style_end(out, options, STYLE_DIM);
     buffer_putc(out, '\n');
 
@@ -214,7 +215,7 @@ static void markdown_code(struct buffer *out, const char *string, bool in_table)
     buffer_repeat(out, '`', fence);
 }
 
-static void write_markdown_cells(struct buffer *out, const struct table *table,
+static void write_markdown_cells(struct buffer *out, const struct diff_table *table,
                                  const struct change *change)
 {
     struct cells cells = format_cells(table->report, change);
@@ -225,7 +226,7 @@ static void write_markdown_cells(struct buffer *out, const struct table *table,
     buffer_printf(out, " | %s |\n", mark_of(change));
 }
 
-static void write_markdown_verdict(struct buffer *out, const struct table *table)
+static void write_markdown_verdict(struct buffer *out, const struct diff_table *table)
 {
     static const char *const headings[] = {"✅ Pass", "❌ Regression", "❔ Inconclusive"};
     const struct change *culprit = table->gate->culprit;
@@ -233,23 +234,23 @@ static void write_markdown_verdict(struct buffer *out, const struct table *table
     const char *rest = reason;
     buffer_printf(out, "**%s:** ", headings[table->gate->verdict]);
     if (culprit && culprit->node != NO_ID) {
-        const char *name = table->report->view->nodes.items[culprit->node].name;
+        const char *name = table->report->slice->nodes->items[culprit->node].name;
         markdown_code(out, name, false);
         rest += strlen(name);
     }
     buffer_printf(out, "%s.\n\n", rest);
 }
 
-static void write_markdown(struct buffer *out, const struct table *table)
+static void write_markdown(struct buffer *out, const struct diff_table *table)
 {
-    const struct view *view = table->report->view;
+    const struct slice *slice = table->report->slice;
     if (table->gate)
         write_markdown_verdict(out, table);
-    markdown_code(out, profile_title(view->profile), false);
+    markdown_code(out, profile_title(slice->profile), false);
     buffer_puts(out, " · ");
-    markdown_code(out, view_metric(view)->name, false);
+    markdown_code(out, slice_metric(slice)->name, false);
     write_run_counts(out, table->diff);
-    buffer_printf(out, "\n| %s", granularity_name(view->options.granularity));
+    buffer_printf(out, "\n| %s", granularity_name(slice->nodes->granularity));
     for (size_t column = 0; column < table->column_count; column++)
         buffer_printf(out, " | %s", column_names.of[column].text);
     buffer_puts(out, " | |\n|:--");
@@ -272,81 +273,63 @@ static void write_markdown(struct buffer *out, const struct table *table)
     buffer_printf(out, "%s\n", diff_noise_sentence(table->diff));
 }
 
-/* The fields of a change in JSON, after others; or its cells in CSV. */
-static void write_fields(struct buffer *out, const struct view *view, const struct change *change,
-                         bool is_json)
+static void yield_change(struct records *records, const struct change *change)
 {
-    const struct {
-        const char *key;
-        double value;
-    } fields[] = {
-        {"old", change->old}, {"new", change->new},   {"change", change->new - change->old},
-        {"low", change->low}, {"high", change->high}, {"estimate", change->estimate}};
-    for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        if (is_json)
-            json_key(out, fields[i].key);
-        else
-            buffer_putc(out, ',');
-        if (is_json || isfinite(fields[i].value))
-            write_value(out, view, fields[i].value);
-    }
-    buffer_puts(out, is_json ? ", \"percent\": " : ",");
-    if (is_json || change->old != 0)
-        write_number(out, change->old != 0 ? 100 * (change->new - change->old) / fabs(change->old)
-                                           : NAN);
-    buffer_puts(out, is_json ? ", \"significant\": " : ",");
-    buffer_puts(out, change->significant ? "true" : "false");
+    double growth = change->new - change->old;
+    records_value(records, "old", change->old);
+    records_value(records, "new", change->new);
+    records_value(records, "change", growth);
+    records_value(records, "low", change->low);
+    records_value(records, "high", change->high);
+    records_value(records, "estimate", change->estimate);
+    records_number(records, "percent", change->old != 0 ? 100 * growth / fabs(change->old) : NAN);
+    records_flag(records, "significant", change->significant);
 }
 
-static void write_json(struct buffer *out, const struct table *table)
+static void write_records(struct buffer *out, const struct diff_table *table)
 {
     static const char *const noises[] = {"runs", "sampling", "none", "unknown"};
     const struct diff *diff = table->diff;
     const struct gate *gate = table->gate;
-    /* The view's own total would add up the runs of both sides. */
-    struct view view = *table->report->view;
-    view.total = diff->total.new;
-    json_begin(out, &view);
-    buffer_printf(out, ", \"old_runs\": %zu, \"new_runs\": %zu, \"noise\": \"%s\",\n \"verdict\": ",
-                  diff->old_runs, diff->new_runs, noises[diff->noise]);
-    escape_json(out, gate ? verdict_name(gate->verdict) : NULL);
+    struct records records;
+    /* The slice's own total would add up the runs of both sides. */
+    records_begin(&records, table->report, out,
+                  (struct records_layout){
+                      "name,module,file,old,new,change,low,high,estimate,percent,significant",
+                      .total = &diff->total.new});
+    records_count(&records, "old_runs", true, diff->old_runs);
+    records_count(&records, "new_runs", true, diff->new_runs);
+    records_text(&records, "noise", noises[diff->noise]);
+    records_wrap(&records);
+    records_text(&records, "verdict", gate ? verdict_name(gate->verdict) : NULL);
     AUTO_FREE char *reason = gate ? verdict_reason(table->report, diff, gate) : NULL;
-    json_string(out, "reason", reason);
-    json_number(out, "runs_needed", gate && gate->runs_needed > 0 ? gate->runs_needed : NAN);
-    buffer_puts(out, ",\n \"overall\": {\"name\": \"(total)\"");
-    write_fields(out, &view, &diff->total, true);
-    buffer_puts(out, "},\n \"rows\": [");
-    for (size_t i = 0; i < table->shown.count; i++) {
-        json_item(out, i);
-        buffer_putc(out, '{');
-        json_node(out, &view.nodes.items[table->shown.items[i]->node]);
-        write_fields(out, &view, table->shown.items[i], true);
-        buffer_putc(out, '}');
-    }
-    json_end(out, table->report->warnings);
-}
-
-static void write_csv(struct buffer *out, const struct table *table)
-{
-    const struct view *view = table->report->view;
-    buffer_puts(out, "name,module,file,old,new,change,low,high,estimate,percent,significant\n");
+    records_text(&records, "reason", reason);
+    records_number(&records, "runs_needed",
+                   gate && gate->runs_needed > 0 ? gate->runs_needed : NAN);
+    records_object(&records, "overall");
+    records_text(&records, "name", "(total)");
+    yield_change(&records, &diff->total);
+    records_close(&records);
+    records_list(&records, "rows");
     array_each (row, &table->shown) {
-        csv_node(out, &view->nodes.items[(*row)->node]);
-        write_fields(out, view, *row, false);
-        buffer_putc(out, '\n');
+        records_row(&records);
+        records_node(&records, &table->report->slice->nodes->items[(*row)->node]);
+        yield_change(&records, *row);
+        records_close(&records);
     }
+    records_end(&records);
 }
 
 void report_diff(const struct report *report, const struct diff *diff, const struct gate *gate,
                  struct buffer *out)
 {
-    static void (*const writers[])(struct buffer *, const struct table *) = {
+    static void (*const writers[])(struct buffer *, const struct diff_table *) = {
         [FORMAT_TEXT] = write_text,
-        [FORMAT_JSON] = write_json,
-        [FORMAT_CSV] = write_csv,
+        [FORMAT_JSON] = write_records,
+        [FORMAT_CSV] = write_records,
         [FORMAT_MARKDOWN] = write_markdown,
     };
-    struct table table = {report, diff, gate, .column_count = legend(diff) ? COLUMNS : LOW};
+    struct diff_table table = {report, diff, gate, .column_count = legend(diff) ? COLUMNS : LOW};
     choose_rows(&table);
     writers[report->options->format](out, &table);
     free(table.shown.items);

@@ -49,7 +49,7 @@ static void explain_regression(struct buffer *out, const struct report *report,
     double plain = culprit->new - culprit->old;
     buffer_printf(out, "%s grew by %s",
                   culprit->node == NO_ID ? "the total"
-                                         : report->view->nodes.items[culprit->node].name,
+                                         : report->slice->nodes->items[culprit->node].name,
                   report_quantity(report, culprit->estimate).text);
     if (fabs(culprit->estimate - plain) > 0.005 * plain)
         buffer_puts(out, " at equal machine speed");
@@ -59,7 +59,7 @@ static void explain_regression(struct buffer *out, const struct report *report,
                       100 * gate->allowed);
     if (count > 1)
         buffer_printf(out, " (%zu %ss are over it)", count,
-                      granularity_name(report->view->options.granularity));
+                      granularity_name(report->slice->nodes->granularity));
 }
 
 static void explain_doubt(struct buffer *out, const struct diff *diff, const struct gate *gate)
@@ -89,6 +89,6 @@ char *verdict_reason(const struct report *report, const struct diff *diff, const
         explain_doubt(&reason, diff, gate);
     else
         buffer_printf(&reason, "neither the total nor any %s grew by over %.4g%% of the old total",
-                      granularity_name(report->view->options.granularity), 100 * gate->allowed);
+                      granularity_name(report->slice->nodes->granularity), 100 * gate->allowed);
     return buffer_release(&reason);
 }

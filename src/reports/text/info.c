@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "base/containers/sort.h"
 #include "base/escape.h"
-#include "base/sort.h"
 #include "model/module_shares.h"
 #include "reports/records.h"
 #include "reports/style.h"
@@ -27,7 +27,7 @@ static const struct {
 };
 
 /* Everything that is said about one module. Paths are NULL where there is no such file. */
-struct entry {
+struct module_entry {
     const struct module *module;
     const struct binding *binding;
     struct module_share share;
@@ -35,9 +35,9 @@ struct entry {
     const char *file, *symbols, *dwarf, *alternate;
 };
 
-typedef ARRAY(struct entry) entry_array;
+typedef ARRAY(struct module_entry) entry_array;
 
-static enum status status_of(const struct entry *entry)
+static enum status status_of(const struct module_entry *entry)
 {
     const struct binding *binding = entry->binding;
     if (!binding->needed)
@@ -61,13 +61,13 @@ static int by_share(const void *context, uint32_t a, uint32_t b)
 static struct share list_entries(const struct report *report, entry_array *entries)
 {
     static const struct binding unbound = {0};
-    const struct profile *profile = report->view->profile;
-    AUTO_FREE struct module_share *shares = module_shares(profile, report->view->metric, true);
+    const struct profile *profile = report->slice->profile;
+    AUTO_FREE struct module_share *shares = module_shares(profile, report->slice->metric, true);
     AUTO_FREE uint32_t *order = ids_in_order(profile->modules.count);
     sort_ids(order, profile->modules.count, by_share, shares);
     for (size_t i = 0; i < profile->modules.count; i++) {
         uint32_t id = order[i];
-        struct entry entry = {&profile->modules.items[id], &unbound, shares[id]};
+        struct module_entry entry = {&profile->modules.items[id], &unbound, shares[id]};
         if (id < report->bindings->of_module.count)
             entry.binding = &report->bindings->of_module.items[id];
         const struct binary *binary = entry.binding->binary;
@@ -121,7 +121,7 @@ static void write_counts(struct buffer *out, const struct profile *profile)
 static void write_summary(struct buffer *out, const struct report *report)
 {
     enum { LISTED_INPUTS = 10 };
-    const struct profile *profile = report->view->profile;
+    const struct profile *profile = report->slice->profile;
     for (size_t i = 0; i < MIN(profile->origins.count, LISTED_INPUTS); i++)
         write_fact(out, report, 0, i ? "" : "input", profile->origins.items[i].name,
                    profile->origins.items[i].format);
@@ -156,7 +156,7 @@ static void write_summary(struct buffer *out, const struct report *report)
 static void write_row(struct buffer *out, const struct report *report, struct share share,
                       const char *name, enum status status)
 {
-    bool has_totals = report->view->profile->evidence == EVIDENCE_STACKS;
+    bool has_totals = report->slice->profile->evidence == EVIDENCE_STACKS;
     buffer_printf(out, "%7s %7s  ", percent_format(share.self, 1).text,
                   has_totals ? percent_format(share.total, 1).text : "");
     style_text(out, report->options, STYLE_BOLD, name);
@@ -170,7 +170,8 @@ static const char *unless_same(const char *path, const char *other)
     return path && other && strcmp(path, other) == 0 ? NULL : path;
 }
 
-static void write_entry(struct buffer *out, const struct report *report, const struct entry *entry)
+static void write_entry(struct buffer *out, const struct report *report,
+                        const struct module_entry *entry)
 {
     enum { INDENT = 19 };
     const struct binding *binding = entry->binding;
@@ -220,75 +221,65 @@ static void write_text(struct buffer *out, const struct report *report, const en
                       unused == 1 ? "" : "s");
 }
 
-static void json_strings(struct buffer *out, const char *key, const string_array *strings)
-{
-    json_key(out, key);
-    buffer_putc(out, '[');
-    for (size_t i = 0; i < strings->count; i++) {
-        buffer_puts(out, i ? ", " : "");
-        escape_json(out, strings->items[i]);
-    }
-    buffer_putc(out, ']');
-}
-
-/* Starts item `index` of an array of objects, with the object's name. */
-static void json_named_item(struct buffer *out, size_t index, const char *name)
-{
-    json_item(out, index);
-    buffer_puts(out, "{\"name\": ");
-    escape_json(out, name);
-}
-
-static void json_entry(struct buffer *out, const struct entry *entry)
+static void yield_entry(struct records *records, const struct module_entry *entry)
 {
     const struct binding *binding = entry->binding;
     AUTO_FREE char *bias = binding->bias ? string_format("0x%" PRIx64, binding->bias) : NULL;
-    json_string(out, "path", entry->module->path);
-    json_string(out, "build_id", entry->module->build_id);
-    json_number(out, "self_share", entry->share.all.self);
-    json_number(out, "total_share", entry->share.all.total);
-    json_string(out, "status", statuses[entry->status].code);
-    json_string(out, "file", entry->file);
-    json_string(out, "symbols", entry->symbols);
-    json_string(out, "dwarf", entry->dwarf);
-    json_string(out, "dwz", entry->alternate);
-    json_string(out, "mismatch", binding->mismatch);
-    json_string(out, "rebased_by", bias);
-    json_strings(out, "tried", &binding->tried);
-    json_strings(out, "debug_tried", &binding->debug_tried);
+    records_text(records, "path", entry->module->path);
+    records_text(records, "build_id", entry->module->build_id);
+    records_number(records, "self_share", entry->share.all.self);
+    records_number(records, "total_share", entry->share.all.total);
+    records_text(records, "status", statuses[entry->status].code);
+    records_text(records, "file", entry->file);
+    records_text(records, "symbols", entry->symbols);
+    records_text(records, "dwarf", entry->dwarf);
+    records_text(records, "dwz", entry->alternate);
+    records_text(records, "mismatch", binding->mismatch);
+    records_text(records, "rebased_by", bias);
+    records_strings(records, "tried", &binding->tried);
+    records_strings(records, "debug_tried", &binding->debug_tried);
 }
 
-static void write_json(struct buffer *out, const struct report *report, const entry_array *entries,
-                       struct share unmapped)
+static void write_records(struct buffer *out, const struct report *report,
+                          const entry_array *entries, struct share unmapped)
 {
-    const struct profile *profile = report->view->profile;
-    json_begin(out, report->view);
-    json_string(out, "format", profile->origins.count ? profile->origins.items[0].format : NULL);
-    json_number(out, "period", unit_exported_value(profile->period_unit, profile->period));
-    json_number(out, "duration", unit_exported_value(UNIT_NANOSECONDS, (double)profile->duration));
-    json_number(out, "unmapped_share", unmapped.self);
-    json_strings(out, "comments", &profile->comments);
-    buffer_puts(out, ",\n \"inputs\": [");
+    const struct profile *profile = report->slice->profile;
+    struct records records;
+    records_begin(&records, report, out, (struct records_layout){0});
+    records_text(&records, "format",
+                 profile->origins.count ? profile->origins.items[0].format : NULL);
+    records_number(&records, "period", unit_exported_value(profile->period_unit, profile->period));
+    records_number(&records, "duration",
+                   unit_exported_value(UNIT_NANOSECONDS, (double)profile->duration));
+    records_number(&records, "unmapped_share", unmapped.self);
+    records_strings(&records, "comments", &profile->comments);
+    records_list(&records, "inputs");
     for (size_t i = 0; i < profile->origins.count; i++) {
-        json_named_item(out, i, profile->origins.items[i].name);
-        json_string(out, "format", profile->origins.items[i].format);
-        buffer_putc(out, '}');
+        records_row(&records);
+        records_text(&records, "name", profile->origins.items[i].name);
+        records_text(&records, "format", profile->origins.items[i].format);
+        records_close(&records);
     }
-    buffer_puts(out, "],\n \"metrics\": [");
+    records_close(&records);
+    records_list(&records, "metrics");
     for (uint32_t id = 0; id < profile->metrics.count; id++) {
         enum unit unit = profile->metrics.items[id].unit;
-        json_named_item(out, id, profile->metrics.items[id].name);
-        json_string(out, "unit", unit_exported_name(unit));
-        json_number(out, "total", unit_exported_value(unit, samples_total(&profile->samples, id)));
-        buffer_putc(out, '}');
+        records_row(&records);
+        records_text(&records, "name", profile->metrics.items[id].name);
+        records_text(&records, "unit", unit_exported_name(unit));
+        records_number(&records, "total",
+                       unit_exported_value(unit, samples_total(&profile->samples, id)));
+        records_close(&records);
     }
-    buffer_puts(out, "],\n \"modules\": [");
+    records_close(&records);
+    records_list(&records, "modules");
     for (size_t i = 0; i < entries->count; i++) {
-        json_named_item(out, i, entries->items[i].module->name);
-        json_entry(out, &entries->items[i]);
-        buffer_putc(out, '}');
+        records_row(&records);
+        records_text(&records, "name", entries->items[i].module->name);
+        yield_entry(&records, &entries->items[i]);
+        records_close(&records);
     }
-    json_end(out, report->warnings);
+    records_end(&records);
 }
 
 struct error *report_info(const struct report *report, struct buffer *out)
@@ -298,6 +289,6 @@ struct error *report_info(const struct report *report, struct buffer *out)
         return error_usage("info can be written as text or json");
     AUTO_FREE entry_array entries = {0};
     struct share unmapped = list_entries(report, &entries);
-    (format == FORMAT_JSON ? write_json : write_text)(out, report, &entries, unmapped);
+    (format == FORMAT_JSON ? write_records : write_text)(out, report, &entries, unmapped);
     return NULL;
 }

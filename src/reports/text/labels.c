@@ -1,11 +1,9 @@
 #include "reports/text/labels.h"
 
-#include <inttypes.h>
 #include <math.h>
 
-#include "analysis/graph/mean.h"
+#include "base/containers/sort.h"
 #include "base/escape.h"
-#include "base/sort.h"
 #include "reports/abridge.h"
 #include "reports/records.h"
 #include "reports/style.h"
@@ -36,15 +34,15 @@ static int by_key_then_total(const void *context, uint32_t a, uint32_t b)
     return order ? order : COMPARE(left->number, right->number);
 }
 
-static void add_sets(struct label_totals *totals, const struct view *view)
+static void add_sets(struct label_totals *totals, const struct slice *slice)
 {
-    const struct sequences *sets = &view->profile->label_sets;
+    const struct sequences *sets = &slice->profile->label_sets;
     AUTO_FREE double *of_set = allocate_zeroed(sequences_count(sets) + 1, sizeof *of_set);
-    for (struct stack_walk walk = {.view = view}; stack_walk_next(&walk);) {
-        of_set[view->samples->rows.items[walk.row].labels] += walk.value;
+    for (struct stack_walk walk = {.slice = slice}; stack_walk_next(&walk);) {
+        of_set[slice->samples->rows.items[walk.row].labels] += walk.value;
         totals->shown += walk.value;
     }
-    AUTO_FREE uint32_t *last_set = ids_create(view->profile->labels.count);
+    AUTO_FREE uint32_t *last_set = ids_create(slice->profile->labels.count);
     for (uint32_t set = 0; set < sequences_count(sets); set++) {
         struct ids labels = sequences_get(sets, set);
         for (size_t i = 0; i < labels.count; i++) {
@@ -56,13 +54,13 @@ static void add_sets(struct label_totals *totals, const struct view *view)
     }
 }
 
-static void divide_by_counts(struct label_totals *totals, const struct view *view)
+static void divide_by_counts(struct label_totals *totals, const struct slice *slice)
 {
-    size_t count = view->profile->labels.count;
+    size_t count = slice->profile->labels.count;
     AUTO_FREE double *of_label = allocate_zeroed(count, sizeof *of_label);
     AUTO_FREE double *of_key = allocate_zeroed(count, sizeof *of_key);
-    struct view counting = *view;
-    counting.metric = mean_count_metric(view);
+    AUTO(slice_deinit) struct slice counting;
+    slice_init_like(&counting, slice, mean_count_metric(slice));
     add_sets(&(struct label_totals){.of_label = of_label,
                                     .key_of_label = totals->key_of_label,
                                     .of_key = of_key},
@@ -73,8 +71,8 @@ static void divide_by_counts(struct label_totals *totals, const struct view *vie
 
 static void totals_init(struct label_totals *totals, const struct report *report)
 {
-    size_t count = report->view->profile->labels.count;
-    *totals = (struct label_totals){.labels = report->view->profile->labels.items,
+    size_t count = report->slice->profile->labels.count;
+    *totals = (struct label_totals){.labels = report->slice->profile->labels.items,
                                     .by_name = report->options->sort == SORT_NAME,
                                     .of_label = allocate_zeroed(count, sizeof(double)),
                                     .key_of_label = ids_create(count),
@@ -84,9 +82,9 @@ static void totals_init(struct label_totals *totals, const struct report *report
         uint32_t *first = map_slot(&keys, (uintptr_t)totals->labels[id].key);
         totals->key_of_label[id] = *first = MIN(*first, id);
     }
-    add_sets(totals, report->view);
-    if (report->view->options.mean)
-        divide_by_counts(totals, report->view);
+    add_sets(totals, report->slice);
+    if (report->slice->view->options.mean)
+        divide_by_counts(totals, report->slice);
     for (uint32_t id = 0; id < count; id++)
         if (totals->of_label[id] != 0)
             array_push(&totals->order, id);
@@ -143,7 +141,7 @@ static void write_key(struct buffer *out, const struct report *report,
             rest += totals->of_label[labels.items[i]];
     }
     AUTO_FREE char *more = string_format("… %zu more; -n 0 shows all", labels.count - count);
-    if (report->view->options.mean) { /* means do not add up to a rest */
+    if (report->slice->view->options.mean) { /* means do not add up to a rest */
         if (count < labels.count)
             buffer_printf(out, "  %s\n", more);
         return;
@@ -151,7 +149,7 @@ static void write_key(struct buffer *out, const struct report *report,
     if (count < labels.count)
         write_row(out, report, width, rest, more, STYLE_DIM);
     double without = totals->shown - totals->of_key[totals->key_of_label[labels.items[0]]];
-    if (fabs(without) > report->view->scale * 1e-12)
+    if (fabs(without) > report->slice->scale * 1e-12)
         write_row(out, report, width, without, "(without this label)", STYLE_DIM);
 }
 
@@ -163,65 +161,29 @@ void describe_label(struct buffer *out, const struct label *label, size_t limit)
     abridge(out, number ? number : label->text, limit);
 }
 
-void json_label(struct buffer *out, const struct label *label)
-{
-    buffer_puts(out, "\"key\": ");
-    escape_json(out, label->key);
-    json_key(out, "value");
-    if (label->text)
-        escape_json(out, label->text);
-    else
-        buffer_printf(out, "%" PRId64, label->number);
-    if (!label->text && label->unit)
-        json_string(out, "unit", label->unit);
-}
-
-static void write_record(struct buffer *out, const struct report *report, const struct label *label,
-                         double total, size_t position)
-{
-    if (report->options->format == FORMAT_JSON) {
-        json_item(out, position);
-        buffer_putc(out, '{');
-        json_label(out, label);
-        json_value(out, report->view, "total", total);
-        buffer_putc(out, '}');
-        return;
-    }
-    escape_csv(out, label->key);
-    buffer_putc(out, ',');
-    if (label->text)
-        escape_csv(out, label->text);
-    else
-        buffer_printf(out, "%" PRId64, label->number);
-    buffer_putc(out, ',');
-    escape_csv(out, label->text ? NULL : label->unit);
-    buffer_putc(out, ',');
-    write_value(out, report->view, total);
-    buffer_putc(out, '\n');
-}
-
 static void write_records(struct buffer *out, const struct report *report,
                           const struct label_totals *totals)
 {
-    size_t position = 0;
+    struct records records;
+    records_begin(&records, report, out, (struct records_layout){"key,value,unit,total"});
+    records_list(&records, "rows");
     for (struct ids rest = IDS_OF(&totals->order); rest.count;) {
         struct ids labels = take_key(totals, &rest);
-        for (size_t i = 0; i < report_row_count(report->options, labels.count, 0); i++)
-            write_record(out, report, &totals->labels[labels.items[i]],
-                         totals->of_label[labels.items[i]], position++);
+        for (size_t i = 0; i < report_row_count(report->options, labels.count, 0); i++) {
+            records_row(&records);
+            records_label(&records, &totals->labels[labels.items[i]]);
+            records_value(&records, "total", totals->of_label[labels.items[i]]);
+            records_close(&records);
+        }
     }
+    records_end(&records);
 }
 
 struct error *report_labels(const struct report *report, struct buffer *out)
 {
     AUTO(totals_deinit) struct label_totals totals;
     totals_init(&totals, report);
-    if (report->options->format == FORMAT_JSON) {
-        json_begin_rows(out, report->view);
-        write_records(out, report, &totals);
-        json_end(out, report->warnings);
-    } else if (report->options->format == FORMAT_CSV) {
-        buffer_puts(out, "key,value,unit,total\n");
+    if (wants_records(report->options)) {
         write_records(out, report, &totals);
     } else {
         style_heading(out, report);

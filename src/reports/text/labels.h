@@ -5,7 +5,5 @@
 
 MUST_USE struct error *report_labels(const struct report *report, struct buffer *out);
 
-/* The fields key, value and, for a number that has one, unit. They come first in an object. */
-void json_label(struct buffer *out, const struct label *label);
 /* Appends "key=value", not escaped, with each side abridged to `limit` bytes. */
 void describe_label(struct buffer *out, const struct label *label, size_t limit);

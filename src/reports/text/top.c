@@ -12,7 +12,7 @@
 enum { TEXT_ROWS = 20, PERCENT_WIDTH = 7, BAR_WIDTH = 10, NARROW_TERMINAL = 72 };
 
 /* Column widths include the space before them; 0 leaves a column out. */
-struct layout {
+struct top_layout {
     int value, error, calls, bar;
     bool by_total; /* which value the bar shows */
     double longest_bar;
@@ -25,27 +25,27 @@ static bool shows_error(const struct report *report)
 }
 
 /* Half the 95% interval of a self value. NAN where the profile does not say how it was sampled. */
-static double error_of(const struct view *view, const struct cost *cost)
+static double error_of(const struct slice *slice, const struct cost *cost)
 {
-    return 1.96 * sqrt(sampling_variance(view, cost));
+    return 1.96 * sqrt(sampling_variance(slice, cost));
 }
 
 static struct quantity error_format(const struct report *report, const struct cost *cost)
 {
     struct quantity result = {""};
-    double error = error_of(report->view, cost);
+    double error = error_of(report->slice, cost);
     if (error > 0)
         snprintf(result.text, sizeof result.text, "±%.30s", report_quantity(report, error).text);
     return result;
 }
 
-static struct layout plan_layout(const struct report *report, const struct graph *graph,
-                                 struct ids rows)
+static struct top_layout plan_layout(const struct report *report, const struct graph *graph,
+                                     struct ids rows)
 {
     size_t width = report->options->width;
-    struct layout layout = {.value = (int)strlen("  total"),
-                            .bar = width && width < NARROW_TERMINAL ? BAR_WIDTH / 2 : BAR_WIDTH,
-                            .by_total = report->options->sort == SORT_TOTAL};
+    struct top_layout layout = {.value = (int)strlen("  total"),
+                                .bar = width && width < NARROW_TERMINAL ? BAR_WIDTH / 2 : BAR_WIDTH,
+                                .by_total = report->options->sort == SORT_TOTAL};
     for (size_t i = 0; i < rows.count; i++) {
         const struct cost *cost = &graph->costs[rows.items[i]];
         layout.value = column_width(layout.value, report_quantity(report, cost->self));
@@ -63,15 +63,15 @@ static struct layout plan_layout(const struct report *report, const struct graph
 }
 
 static void write_column_names(struct buffer *out, const struct report *report,
-                               const struct layout *layout)
+                               const struct top_layout *layout)
 {
     const struct report_options *options = report->options;
     style_begin(out, options, STYLE_DIM);
     buffer_printf(out, "%*s%*s%*s %*s%*s%*s%*s  %s", layout->value, "self", PERCENT_WIDTH, "%",
                   layout->error, layout->error ? "error" : "", layout->bar, "", layout->value,
-                  total_name(report->view), PERCENT_WIDTH, "%", layout->calls,
+                  total_name(report->slice), PERCENT_WIDTH, "%", layout->calls,
                   layout->calls ? "calls" : "",
-                  granularity_name(report->view->options.granularity));
+                  granularity_name(report->slice->nodes->granularity));
     style_end(out, options, STYLE_DIM);
     buffer_putc(out, '\n');
 }
@@ -85,8 +85,8 @@ static void write_value_cells(struct buffer *out, const struct report *report, d
     style_cell(out, report->options, style, percent_format(value, whole).text, PERCENT_WIDTH);
 }
 
-static void write_row(struct buffer *out, const struct report *report, const struct layout *layout,
-                      const struct cost *cost, const char *name)
+static void write_row(struct buffer *out, const struct report *report,
+                      const struct top_layout *layout, const struct cost *cost, const char *name)
 {
     write_value_cells(out, report, cost->self, layout->value);
     if (layout->error)
@@ -103,7 +103,7 @@ static void write_row(struct buffer *out, const struct report *report, const str
 static void write_footer(struct buffer *out, const struct report *report, const struct graph *graph,
                          const id_array *all, size_t shown)
 {
-    const struct view *view = report->view;
+    const struct slice *slice = report->slice;
     double rest = 0;
     for (size_t i = shown; i < all->count; i++)
         rest += graph->costs[all->items[i]].self;
@@ -111,16 +111,16 @@ static void write_footer(struct buffer *out, const struct report *report, const 
     if (shown < all->count) {
         buffer_printf(out, "  … %zu more row%s", all->count - shown,
                       all->count - shown == 1 ? "" : "s");
-        if (rest != 0 && !view->options.mean)
+        if (rest != 0 && !slice->view->options.mean)
             buffer_printf(out, ", with %s (%s) of self", report_quantity(report, rest).text,
-                          percent_format(rest, view->scale).text);
+                          percent_format(rest, slice->scale).text);
         buffer_puts(out, "; -n 0 shows all\n");
     }
-    if (view->filtered)
+    if (slice->view->filtered)
         buffer_printf(out, "  The filters keep %s (%s).\n",
                       report_quantity(report, graph->shown).text,
-                      percent_format(graph->shown, view->scale).text);
-    if (view->basis == BASIS_ESTIMATED && shown)
+                      percent_format(graph->shown, slice->scale).text);
+    if (slice->basis == BASIS_ESTIMATED && shown)
         buffer_puts(out, ESTIMATED_TOTALS_NOTE);
     style_end(out, report->options, STYLE_DIM);
 }
@@ -128,11 +128,11 @@ static void write_footer(struct buffer *out, const struct report *report, const 
 static void write_text(struct buffer *out, const struct report *report, const struct graph *graph,
                        const id_array *all, struct ids rows)
 {
-    struct layout layout = plan_layout(report, graph, rows);
+    struct top_layout layout = plan_layout(report, graph, rows);
     int cells = 2 * (layout.value + PERCENT_WIDTH) + layout.error + layout.bar + layout.calls;
     size_t used = (size_t)cells + 3; /* the spaces before the bar and the name */
     AUTO(short_names_deinit) struct short_names names;
-    short_names_init(&names, report->view, rows, columns_left(report->options, used));
+    short_names_init(&names, report->slice, rows, columns_left(report->options, used));
 
     style_heading(out, report);
     if (rows.count)
@@ -142,59 +142,36 @@ static void write_text(struct buffer *out, const struct report *report, const st
     write_footer(out, report, graph, all, rows.count);
 }
 
-static void write_json(struct buffer *out, const struct report *report, const struct graph *graph,
-                       struct ids rows)
+static void write_records(struct buffer *out, const struct report *report,
+                          const struct graph *graph, struct ids rows)
 {
-    json_begin_rows(out, report->view);
-    for (size_t i = 0; i < rows.count; i++) {
-        json_item(out, i);
-        buffer_putc(out, '{');
-        json_node(out, &report->view->nodes.items[rows.items[i]]);
-        json_cost(out, report->view, &graph->costs[rows.items[i]]);
-        if (shows_error(report))
-            json_value(out, report->view, "error",
-                       error_of(report->view, &graph->costs[rows.items[i]]));
-        buffer_putc(out, '}');
-    }
-    json_end(out, report->warnings);
-}
-
-static void write_csv(struct buffer *out, const struct report *report, const struct graph *graph,
-                      struct ids rows)
-{
-    const struct view *view = report->view;
-    buffer_printf(out, "name,module,file,self,total,calls%s\n",
-                  shows_error(report) ? ",error" : "");
+    const char *columns = shows_error(report) ? "name,module,file,self,total,calls,error"
+                                              : "name,module,file,self,total,calls";
+    struct records records;
+    records_begin(&records, report, out, (struct records_layout){columns});
+    records_list(&records, "rows");
     for (size_t i = 0; i < rows.count; i++) {
         const struct cost *cost = &graph->costs[rows.items[i]];
-        csv_node(out, &view->nodes.items[rows.items[i]]);
-        buffer_putc(out, ',');
-        write_value(out, view, cost->self);
-        buffer_putc(out, ',');
-        write_value(out, view, cost->total);
-        buffer_putc(out, ',');
-        if (cost->has_calls)
-            buffer_u64(out, cost->calls, 0);
+        records_row(&records);
+        records_node(&records, &report->slice->nodes->items[rows.items[i]]);
+        records_cost(&records, cost);
         if (shows_error(report))
-            buffer_putc(out, ',');
-        if (shows_error(report) && !isnan(error_of(view, cost)))
-            write_value(out, view, error_of(view, cost));
-        buffer_putc(out, '\n');
+            records_value(&records, "error", error_of(report->slice, cost));
+        records_close(&records);
     }
+    records_end(&records);
 }
 
 struct error *report_top(const struct report *report, struct buffer *out)
 {
     AUTO(graph_deinit) struct graph graph;
-    graph_init(&graph, report->view, GRAPH_NODES);
+    graph_init(&graph, report->slice, GRAPH_NODES);
     AUTO_FREE id_array all = {0};
     graph_sort(&graph, report->options->sort, &all);
     struct ids rows = {all.items, report_row_count(report->options, all.count, TEXT_ROWS)};
 
-    if (report->options->format == FORMAT_JSON)
-        write_json(out, report, &graph, rows);
-    else if (report->options->format == FORMAT_CSV)
-        write_csv(out, report, &graph, rows);
+    if (wants_records(report->options))
+        write_records(out, report, &graph, rows);
     else
         write_text(out, report, &graph, &all, rows);
     return NULL;

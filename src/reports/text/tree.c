@@ -11,7 +11,7 @@
 enum { TEXT_ROWS = 200, PERCENT_WIDTH = 8, BAR_WIDTH = 10, GUIDE_WIDTH = 3, MAX_GUIDES = 40 };
 #define TEXT_MIN_PERCENT 0.5
 
-struct drawing {
+struct tree_drawing {
     const struct report *report;
     const struct call_tree *tree;
     struct buffer *out;
@@ -30,7 +30,7 @@ static bool is_only_child(const struct call_tree *tree, uint32_t id)
     return id == branch->parent + 1 && branch->end == tree->branches.items[branch->parent].end;
 }
 
-static void write_values(const struct drawing *drawing, const struct tree_branch *branch)
+static void write_values(const struct tree_drawing *drawing, const struct tree_branch *branch)
 {
     const struct report *report = drawing->report;
     struct buffer *out = drawing->out;
@@ -49,7 +49,7 @@ static void write_values(const struct drawing *drawing, const struct tree_branch
 }
 
 /* Only a fork indents, so that a long chain of calls stays on the screen. Returns the width. */
-static size_t write_guides(struct drawing *drawing, uint32_t id)
+static size_t write_guides(struct tree_drawing *drawing, uint32_t id)
 {
     const struct tree_branch *branch = &drawing->tree->branches.items[id];
     while (drawing->fork_ends.count && array_last(&drawing->fork_ends) <= id) {
@@ -74,7 +74,7 @@ static size_t write_guides(struct drawing *drawing, uint32_t id)
     return (MIN(count, MAX_GUIDES) + 1) * GUIDE_WIDTH;
 }
 
-static void write_branch(struct drawing *drawing, uint32_t id)
+static void write_branch(struct tree_drawing *drawing, uint32_t id)
 {
     const struct report_options *options = drawing->report->options;
     const struct tree_branch *branch = &drawing->tree->branches.items[id];
@@ -100,7 +100,7 @@ static void write_branch(struct drawing *drawing, uint32_t id)
     buffer_putc(drawing->out, '\n');
 }
 
-static void write_footer(const struct drawing *drawing)
+static void write_footer(const struct tree_drawing *drawing)
 {
     const struct report *report = drawing->report;
     size_t pruned = 0;
@@ -110,7 +110,7 @@ static void write_footer(const struct drawing *drawing)
     if (pruned)
         buffer_printf(drawing->out, "  … %zu thinner %s left out; -n 0 shows all\n", pruned,
                       pruned == 1 ? "branch is" : "branches are");
-    if (report->view->basis == BASIS_ESTIMATED)
+    if (report->slice->basis == BASIS_ESTIMATED)
         buffer_puts(drawing->out, "  ~ Estimated: each call happened, but a whole path need not "
                                   "have.\n");
     style_end(drawing->out, report->options, STYLE_DIM);
@@ -119,7 +119,7 @@ static void write_footer(const struct drawing *drawing)
 static void write_text(struct buffer *out, const struct report *report,
                        const struct call_tree *tree, bool inverted)
 {
-    struct drawing drawing = {report, tree, out, .shows_self = !inverted, .value_width = 8};
+    struct tree_drawing drawing = {report, tree, out, .shows_self = !inverted, .value_width = 8};
     AUTO_FREE id_array nodes = {0};
     for (size_t id = 1; id < tree->branches.count; id++) {
         const struct tree_branch *branch = &tree->branches.items[id];
@@ -129,10 +129,10 @@ static void write_text(struct buffer *out, const struct report *report,
             column_width(drawing.value_width, report_quantity(report, branch->self));
         array_push(&nodes, branch->node);
     }
-    short_names_init(&drawing.names, report->view, IDS_OF(&nodes), 0);
+    short_names_init(&drawing.names, report->slice, IDS_OF(&nodes), 0);
 
     style_heading(out, report);
-    const char *total = total_name(report->view);
+    const char *total = total_name(report->slice);
     style_begin(out, report->options, STYLE_DIM);
     if (nodes.count)
         buffer_printf(out, "%*s%*s %*s%*s  %s\n", drawing.value_width, total, PERCENT_WIDTH, "%",
@@ -148,41 +148,25 @@ static void write_text(struct buffer *out, const struct report *report,
 }
 
 /* The rows are flat and refer to their parents, since nesting would defeat most JSON parsers. */
-static void write_json(struct buffer *out, const struct report *report,
-                       const struct call_tree *tree)
+static void write_records(struct buffer *out, const struct report *report,
+                          const struct call_tree *tree)
 {
-    const struct view *view = report->view;
-    json_begin_rows(out, view);
+    struct records records;
+    records_begin(&records, report, out,
+                  (struct records_layout){"name,module,file,parent,depth,self,total"});
+    records_list(&records, "rows");
     for (size_t id = 1; id < tree->branches.count; id++) {
         const struct tree_branch *branch = &tree->branches.items[id];
-        json_item(out, id - 1);
-        buffer_putc(out, '{');
-        json_node(out, &view->nodes.items[branch->node]);
-        json_count(out, "parent", branch->parent, branch->parent - 1);
-        json_count(out, "depth", true, branch->depth - 1);
-        json_flag(out, "inlined", branch->inlined);
-        json_value(out, view, "self", branch->self);
-        json_value(out, view, "total", branch->total);
-        buffer_putc(out, '}');
+        records_row(&records);
+        records_node(&records, &report->slice->nodes->items[branch->node]);
+        records_count(&records, "parent", branch->parent, branch->parent - 1);
+        records_count(&records, "depth", true, branch->depth - 1);
+        records_flag(&records, "inlined", branch->inlined);
+        records_value(&records, "self", branch->self);
+        records_value(&records, "total", branch->total);
+        records_close(&records);
     }
-    json_end(out, report->warnings);
-}
-
-static void write_csv(struct buffer *out, const struct view *view, const struct call_tree *tree)
-{
-    buffer_puts(out, "name,module,file,parent,depth,self,total\n");
-    for (size_t id = 1; id < tree->branches.count; id++) {
-        const struct tree_branch *branch = &tree->branches.items[id];
-        csv_node(out, &view->nodes.items[branch->node]);
-        buffer_putc(out, ',');
-        if (branch->parent)
-            buffer_u64(out, branch->parent - 1, 0);
-        buffer_printf(out, ",%u,", branch->depth - 1);
-        write_value(out, view, branch->self);
-        buffer_putc(out, ',');
-        write_value(out, view, branch->total);
-        buffer_putc(out, '\n');
-    }
+    records_end(&records);
 }
 
 struct error *report_tree(const struct report *report, struct buffer *out)
@@ -196,17 +180,15 @@ struct error *report_tree(const struct report *report, struct buffer *out)
     size_t rows = options->rows == DEFAULT_ROWS ? 0 : options->rows;
     struct call_tree_options shape = {.inverted = settings->inverted,
                                       .by_name = options->sort == SORT_NAME,
-                                      .thinnest = report->view->scale * percent / 100,
+                                      .thinnest = report->slice->scale * percent / 100,
                                       .max_branches = chooses ? TEXT_ROWS : rows};
     AUTO(call_tree_deinit) struct call_tree tree;
-    if (report->view->options.mean)
-        mean_tree_init(&tree, report->view, &shape);
+    if (report->slice->view->options.mean)
+        mean_tree_init(&tree, report->slice, &shape);
     else
-        call_tree_init(&tree, report->view, &shape);
-    if (options->format == FORMAT_JSON)
-        write_json(out, report, &tree);
-    else if (options->format == FORMAT_CSV)
-        write_csv(out, report->view, &tree);
+        call_tree_init(&tree, report->slice, &shape);
+    if (wants_records(options))
+        write_records(out, report, &tree);
     else
         write_text(out, report, &tree, settings->inverted);
     return NULL;

@@ -17,9 +17,9 @@ enum {
     SPARKLINE_WIDTH = 16,
     SHAPE_WIDTH = 10
 };
-enum column { FIRST, LAST, GROWTH, COLUMNS };
+enum trend_column { FIRST, LAST, GROWTH, COLUMNS };
 
-struct table {
+struct trend_table {
     const struct report *report;
     const struct trend *trend;
     const string_array *dumps;
@@ -28,10 +28,10 @@ struct table {
     int sparkline_width;
 };
 
-static struct quantity format_cell(const struct table *table, const struct course *course,
-                                   enum column column)
+static struct quantity format_cell(const struct trend_table *table, const struct course *course,
+                                   enum trend_column column)
 {
-    bool is_count = view_metric(table->report->view)->unit == UNIT_COUNT;
+    bool is_count = slice_metric(table->report->slice)->unit == UNIT_COUNT;
     if (column == GROWTH)
         return signed_quantity(table->report, is_count ? course->growth : round(course->growth));
     return report_quantity(table->report,
@@ -57,8 +57,8 @@ static void write_sparkline(struct buffer *out, const double *values, size_t cou
 /* "cache.c:42", if both are known. */
 static void write_place(struct buffer *out, const struct report *report, uint32_t id)
 {
-    const struct frame *frame = &report->view->profile->frames.items[id];
-    const char *file = frame_file(report->view->profile, frame);
+    const struct frame *frame = &report->slice->profile->frames.items[id];
+    const char *file = frame_file(report->slice->profile, frame);
     if (!file || !frame->line)
         return;
     style_begin(out, report->options, STYLE_DIM);
@@ -68,7 +68,7 @@ static void write_place(struct buffer *out, const struct report *report, uint32_
     style_end(out, report->options, STYLE_DIM);
 }
 
-static void write_text_row(struct buffer *out, const struct table *table,
+static void write_text_row(struct buffer *out, const struct trend_table *table,
                            const struct course *course, const char *name)
 {
     static const enum style styles[] = {
@@ -77,7 +77,7 @@ static void write_text_row(struct buffer *out, const struct table *table,
     };
     const struct report *report = table->report;
     enum style style = styles[course->shape];
-    for (enum column column = FIRST; column < COLUMNS; column++)
+    for (enum trend_column column = FIRST; column < COLUMNS; column++)
         style_cell(out, report->options, column == GROWTH ? style : STYLE_PLAIN,
                    format_cell(table, course, column).text, table->widths[column]);
     buffer_puts(out, "  ");
@@ -88,16 +88,17 @@ static void write_text_row(struct buffer *out, const struct table *table,
     buffer_puts(out, "  ");
     style_cell(out, report->options, course->node == NO_ID ? STYLE_BOLD : STYLE_PLAIN, name, 0);
     AUTO_FREE id_array frames = {0};
-    if (course->node != NO_ID && report->view->options.granularity == BY_FUNCTION &&
-        view_stack(report->view, course->sample, &frames))
+    if (course->node != NO_ID && report->slice->nodes->granularity == BY_FUNCTION &&
+        slice_stack(report->slice, course->sample, &frames))
         write_place(out, report, frames.items[0]);
     buffer_putc(out, '\n');
 }
 
 static void write_frame(struct buffer *out, const struct report *report, uint32_t frame)
 {
-    const struct profile *profile = report->view->profile;
-    const struct function *function = &profile->functions.items[view_function(report->view, frame)];
+    const struct profile *profile = report->slice->profile;
+    const struct function *function =
+        &profile->functions.items[view_function(report->slice->view, frame)];
     enum style style = is_user_code(profile, frame) ? STYLE_PLAIN : STYLE_DIM;
     buffer_puts(out, "    ");
     style_begin(out, report->options, style);
@@ -115,17 +116,17 @@ static void write_leak(struct buffer *out, const struct report *report, const st
     buffer_printf(out, " grows by %s a dump, most of all here:\n",
                   report_quantity(report, course->growth).text);
     AUTO_FREE id_array frames = {0};
-    view_stack(report->view, course->sample, &frames);
+    slice_stack(report->slice, course->sample, &frames);
     for (size_t i = 0; i < MIN(frames.count, FRAMES_SHOWN); i++)
         write_frame(out, report, frames.items[i]);
     if (frames.count > FRAMES_SHOWN)
         buffer_printf(out, "    … %zu more callers\n", frames.count - FRAMES_SHOWN);
 }
 
-static void write_heading(struct buffer *out, const struct table *table)
+static void write_heading(struct buffer *out, const struct trend_table *table)
 {
     const struct report *report = table->report;
-    const struct profile *profile = report->view->profile;
+    const struct profile *profile = report->slice->profile;
     style_title(out, report);
     buffer_printf(out, " · %zu dumps, ", table->dumps->count);
     escape_plain(out, path_base(table->dumps->items[0]));
@@ -139,18 +140,18 @@ static void write_heading(struct buffer *out, const struct table *table)
     buffer_printf(out, "%*s%*s%*s  %-*s  %s", table->widths[FIRST], "first", table->widths[LAST],
                   "last", table->widths[GROWTH], "per dump",
                   table->sparkline_width + 2 + SHAPE_WIDTH, "course",
-                  granularity_name(report->view->options.granularity));
+                  granularity_name(report->slice->nodes->granularity));
     style_end(out, report->options, STYLE_DIM);
     buffer_putc(out, '\n');
 }
 
-static void write_text(struct buffer *out, struct table *table)
+static void write_text(struct buffer *out, struct trend_table *table)
 {
     enum { ROOM_FOR_PLACE = 12 };
     const struct trend *trend = table->trend;
     const struct course *rows = trend->rows.items;
     size_t used = (size_t)table->sparkline_width + SHAPE_WIDTH + 6 + ROOM_FOR_PLACE;
-    for (enum column column = FIRST; column < COLUMNS; column++) {
+    for (enum trend_column column = FIRST; column < COLUMNS; column++) {
         int width = (int)strlen(column == GROWTH ? "  per dump" : "  first");
         width = column_width(width, format_cell(table, &trend->total, column));
         for (size_t i = 0; i < table->row_count; i++)
@@ -163,7 +164,7 @@ static void write_text(struct buffer *out, struct table *table)
         array_push(&nodes, rows[i].node);
     const struct report_options *options = table->report->options;
     AUTO(short_names_deinit) struct short_names names;
-    short_names_init(&names, table->report->view, IDS_OF(&nodes), columns_left(options, used));
+    short_names_init(&names, table->report->slice, IDS_OF(&nodes), columns_left(options, used));
 
     write_heading(out, table);
     write_text_row(out, table, &trend->total, "(total)");
@@ -180,102 +181,71 @@ static void write_text(struct buffer *out, struct table *table)
         write_leak(out, table->report, &rows[leaks], names.of_node[rows[leaks].node]);
     if (!leaks && !trend->cumulative)
         buffer_printf(out, "\nNo %s climbs steadily%s.\n",
-                      granularity_name(table->report->view->options.granularity),
+                      granularity_name(table->report->slice->nodes->granularity),
                       trend->table.sampled ? " by more than sampling error" : "");
 }
 
-static void write_json_course(struct buffer *out, const struct table *table,
-                              const struct course *course)
+static void yield_course(struct records *records, const struct course *course)
 {
-    const struct view *view = table->report->view;
-    json_key(out, "values");
-    for (size_t i = 0; i < table->dumps->count; i++) {
-        buffer_puts(out, i ? ", " : "[");
-        write_value(out, view, course->values[i]);
-    }
-    buffer_putc(out, ']');
-    json_value(out, view, "growth", course->growth);
-    json_flag(out, "leak", course->shape == SHAPE_LEAK);
-    json_string(out, "shape", shape_name(course->shape));
+    records_series(records, "values", course->values);
+    records_value(records, "growth", course->growth);
+    records_flag(records, "leak", course->shape == SHAPE_LEAK);
+    records_text(records, "shape", shape_name(course->shape));
 }
 
-static void write_json_stack(struct buffer *out, const struct view *view, size_t sample)
+static void yield_stack(struct records *records, size_t sample)
 {
+    const struct slice *slice = records->report->slice;
     AUTO_FREE id_array frames = {0};
-    view_stack(view, sample, &frames);
-    buffer_puts(out, ", \"stack\": [");
-    for (size_t i = 0; i < frames.count; i++) {
-        const struct frame *frame = &view->profile->frames.items[frames.items[i]];
+    slice_stack(slice, sample, &frames);
+    records_inner_list(records, "stack", 0);
+    array_each (id, &frames) {
+        const struct frame *frame = &slice->profile->frames.items[*id];
         const struct function *function =
-            &view->profile->functions.items[view_function(view, frames.items[i])];
-        buffer_puts(out, i ? ", {" : "{");
-        json_node(out, &(struct node){function->name, function->module,
-                                      frame_file(view->profile, frame), frame->line});
-        buffer_putc(out, '}');
+            &slice->profile->functions.items[view_function(slice->view, *id)];
+        records_row(records);
+        records_node(records, &(struct node){function->name, function->module,
+                                             frame_file(slice->profile, frame), frame->line});
+        records_close(records);
     }
-    buffer_putc(out, ']');
+    records_close(records);
 }
 
-static void write_json(struct buffer *out, const struct table *table)
+static void write_records(struct buffer *out, const struct trend_table *table)
 {
     const struct trend *trend = table->trend;
-    /* The view's own total would add up the dumps. */
-    struct view view = *table->report->view;
-    view.total = trend->total.values[table->dumps->count - 1];
-    json_begin(out, &view);
-    for (size_t i = 0; i < table->dumps->count; i++) {
-        buffer_puts(out, i ? ", " : ",\n \"dumps\": [");
-        escape_json(out, table->dumps->items[i]);
-    }
-    buffer_puts(out, "],\n \"overall\": {\"name\": \"(total)\"");
-    write_json_course(out, table, &trend->total);
-    buffer_puts(out, "},\n \"rows\": [");
+    struct records records;
+    /* The slice's own total would add up the dumps. */
+    records_begin(&records, table->report, out,
+                  (struct records_layout){"name,module,file,growth,leak,shape",
+                                          .series = table->dumps,
+                                          .total = &trend->total.values[table->dumps->count - 1]});
+    records_wrap(&records);
+    records_strings(&records, "dumps", table->dumps);
+    records_object(&records, "overall");
+    records_text(&records, "name", "(total)");
+    yield_course(&records, &trend->total);
+    records_close(&records);
+    records_list(&records, "rows");
     for (size_t i = 0; i < table->row_count; i++) {
         const struct course *course = &trend->rows.items[i];
-        json_item(out, i);
-        buffer_putc(out, '{');
-        json_node(out, &view.nodes.items[course->node]);
-        write_json_course(out, table, course);
-        write_json_stack(out, table->report->view, course->sample);
-        buffer_putc(out, '}');
+        records_row(&records);
+        records_node(&records, &table->report->slice->nodes->items[course->node]);
+        yield_course(&records, course);
+        yield_stack(&records, course->sample);
+        records_close(&records);
     }
-    json_end(out, table->report->warnings);
-}
-
-static void write_csv(struct buffer *out, const struct table *table)
-{
-    const struct view *view = table->report->view;
-    buffer_puts(out, "name,module,file,growth,leak,shape");
-    array_each (dump, table->dumps) {
-        buffer_putc(out, ',');
-        escape_csv(out, *dump);
-    }
-    buffer_putc(out, '\n');
-    for (size_t i = 0; i < table->row_count; i++) {
-        const struct course *course = &table->trend->rows.items[i];
-        csv_node(out, &view->nodes.items[course->node]);
-        buffer_putc(out, ',');
-        write_value(out, view, course->growth);
-        buffer_printf(out, ",%s,%s", course->shape == SHAPE_LEAK ? "true" : "false",
-                      shape_name(course->shape));
-        for (size_t dump = 0; dump < table->dumps->count; dump++) {
-            buffer_putc(out, ',');
-            write_value(out, view, course->values[dump]);
-        }
-        buffer_putc(out, '\n');
-    }
+    records_end(&records);
 }
 
 void report_trend(const struct report *report, const struct trend *trend, const string_array *dumps,
                   struct buffer *out)
 {
-    struct table table = {report, trend, dumps,
-                          report_row_count(report->options, trend->rows.count, TEXT_ROWS),
-                          .sparkline_width = (int)MIN(dumps->count, SPARKLINE_WIDTH)};
-    if (report->options->format == FORMAT_JSON)
-        write_json(out, &table);
-    else if (report->options->format == FORMAT_CSV)
-        write_csv(out, &table);
+    struct trend_table table = {report, trend, dumps,
+                                report_row_count(report->options, trend->rows.count, TEXT_ROWS),
+                                .sparkline_width = (int)MIN(dumps->count, SPARKLINE_WIDTH)};
+    if (wants_records(report->options))
+        write_records(out, &table);
     else
         write_text(out, &table);
 }

@@ -6,7 +6,7 @@
 
 #include <sys/stat.h>
 
-#include "base/arena.h"
+#include "base/containers/arena.h"
 #include "model/profile.h"
 #include "symbols/binary/range_index.h"
 
@@ -41,7 +41,18 @@ struct symbol {
 
 typedef ARRAY(struct symbol) symbol_array;
 
+/* A range of code. */
+struct extent {
+    uint64_t start, end;
+    const struct symbol *symbol; /* the best of its aliases; NULL if only its range is known */
+};
+
+typedef ARRAY(struct extent) extent_array;
+
+enum binary_kind { BINARY_ELF, BINARY_WINDOWS };
+
 struct binary {
+    enum binary_kind kind;
     char *path;
     struct stat status; /* when it was opened */
     char *build_id;     /* lower-case hexadecimal, or NULL */
@@ -74,10 +85,6 @@ struct binary {
     struct arena names; /* for names that are not in the file as they stand */
 };
 
-/* Whether the file starts like a program. False for a pipe, whose bytes must not be consumed. */
-bool binary_recognize(const char *path);
-
-MUST_USE struct error *binary_open(const char *path, struct binary **binary);
 void binary_destroy(struct binary *binary);
 /* For AUTO(). */
 void binary_release(struct binary **binary);

@@ -1,7 +1,7 @@
 #include "symbols/binary/function_table.h"
 
-#include "base/search.h"
-#include "base/sort.h"
+#include "base/containers/search.h"
+#include "base/containers/sort.h"
 #include "symbols/binary/plt.h"
 #include "symbols/binary/unwind_ranges.h"
 

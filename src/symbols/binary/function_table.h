@@ -3,13 +3,6 @@
 
 #include "symbols/binary/binary.h"
 
-struct extent {
-    uint64_t start, end;
-    const struct symbol *symbol; /* the best of its aliases; NULL if only its range is known */
-};
-
-typedef ARRAY(struct extent) extent_array;
-
 struct function_table {
     extent_array extents;
     symbol_array symbols; /* those that name code, without versions, and the PLT's stubs */

@@ -10,7 +10,7 @@
 enum { SECTION_SIZE = 40, SYMBOL_SIZE = 18, SHORT_NAME_SIZE = 8 };
 enum { CLASS_EXTERNAL = 2, CLASS_STATIC = 3, CLASS_LABEL = 6, CLASS_FILE = 103, CLASS_WEAK = 105 };
 
-struct reader {
+struct pe_reader {
     struct binary *binary;
     struct cursor in;
     uint64_t image_base;
@@ -30,7 +30,7 @@ static uint16_t elf_machine(uint16_t machine)
 }
 
 /* Leaves the cursor at the section table. */
-static struct error *read_headers(struct reader *reader)
+static struct error *read_headers(struct pe_reader *reader)
 {
     enum { HEADER_POINTER = 0x3c, MAGIC_32 = 0x10b, MAGIC_64 = 0x20b, IS_DLL = 0x2000 };
     struct cursor *in = &reader->in;
@@ -62,7 +62,7 @@ static struct error *read_headers(struct reader *reader)
 }
 
 /* The string table follows the symbols. It is cut to its last terminator. */
-static struct error *find_strings(struct reader *reader)
+static struct error *find_strings(struct pe_reader *reader)
 {
     if (!reader->symbols_start)
         reader->symbol_count = 0;
@@ -78,13 +78,13 @@ static struct error *find_strings(struct reader *reader)
     return NULL;
 }
 
-static const char *string_at(const struct reader *reader, uint64_t offset)
+static const char *string_at(const struct pe_reader *reader, uint64_t offset)
 {
     return offset < reader->strings.length ? reader->strings.data + offset : "";
 }
 
 /* A field holds a name, padded with zeros, or else four zeros and an offset among the strings. */
-static const char *name_in(struct reader *reader, const uint8_t *field, size_t size)
+static const char *name_in(struct pe_reader *reader, const uint8_t *field, size_t size)
 {
     struct cursor in = cursor_of((struct bytes){field, size}, reader->in.encoding);
     if (!cursor_u32(&in))
@@ -93,7 +93,7 @@ static const char *name_in(struct reader *reader, const uint8_t *field, size_t s
     return arena_copy(&reader->binary->names, name, strnlen(name, size));
 }
 
-static void read_section(struct reader *reader)
+static void read_section(struct pe_reader *reader)
 {
     const uint32_t holds_code = 0x20;
     const uint32_t executable = 0x20000000;
@@ -122,7 +122,7 @@ static void read_section(struct reader *reader)
 }
 
 /* Returns how many auxiliary records follow. `file` is the source of the symbols being read. */
-static uint8_t read_symbol(struct reader *reader, const char **file)
+static uint8_t read_symbol(struct pe_reader *reader, const char **file)
 {
     enum { DERIVED_TYPE = 0x30, FUNCTION = 0x20 };
     struct cursor *in = &reader->in;
@@ -161,13 +161,14 @@ static uint8_t read_symbol(struct reader *reader, const char **file)
 
 struct error *pe_read(int fd, struct binary *binary)
 {
+    binary->kind = BINARY_WINDOWS;
     AUTO(buffer_deinit) struct buffer contents = {0};
     TRY(read_to_end(fd, "the program", MAX_PE_SIZE, &contents));
     size_t size = contents.size;
     binary->owned_data = buffer_release(&contents);
-    struct reader reader = {binary,
-                            cursor_of((struct bytes){binary->owned_data, size}, binary->encoding),
-                            .code = {size}};
+    struct pe_reader reader = {
+        binary, cursor_of((struct bytes){binary->owned_data, size}, binary->encoding),
+        .code = {size}};
     TRY(read_headers(&reader));
     TRY(find_strings(&reader));
     for (uint32_t i = 0; i < reader.section_count; i++)

@@ -1,6 +1,6 @@
 #include "symbols/binary/plt.h"
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "symbols/binary/containers.h"
 #include "symbols/binary/relocations.h"
 #include "symbols/dwarf/cursor.h"

@@ -1,6 +1,6 @@
 #include "symbols/binary/range_index.h"
 
-#include "base/search.h"
+#include "base/containers/search.h"
 
 void range_index_deinit(struct range_index *index)
 {

@@ -1,7 +1,7 @@
 /* Finds which of many ranges, which may overlap, holds an address. A zeroed index is empty. */
 #pragma once
 
-#include "base/array.h"
+#include "base/containers/array.h"
 
 struct indexed_range {
     uint64_t start, end;

@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-#include "base/map.h"
+#include "base/containers/map.h"
 #include "symbols/binary/elf_sections.h"
 #include "symbols/dwarf/cursor.h"
 

@@ -5,9 +5,9 @@
 #include <inttypes.h>
 
 #include "base/buffer.h"
+#include "base/containers/search.h"
+#include "base/containers/sort.h"
 #include "base/optional_library.h"
-#include "base/search.h"
-#include "base/sort.h"
 #include "symbols/code/x86_length.h"
 
 #define QUOTE(number) #number

@@ -3,6 +3,8 @@
 #include <elfutils/libdwfl.h>
 #include <endian.h>
 
+#include "symbols/find/binder.h"
+
 /* Each keeps its files open, and processes mostly take turns in small groups. */
 enum { CACHED_LAYOUTS = 16, MAX_FRAMES = 8192, THREAD_ID = 1 };
 

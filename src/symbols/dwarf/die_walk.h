@@ -10,7 +10,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "base/array.h"
+#include "base/containers/array.h"
 
 struct die_visit {
     Dwarf_Die die;

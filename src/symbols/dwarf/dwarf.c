@@ -1,8 +1,8 @@
 /* Shares the work out: first sections to inflate, then binaries to scan, then compile units. */
 #include "symbols/dwarf/dwarf.h"
 
+#include "base/containers/sort.h"
 #include "base/parallel.h"
-#include "base/sort.h"
 #include "symbols/dwarf/unit.h"
 
 typedef ARRAY(struct unit_task) task_array;

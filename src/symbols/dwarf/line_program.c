@@ -170,9 +170,9 @@ void line_program_deinit(struct line_program *program)
     free(program->files.items);
 }
 
-enum step { STEP_NOTHING, STEP_ROW, STEP_END_OF_SEQUENCE };
+enum line_step { STEP_NOTHING, STEP_ROW, STEP_END_OF_SEQUENCE };
 
-static enum step run_extended(struct line_program *program)
+static enum line_step run_extended(struct line_program *program)
 {
     uint64_t size = cursor_uleb(&program->code);
     struct cursor operation = program->code;
@@ -190,7 +190,7 @@ static uint64_t address_advance(const struct line_program *program, unsigned opc
            ((opcode - program->opcode_base) / program->line_range);
 }
 
-static enum step run_instruction(struct line_program *program)
+static enum line_step run_instruction(struct line_program *program)
 {
     struct cursor *in = &program->code;
     struct line_row *state = &program->state;
@@ -230,7 +230,7 @@ static enum step run_instruction(struct line_program *program)
 bool line_program_next(struct line_program *program, struct line_row *row)
 {
     while (cursor_left(&program->code)) {
-        enum step step = run_instruction(program);
+        enum line_step step = run_instruction(program);
         if (step == STEP_NOTHING)
             continue;
         bool has_row = program->in_sequence && program->is_live;

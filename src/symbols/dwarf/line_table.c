@@ -2,9 +2,9 @@
 
 #include <dwarf.h>
 
+#include "base/containers/search.h"
+#include "base/containers/sort.h"
 #include "base/files.h"
-#include "base/search.h"
-#include "base/sort.h"
 #include "symbols/dwarf/die_walk.h"
 #include "symbols/dwarf/line_program.h"
 
@@ -37,14 +37,14 @@ static void read_rows(struct table_reader *reader, const struct dwarf_file *dwar
     AUTO_FREE uint32_t *ids = ids_create(program.files.count);
     line_program_afford_rows(&program, &reader->effort);
     for (struct line_row row; line_program_next(&program, &row) &&
-                              effort_spend(&reader->effort, sizeof(struct line_range));) {
+                              effort_spend(&reader->effort, sizeof(struct line_extent));) {
         if (row.address == row.end || !row.line || row.file >= program.files.count)
             continue;
         if (ids[row.file] == NO_ID)
             ids[row.file] = intern_path(reader, &program, row.file);
         if (ids[row.file] != NO_ID)
             array_push(&reader->table->ranges,
-                       (struct line_range){row.address, row.end, ids[row.file], row.line});
+                       (struct line_extent){row.address, row.end, ids[row.file], row.line});
     }
 }
 
@@ -76,7 +76,7 @@ static void find_edges(struct table_reader *reader, Dwarf_Die *unit)
 static void sort_and_split(struct line_table *table, struct keyed_id *edges, size_t edge_count)
 {
     size_t count = table->ranges.count;
-    AUTO_FREE struct line_range *recorded = table->ranges.items;
+    AUTO_FREE struct line_extent *recorded = table->ranges.items;
     AUTO_FREE struct keyed_id *order = allocate(count, sizeof *order);
     for (uint32_t i = 0; i < count; i++)
         order[i] = (struct keyed_id){recorded[i].start, i};
@@ -85,14 +85,14 @@ static void sort_and_split(struct line_table *table, struct keyed_id *edges, siz
 
     memset(&table->ranges, 0, sizeof table->ranges);
     for (size_t i = 0, edge = 0; i < count; i++) {
-        struct line_range rest = recorded[order[i].id];
+        struct line_extent rest = recorded[order[i].id];
         if (i + 1 < count)
             rest.end = MIN(rest.end, order[i + 1].key);
         for (; edge < edge_count && edges[edge].key < rest.end; edge++) {
             uint64_t cut = edges[edge].key;
             if (cut > rest.start)
                 array_push(&table->ranges,
-                           (struct line_range){rest.start, cut, rest.file, rest.line});
+                           (struct line_extent){rest.start, cut, rest.file, rest.line});
             rest.start = MAX(rest.start, cut);
         }
         if (rest.start < rest.end)
@@ -140,9 +140,9 @@ void line_table_deinit(struct line_table *table)
     *table = (struct line_table){0};
 }
 
-const struct line_range *line_table_find(const struct line_table *table, uint64_t address)
+const struct line_extent *line_table_find(const struct line_table *table, uint64_t address)
 {
-    const struct line_range *ranges = table->ranges.items;
+    const struct line_extent *ranges = table->ranges.items;
     size_t next = FIRST_WHERE(at, table->ranges.count, ranges[at].end > address);
     return next < table->ranges.count && ranges[next].start <= address ? &ranges[next] : NULL;
 }

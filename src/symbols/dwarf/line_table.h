@@ -3,7 +3,7 @@
 
 #include "symbols/binary/binary.h"
 
-struct line_range {
+struct line_extent {
     uint64_t start, end;
     uint32_t file; /* an id in `files` */
     uint32_t line;
@@ -11,9 +11,9 @@ struct line_range {
 
 /* A zeroed table is empty. */
 struct line_table {
-    ARRAY(struct line_range) ranges; /* by address; none is empty or has line 0 */
-    struct string_pool files;        /* spelled as GNU's tools print them */
-    const char *fault;               /* a constant that says why DWARF could not be read; or NULL */
+    ARRAY(struct line_extent) ranges; /* by address; none is empty or has line 0 */
+    struct string_pool files;         /* spelled as GNU's tools print them */
+    const char *fault; /* a constant that says why DWARF could not be read; or NULL */
 };
 
 /*
@@ -25,10 +25,10 @@ void line_table_read(struct line_table *table, const struct binary *binary, bool
 void line_table_deinit(struct line_table *table);
 
 /* NULL if the address has no line. */
-const struct line_range *line_table_find(const struct line_table *table, uint64_t address);
+const struct line_extent *line_table_find(const struct line_table *table, uint64_t address);
 
 static inline const char *line_table_file(const struct line_table *table,
-                                          const struct line_range *range)
+                                          const struct line_extent *range)
 {
     return table->files.strings.items[range->file].data;
 }

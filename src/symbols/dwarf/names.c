@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-#include "base/search.h"
+#include "base/containers/search.h"
 #include "symbols/name/demangle.h"
 
 /* Bounds chains of references and nested scopes, which damaged DWARF can make endless. */
@@ -38,13 +38,13 @@ static struct child_list list_children(struct die_tree *tree, Dwarf_Die *parent)
         bool is_lambda =
             (tag == DW_TAG_structure_type || tag == DW_TAG_class_type) && !dwarf_diename(&die);
         array_push(&tree->children,
-                   (struct child){die, is_lambda ? ++lambdas[tag == DW_TAG_class_type] : 0});
+                   (struct die_child){die, is_lambda ? ++lambdas[tag == DW_TAG_class_type] : 0});
     }
     return (struct child_list){first, (uint32_t)tree->children.count - first};
 }
 
 /* Moves `scope` to its child that is, or holds, `target`. */
-static bool descend(struct die_tree *tree, struct child *scope, const Dwarf_Die *target)
+static bool descend(struct die_tree *tree, struct die_child *scope, const Dwarf_Die *target)
 {
     uint32_t *id = map_slot(&tree->list_of_parent, (uintptr_t)scope->die.addr);
     if (*id == NO_ID) {
@@ -53,7 +53,7 @@ static bool descend(struct die_tree *tree, struct child *scope, const Dwarf_Die 
         array_push(&tree->lists, listed);
     }
     struct child_list list = tree->lists.items[*id];
-    const struct child *children = tree->children.items;
+    const struct die_child *children = tree->children.items;
     size_t after = FIRST_WHERE(
         at, list.count, (uintptr_t)children[list.first + at].die.addr > (uintptr_t)target->addr);
     if (after)
@@ -83,7 +83,7 @@ static void add_own_name(Dwarf_Die *die, struct buffer *out)
 
 static void add_qualified_name(struct die_tree *tree, Dwarf_Die *die, struct buffer *out)
 {
-    struct child scope = {0};
+    struct die_child scope = {0};
     bool has_unit = dwarf_diecu(die, &scope.die, NULL, NULL);
     for (size_t depth = 0; has_unit && descend(tree, &scope, die); depth++) {
         if (depth == MAX_DIE_CHAIN || out->size > MAX_DEMANGLED_LENGTH) {

@@ -6,11 +6,11 @@
 
 #include <elfutils/libdw.h>
 
-#include "base/array.h"
 #include "base/buffer.h"
-#include "base/map.h"
+#include "base/containers/array.h"
+#include "base/containers/map.h"
 
-struct child {
+struct die_child {
     Dwarf_Die die;
     uint32_t lambda_number; /* 0 unless it is a lambda's type */
 };
@@ -23,7 +23,7 @@ struct child_list {
 struct die_tree {
     struct map list_of_parent;
     ARRAY(struct child_list) lists;
-    ARRAY(struct child) children;
+    ARRAY(struct die_child) children;
 };
 
 void die_tree_deinit(struct die_tree *tree);

@@ -1,10 +1,10 @@
 /* One thread's reading of one binary's DWARF: files and functions, each described only once. */
 #pragma once
 
-#include "symbols/dwarf/dwarf.h"
 #include "symbols/dwarf/effort.h"
 #include "symbols/dwarf/line_program.h"
 #include "symbols/dwarf/names.h"
+#include "symbols/dwarf/source_frame.h"
 
 struct unit_files {
     struct line_program program;

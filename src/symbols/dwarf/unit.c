@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-#include "base/search.h"
+#include "base/containers/search.h"
 #include "symbols/dwarf/die_walk.h"
 #include "symbols/dwarf/split.h"
 

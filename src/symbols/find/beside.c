@@ -3,6 +3,7 @@
 #include <dirent.h>
 
 #include "base/files.h"
+#include "symbols/binary/open.h"
 
 /* The programs of one folder that fit best. */
 struct contest {

@@ -9,9 +9,7 @@
 struct symbol_options {
     string_array sysroots;
     string_array debug_directories;
-    string_array library_prefixes; /* pprof's --lib_prefix */
-    bool skip_dwarf;               /* the report needs neither lines nor inlined calls */
-    bool bind_only; /* the caller has its own rules: no checks, rebasing or function tables */
+    string_array library_prefixes; /* tried before each recorded path */
     size_t jobs;
     struct progress *progress;
 };
@@ -51,16 +49,5 @@ void bindings_cover_modules(struct bindings *bindings, const struct profile *pro
 /* Opens a program or debug file that the user named. */
 MUST_USE struct error *bindings_give(struct bindings *bindings, const char *path);
 
-/*
- * Finds the file of every module that has something to name, and its debug file. A profile that
- * does not name its program takes the name of the one given.
- */
-void bindings_find(struct bindings *bindings, struct profile *profile,
-                   const struct symbol_options *options, struct warnings *warnings);
-
-/*
- * A module's binding, looking for its file now if naming did not need to: a profile that came with
- * names still needs it for disassembly.
- */
-const struct binding *bindings_require(struct bindings *bindings, const struct profile *profile,
-                                       uint32_t module, const struct symbol_options *options);
+/* Empties `from`. `modules` has the id in `into`, which must cover it, of each of its modules. */
+void bindings_absorb(struct bindings *into, struct bindings *from, const uint32_t *modules);

@@ -1,5 +1,7 @@
 #include "symbols/find/candidates.h"
 
+#include "symbols/binary/open.h"
+
 enum { MAX_MODULES_PER_FILE = 64 };
 
 void candidates_deinit(struct candidates *candidates)

@@ -1,7 +1,7 @@
 /* Fetches files by build ID from the servers in DEBUGINFOD_URLS. Without it, nothing is asked. */
 #pragma once
 
-#include "base/array.h"
+#include "base/containers/array.h"
 
 enum debuginfod_file { DEBUGINFOD_PROGRAM, DEBUGINFOD_DEBUG_DATA };
 

@@ -79,8 +79,8 @@ static struct fit assess_stacks(const struct module_evidence *evidence, const st
         else
             bad += !is_excused(evidence, binary, evidence->locations.items[i]);
     }
-    /* Through code without frame pointers, perf records whatever is on the stack. */
-    bool is_noisy = profile->origins.count && starts_with(profile->origins.items[0].format, "perf");
+
+    bool is_noisy = profile->traits & TRAIT_STRAY_CALLERS;
     size_t tolerance = is_noisy ? 2 : 20;
     if (outside * tolerance > evidence->locations.count)
         return fit_wrong("%zu of %zu addresses are outside its code", outside,

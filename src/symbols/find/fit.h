@@ -7,10 +7,10 @@
 
 #include "symbols/find/bindings.h"
 
-enum verdict { FIT_WRONG, FIT_UNKNOWN, FIT_LIKELY, FIT_CERTAIN };
+enum fit_verdict { FIT_WRONG, FIT_UNKNOWN, FIT_LIKELY, FIT_CERTAIN };
 
 struct fit {
-    enum verdict verdict;
+    enum fit_verdict verdict;
     uint64_t bias;    /* it fits only once this is subtracted from the profile's addresses */
     char reason[160]; /* why it is wrong */
 };

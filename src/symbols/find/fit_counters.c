@@ -44,8 +44,7 @@ static void gather_histogram(struct trial *trial, const struct histogram *histog
 static void gather(struct trial *trial, const struct module_evidence *evidence)
 {
     const struct profile *profile = evidence->profile;
-    trial->is_from_loader =
-        profile->origins.count && strcmp(profile->origins.items[0].format, "ldprofile") == 0;
+    trial->is_from_loader = profile->traits & TRAIT_COUNTED_BY_LOADER;
     array_each (histogram, &profile->histograms)
         if (histogram->module == evidence->module)
             gather_histogram(trial, histogram);
@@ -149,7 +148,7 @@ static struct fit judge(const struct trial *trial)
         fit.verdict = FIT_LIKELY;
 
     const struct histogram *whole = trial->whole;
-    if (!whole || !trial->binary->elf || trial->binary->is_library)
+    if (!whole || trial->binary->kind != BINARY_ELF || trial->binary->is_library)
         return fit;
     if (ends_code(trial, whole->high))
         return (struct fit){FIT_CERTAIN};

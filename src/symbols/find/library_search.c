@@ -41,19 +41,23 @@ static void add_configured(string_array *folders)
     }
 }
 
-static bool is_suitable(const char *path, struct encoding encoding)
+static bool is_suitable(const char *path, struct encoding encoding, uint16_t machine)
 {
     AUTO(close_fd) int fd = -1;
     error_destroy(open_regular_file(path, &fd));
-    uint8_t start[EI_NIDENT];
+    uint8_t start[offsetof(Elf32_Ehdr, e_version)];
     if (fd < 0 || read(fd, start, sizeof start) != sizeof start ||
         memcmp(start, ELFMAG, SELFMAG) != 0)
         return false;
-    return !encoding.word_size || (encoding.word_size == (start[EI_CLASS] == ELFCLASS64 ? 8 : 4) &&
-                                   encoding.big_endian == (start[EI_DATA] == ELFDATA2MSB));
+    struct encoding own = {start[EI_CLASS] == ELFCLASS64 ? 8 : 4, start[EI_DATA] == ELFDATA2MSB};
+    struct cursor in = cursor_of((struct bytes){start, sizeof start}, own);
+    cursor_seek(&in, offsetof(Elf32_Ehdr, e_machine));
+    return (!machine || machine == cursor_u16(&in)) &&
+           (!encoding.word_size ||
+            (encoding.word_size == own.word_size && encoding.big_endian == own.big_endian));
 }
 
-char *library_find(const char *name, struct encoding encoding)
+char *library_find(const char *name, struct encoding encoding, uint16_t machine)
 {
     AUTO(owned_strings_deinit) string_array folders = {0};
     add_path_list(&folders, getenv("LD_LIBRARY_PATH"));
@@ -61,7 +65,7 @@ char *library_find(const char *name, struct encoding encoding)
     add_path_list(&folders, "/lib64:/usr/lib64:/lib:/usr/lib");
     array_each (folder, &folders) {
         char *path = path_join(*folder, name);
-        if (is_suitable(path, encoding))
+        if (is_suitable(path, encoding, machine))
             return path;
         free(path);
     }

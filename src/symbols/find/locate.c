@@ -74,16 +74,6 @@ static enum claim claim_of(const struct locator *locator, size_t given)
     return binary->is_library == is_library_name(module->name) ? CLAIM_IF_IT_FITS : CLAIM_NONE;
 }
 
-/* A front end that was given its one program takes it as it is. */
-static struct fit fit_of(const struct locator *locator, const struct binary *binary)
-{
-    const struct bindings *bindings = locator->bindings;
-    if (locator->options->bind_only && bindings->given.count == 1 &&
-        bindings->given.items[0] == binary)
-        return (struct fit){FIT_UNKNOWN};
-    return assess_fit(locator->evidence, binary);
-}
-
 static void choose_given(const struct locator *locator)
 {
     struct binding *binding = locator->binding;
@@ -91,7 +81,7 @@ static void choose_given(const struct locator *locator)
     unsigned best_rank = 0;
     array_each (binary, &locator->bindings->given) {
         enum claim claim = claim_of(locator, (size_t)(binary - locator->bindings->given.items));
-        struct fit fit = claim ? fit_of(locator, *binary) : (struct fit){0};
+        struct fit fit = claim ? assess_fit(locator->evidence, *binary) : (struct fit){0};
         if (!claim || (claim == CLAIM_IF_IT_FITS && fit.verdict < FIT_LIKELY))
             continue;
         /* The verdict counts most, then the claim, then having the code. */
@@ -132,7 +122,7 @@ static void try_place(const struct locator *locator, const char *path)
     struct binary *binary = candidates_take(candidates, path, &binding->tried);
     if (!binary)
         return;
-    struct fit fit = fit_of(locator, binary);
+    struct fit fit = assess_fit(locator->evidence, binary);
     const struct module *module = locator->module;
     if (fit.verdict == FIT_UNKNOWN && module->deleted && module->path &&
         strcmp(path, module->path) == 0)
@@ -163,7 +153,7 @@ static void try_debug_files(const struct locator *locator)
         bool is_for_module = starts_with(path_base((*given)->path), module->name) ||
                              (module->is_main && locator->bindings->given.count == 1);
         if (!binding->binary && (*given)->is_debug_only && is_for_module &&
-            fit_of(locator, *given).verdict != FIT_WRONG) {
+            assess_fit(locator->evidence, *given).verdict != FIT_WRONG) {
             binding->binary = *given;
             binding->given = true;
             forget_mismatch(binding);
@@ -180,7 +170,7 @@ static void search_places(const struct locator *locator)
         try_place(locator, *place);
     if (!locator->binding->binary && module->path && !strchr(module->path, '/') &&
         is_library_name(module->path)) {
-        AUTO_FREE char *path = library_find(module->path, locator->evidence->profile->encoding);
+        AUTO_FREE char *path = library_find(module->path, locator->evidence->profile->encoding, 0);
         try_place(locator, path);
     }
 }

@@ -2,8 +2,7 @@
 
 #include <libiberty/demangle.h>
 
-#include "base/array.h"
-#include "symbols/name/demangle.h"
+#include "base/containers/array.h"
 
 /* After "cv", a conversion operator, each nested "T_I" is parsed twice: a guess, then for real. */
 static bool backtracks_too_often(const char *mangled)
@@ -29,9 +28,9 @@ static bool is_leaf(enum demangle_component_type type)
  * To expand a parameter pack, libiberty searches the tree along every path, and back-references can
  * double the paths at each level. A name with this many is too long to show in any case.
  */
-static bool has_too_many_paths(const char *mangled, int options)
+static bool has_too_many_paths(const char *mangled, int options, size_t longest)
 {
-    enum { MOST_PATHS = 2 * MAX_DEMANGLED_LENGTH, COMPONENTS_PER_BYTE = 2 };
+    enum { COMPONENTS_PER_BYTE = 2 };
     AUTO_FREE void *components = NULL;
     const struct demangle_component *root =
         cplus_demangle_v3_components(mangled, options, &components);
@@ -39,7 +38,7 @@ static bool has_too_many_paths(const char *mangled, int options)
     AUTO_FREE ARRAY(const struct demangle_component *) pending = {0};
     if (root)
         array_push(&pending, root);
-    for (size_t paths = 0; pending.count && paths < MOST_PATHS; paths++) {
+    for (size_t paths = 0; pending.count && paths < 2 * longest; paths++) {
         const struct demangle_component *at = pending.items[--pending.count];
         if (is_leaf(at->type))
             continue;
@@ -54,10 +53,10 @@ static bool has_too_many_paths(const char *mangled, int options)
     return pending.count != 0;
 }
 
-bool is_costly_name(const char *mangled, int options)
+bool is_costly_name(const char *mangled, int options, size_t longest)
 {
     if (backtracks_too_often(mangled))
         return true;
     bool may_expand_pack = strstr(mangled, "Dp") || strstr(mangled, "sp") || strstr(mangled, "sZ");
-    return may_expand_pack && has_too_many_paths(mangled, options);
+    return may_expand_pack && has_too_many_paths(mangled, options, longest);
 }

@@ -3,5 +3,5 @@
 
 #include "base/memory.h"
 
-/* `options` are those that the name would be demangled with. */
-bool is_costly_name(const char *mangled, int options);
+/* `options` are those that the name would be demangled with, to at most `longest` bytes. */
+bool is_costly_name(const char *mangled, int options, size_t longest);

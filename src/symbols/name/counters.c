@@ -1,5 +1,6 @@
 #include "symbols/name/counters.h"
 
+#include "base/budget.h"
 #include "model/builder.h"
 #include "symbols/code/call_sites.h"
 
@@ -53,8 +54,10 @@ struct error *spread_histograms(struct profile *profile, const struct bindings *
     array_each (histogram, &profile->histograms) {
         const struct binding *binding = &bindings->of_module.items[histogram->module];
         allowed += PIECES_PER_BIN * (uint64_t)histogram->bins.count;
-        array_each (bin, &histogram->bins)
+        array_each (bin, &histogram->bins) {
             pieces += spread_bin(profile, histogram, bin, &binding->functions);
+            TRY(budget_spend(0));
+        }
         if (pieces > allowed)
             return error_create("its histograms overlap, and their bins pass the limit of %d "
                                 "functions each plus %d million; are they all from this program?",

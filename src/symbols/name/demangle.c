@@ -20,12 +20,12 @@ static void append(const char *piece, size_t length, void *opaque)
     buffer_add(sink->name, piece, length);
 }
 
-enum outcome { OUTCOME_PARSED, OUTCOME_INVALID, OUTCOME_TOO_LONG };
+enum demangling { OUTCOME_PARSED, OUTCOME_INVALID, OUTCOME_TOO_LONG };
 
 typedef int demangler(const char *mangled, int options, demangle_callbackref append, void *opaque);
 
-static enum outcome run(demangler *demangle_with, int options, const char *mangled,
-                        struct buffer *name)
+static enum demangling run(demangler *demangle_with, int options, const char *mangled,
+                           struct buffer *name)
 {
     struct sink sink = {name};
     name->size = 0;
@@ -56,23 +56,24 @@ static bool declares_endless_lifetimes(const char *mangled, struct buffer *scrat
     return probe && run(rust_demangle_callback, 0, probe, scratch) != OUTCOME_PARSED;
 }
 
-static enum outcome parse(const char *mangled, struct buffer *name)
+static enum demangling parse(const char *mangled, struct buffer *name)
 {
     if (mangled[1] == 'R' && declares_endless_lifetimes(mangled, name))
         return OUTCOME_INVALID;
     /* Rust first: its older mangling is also valid C++, with a hash left at the end. */
-    enum outcome outcome = run(rust_demangle_callback, 0, mangled, name);
+    enum demangling outcome = run(rust_demangle_callback, 0, mangled, name);
     if (outcome != OUTCOME_INVALID || mangled[1] == 'R')
         return outcome;
     /* libiberty's own limit is 1,024 bytes, which templates pass easily. */
     const int options = DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT;
-    if (strlen(mangled) > MAX_MANGLED_LENGTH || is_costly_name(mangled, options))
+    if (strlen(mangled) > MAX_MANGLED_LENGTH ||
+        is_costly_name(mangled, options, MAX_DEMANGLED_LENGTH))
         return OUTCOME_TOO_LONG;
     return run(cplus_demangle_v3_callback, options, mangled, name);
 }
 
 /* `symbol` has no version; a clone's suffixes are left out. */
-static enum outcome parse_source_name(struct text symbol, struct buffer *name)
+static enum demangling parse_source_name(struct text symbol, struct buffer *name)
 {
     struct text source = without_clone_suffixes(symbol);
     AUTO_FREE char *mangled = string_copy_n(source.data, source.length);

@@ -2,17 +2,17 @@
 
 #include <elf.h>
 
-#include "base/groups.h"
-#include "base/sort.h"
+#include "base/containers/groups.h"
+#include "base/containers/sort.h"
 #include "model/builder.h"
 #include "symbols/code/call_sites.h"
-#include "symbols/name/clones.h"
 #include "symbols/name/demangle.h"
 #include "symbols/name/namer.h"
+#include "symbols/name/recorded_names.h"
 #include "symbols/name/unnamed.h"
 
 /* The locations of one module that its file can name, by ascending address. */
-struct batch {
+struct module_batch {
     uint32_t module;
     id_array locations;
     u64_array addresses;
@@ -41,8 +41,8 @@ static void name_outside_callee(struct profile *profile, uint32_t location)
     profile_name_location(profile, location, &frame, 1);
 }
 
-static void fill_batch(struct batch *batch, struct profile *profile, const struct binary *binary,
-                       struct ids locations)
+static void fill_batch(struct module_batch *batch, struct profile *profile,
+                       const struct binary *binary, struct ids locations)
 {
     AUTO_FREE ARRAY(struct keyed_id) wanted = {0};
     for (size_t i = 0; i < locations.count; i++) {
@@ -65,7 +65,7 @@ static void fill_batch(struct batch *batch, struct profile *profile, const struc
     }
 }
 
-static void name_batch(struct namer *namer, const struct batch *batch,
+static void name_batch(struct namer *namer, const struct module_batch *batch,
                        const struct source_frames *sources)
 {
     static const struct source_frame nothing = {0};
@@ -102,11 +102,11 @@ static void name_modules(struct profile *profile, const struct bindings *binding
 {
     AUTO(groups_deinit) struct groups by_module;
     groups_init_by(&by_module, profile->modules.count, &profile->locations, address.module);
-    AUTO_FREE ARRAY(struct batch) batches = {0};
+    AUTO_FREE ARRAY(struct module_batch) batches = {0};
     AUTO_FREE ARRAY(struct dwarf_query) queries = {0};
     for (uint32_t module = 0; module < bindings->of_module.count; module++) {
         const struct binary *binary = bindings->of_module.items[module].binary;
-        struct batch batch = {module};
+        struct module_batch batch = {module};
         if (binary)
             fill_batch(&batch, profile, binary, groups_get(&by_module, module));
         if (!batch.locations.count)
@@ -117,10 +117,10 @@ static void name_modules(struct profile *profile, const struct bindings *binding
     }
     for (size_t i = 0; i < batches.count; i++) {
         enum { MODULES_AT_ONCE = 16 }; /* bounds the inflated DWARF in memory */
-        if (i % MODULES_AT_ONCE == 0 && !options->skip_dwarf)
+        if (i % MODULES_AT_ONCE == 0)
             dwarf_resolve_all(queries.items + i, MIN(queries.count - i, MODULES_AT_ONCE),
                               options->jobs);
-        struct batch *batch = &batches.items[i];
+        struct module_batch *batch = &batches.items[i];
         AUTO(source_frames_deinit) struct source_frames sources = queries.items[i].result;
         if (!sources.of_address)
             sources.of_address =

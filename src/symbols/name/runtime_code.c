@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
+#include "base/containers/groups.h"
+#include "base/containers/sort.h"
 #include "base/files.h"
-#include "base/groups.h"
 #include "base/lines.h"
-#include "base/sort.h"
 #include "model/builder.h"
 #include "model/runtime_modules.h"
 

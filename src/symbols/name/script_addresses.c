@@ -1,6 +1,7 @@
 #include "symbols/name/script_addresses.h"
 
-#include "base/groups.h"
+#include "base/containers/groups.h"
+#include "symbols/find/binder.h"
 #include "symbols/name/demangle.h"
 #include "symbols/name/naming.h"
 
@@ -109,14 +110,10 @@ static void drop_unused_frames(struct profile *profile)
     }
 }
 
-void place_script_addresses(struct loaded *loaded, const struct symbol_options *options,
-                            struct warnings *warnings)
+void place_script_addresses(struct profile *profile, struct bindings *bindings,
+                            const struct symbol_options *options, struct warnings *warnings)
 {
-    struct profile *profile = loaded->profile;
-    bool has_script = false;
-    array_each (origin, &profile->origins)
-        has_script |= strcmp(origin->format, "perf-script") == 0;
-    if (!has_script || !loaded->bindings.given.count)
+    if (!(profile->traits & TRAIT_UNPLACED_ADDRESSES) || !bindings->given.count)
         return;
     AUTO_FREE bool *is_hopeless = allocate_zeroed(profile->functions.count, sizeof *is_hopeless);
     AUTO_FREE bool *is_leaf = allocate_zeroed(profile->locations.count, sizeof *is_leaf);
@@ -126,8 +123,7 @@ void place_script_addresses(struct loaded *loaded, const struct symbol_options *
     AUTO(groups_deinit) struct groups by_module;
     groups_init_by(&by_module, profile->modules.count, &profile->locations, address.module);
     for (uint32_t module = 0; module < profile->modules.count; module++) {
-        struct placer placer = {profile,
-                                bindings_require(&loaded->bindings, profile, module, options),
+        struct placer placer = {profile, bindings_require(bindings, profile, module, options),
                                 .is_hopeless = is_hopeless, .is_leaf = is_leaf};
         if (!placer.binding->binary || !placer.binding->given)
             continue;
@@ -143,5 +139,5 @@ void place_script_addresses(struct loaded *loaded, const struct symbol_options *
                           left, placer.binding->binary->path);
     }
     drop_unused_frames(profile);
-    name_locations(profile, &loaded->bindings, options, warnings);
+    name_locations(profile, bindings, options, warnings);
 }

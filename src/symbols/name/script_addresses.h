@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "load/load.h"
+#include "symbols/find/bindings.h"
 
 /* Gives such frames in the programs that the user named their lines and instructions. */
-void place_script_addresses(struct loaded *loaded, const struct symbol_options *options,
-                            struct warnings *warnings);
+void place_script_addresses(struct profile *profile, struct bindings *bindings,
+                            const struct symbol_options *options, struct warnings *warnings);

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/sort.h"
+#include "base/containers/sort.h"
 #include "model/builder.h"
 
 static uint32_t add_made_up(struct profile *profile, const char *module, char *name)

@@ -1,0 +1,20 @@
+/* What a view is asked to show. */
+#pragma once
+
+#include "base/containers/array.h"
+
+enum granularity { BY_FUNCTION, BY_LINE, BY_FILE, BY_MODULE, BY_ADDRESS };
+
+/* Zero is the default throughout. Patterns match a function's name, its file or its module. */
+struct view_options {
+    enum granularity granularity;
+    const char *focus, *ignore;         /* keep or discard whole stacks */
+    const char *hide, *show;            /* remove frames; their cost goes to the caller */
+    const char *show_from, *prune_from; /* cut the callers, or the callees, of a match */
+    string_array label_focus, label_ignore;
+    bool no_inlines;
+    bool keep_clones;
+    bool blame_user_code;
+    bool mean;
+    size_t jobs;
+};

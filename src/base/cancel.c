@@ -1,0 +1,3 @@
+#include "base/cancel.h"
+
+atomic_bool cancel_requested;

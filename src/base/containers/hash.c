@@ -1,0 +1,3 @@
+#include "base/containers/hash.h"
+
+const char hash_seed = 0;
