@@ -250,7 +250,7 @@ struct error *gprof_analyze(struct gprof_analysis *analysis, const struct profil
 
     if (request->static_calls)
         add_static_calls(&analyzer, program);
-    routines_analyze(&analysis->graph, &request->policy);
+
     return NULL;
 }
 

@@ -38,7 +38,10 @@ struct gprof_analysis {
     uint64_t bin_bytes;
 };
 
-/* The program must outlive the analysis, which needs its deinit even after an error. */
+/*
+ * Fills the graph, ready for routines_analyze(). The program must outlive the analysis, which needs
+ * its deinit even after an error.
+ */
 MUST_USE struct error *gprof_analyze(struct gprof_analysis *analysis, const struct profile *profile,
                                      const struct binary *program,
                                      const struct gprof_request *request,

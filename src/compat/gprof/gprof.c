@@ -156,8 +156,14 @@ static struct error *analyze(struct gprof_session *session)
     }
     const struct binary *program = session->draft.programs.given.items[0];
 
-    return gprof_analyze(&session->analysis, session->profile, program, &options->request,
-                         &session->warnings);
+    struct profile *profile = session->profile;
+    TRY(gprof_analyze(&session->analysis, profile, program, &options->request, &session->warnings));
+    if (!(options->outputs & GPROF_SUM)) { /* they would be a fifth of the peak */
+        free(profile->locations.items);
+        memset(&profile->locations, 0, sizeof profile->locations);
+    }
+    routines_analyze(&session->analysis.graph, &options->request.policy);
+    return NULL;
 }
 
 /* Without the arcs that the selections drop. */

@@ -5,7 +5,7 @@
 #include "base/parallel.h"
 
 enum { COUNT_WIDTH = 7, TIME_WIDTH = 7, WIDE_TIME_WIDTH = 11, NUMBER_WIDTH = 6, TIMES_START = 13 };
-enum { ENTRIES_PER_PART = 128, PARTS_PER_BATCH = 16 };
+enum { ENTRIES_PER_PART = 128, PARTS_PER_BATCH = 16, PREFETCH_STEPS = 3 };
 
 void write_entry_number(const struct routine *routine, int width, struct buffer *out)
 {
@@ -59,7 +59,10 @@ void write_flat_rows(const struct gprof_tables *tables, double per_call_scale, s
         rows.count = MIN(rows.count, tables->row_limit);
     double cumulative = 0;
     array_each (id, &rows) {
-
+        if (&array_last(&rows) - id > 2 * PREFETCH_STEPS) {
+            prefetch_routine(graph, id[2 * PREFETCH_STEPS]);
+            __builtin_prefetch(graph->routines.items[id[PREFETCH_STEPS]].name);
+        }
         const struct routine *routine = &graph->routines.items[*id];
         double percent = 100 * routine->ticks / (graph->total_ticks > 0 ? graph->total_ticks : 1);
         cumulative += routine->ticks;
@@ -234,6 +237,34 @@ static void write_entry(struct graph_writer *writer, uint32_t id)
     buffer_repeat(writer->out, '\n', 1 + traditional);
 }
 
+/*
+ * Entries come in order of time, so every line visits three large tables at random. Asking for each
+ * table's rows one entry earlier than the next table's lets the cache misses overlap.
+ */
+PREFETCHER void prefetch(const struct graph_writer *writer, const struct groups *groups,
+                         const uint32_t *coming)
+{
+    const struct routine_call *calls = writer->graph->calls.items;
+    bool are_callers = groups == &writer->graph->callers;
+    for (size_t step = 0; step < PREFETCH_STEPS; step++) {
+        struct ids ids = coming[step] < writer->graph->symbol_count
+                             ? groups_get(groups, coming[step])
+                             : (struct ids){0};
+        for (size_t i = 0; i < ids.count; i++) {
+            const struct routine_call *call = &calls[ids.items[i]];
+            const uint32_t *other = are_callers ? &call->from : &call->to;
+            if (step == 0) {
+                const struct neighbour *neighbour = &writer->neighbours[*other];
+                __builtin_prefetch(writer->labels + neighbour->label_start);
+                __builtin_prefetch(writer->labels + neighbour->label_start +
+                                   neighbour->label_length);
+            } else {
+                __builtin_prefetch(step == 1 ? (const void *)&writer->neighbours[*other] : call);
+            }
+        }
+    }
+}
+
 /* Consecutive entries, written by several threads into a buffer for each part. */
 struct entry_batch {
     struct graph_writer writer;
@@ -250,8 +281,14 @@ static void write_part(void *context, size_t part, size_t worker)
     writer.out = &text;
     const uint32_t *entries = batch->entries.items;
     size_t end = MIN((part + 1) * ENTRIES_PER_PART, batch->entries.count);
-    for (size_t i = part * ENTRIES_PER_PART; i < end; i++)
+    for (size_t i = part * ENTRIES_PER_PART; i < end; i++) {
+        if (i + PREFETCH_STEPS < end) {
+            prefetch(&writer, &writer.graph->callers, &entries[i + 1]);
+            prefetch(&writer, &writer.graph->callees, &entries[i + 1]);
+            prefetch_routine(writer.graph, entries[i + 1]);
+        }
         write_entry(&writer, entries[i]);
+    }
     batch->parts[part] = text;
     free(writer.rows.items);
 }

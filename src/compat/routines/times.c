@@ -3,6 +3,30 @@
 #include "compat/routines/orders.h"
 #include "model/components.h"
 
+enum { LOOKAHEAD = 8 };
+
+/*
+ * Both passes visit routines, their arcs and the routines beyond at random, each step leading to
+ * the next. Fetching every step one turn before the next one lets the cache misses overlap.
+ */
+PREFETCHER void prefetch_ahead(const struct routine_graph *graph, const struct groups *arcs,
+                               const uint32_t *order, size_t at, ptrdiff_t direction)
+{
+    if (at < LOOKAHEAD || at + LOOKAHEAD >= graph->symbol_count)
+        return;
+    __builtin_prefetch(&arcs->starts[order[at + 7 * direction]]);
+    __builtin_prefetch(groups_get(arcs, order[at + 5 * direction]).items);
+    prefetch_routine(graph, order[at + 3 * direction]);
+    struct ids ids = groups_get(arcs, order[at + 3 * direction]);
+    for (size_t i = 0; i < ids.count; i++)
+        __builtin_prefetch(&graph->calls.items[ids.items[i]]);
+    ids = groups_get(arcs, order[at + direction]);
+    for (size_t i = 0; i < ids.count; i++) {
+        const struct routine_call *call = &graph->calls.items[ids.items[i]];
+        prefetch_routine(graph, arcs == &graph->callers ? call->from : call->to);
+    }
+}
+
 /* Adds each repeated pair to its first appearance. */
 static void join_repeated_calls(struct routine_graph *graph)
 {
@@ -81,7 +105,8 @@ static void add_cycles(struct routine_graph *graph, const struct components *com
 static void count_calls(struct routine_graph *graph)
 {
     array_each (call, &graph->calls) {
-
+        if (&array_last(&graph->calls) - call > 2 * LOOKAHEAD)
+            prefetch_routine(graph, call[2 * LOOKAHEAD].to);
         struct routine *callee = &graph->routines.items[call->to];
         *(call->from == call->to ? &callee->self_calls : &callee->calls) += call->count;
         if (callee->unit != call->to && call->from != call->to) {
@@ -172,7 +197,8 @@ static void select_from_callers_down(struct routine_graph *graph,
                                      const struct components *components)
 {
     for (uint32_t component = (uint32_t)components->count; component--;) {
-
+        prefetch_ahead(graph, &graph->callers, components->members.rows,
+                       components->members.starts[component], -1);
         struct ids members = groups_get(&components->members, component);
         struct routine *unit = &graph->routines.items[graph->routines.items[members.items[0]].unit];
         bool is_called = inherit(graph, unit);
@@ -222,7 +248,7 @@ void routines_analyze(struct routine_graph *graph, const struct routine_policy *
     count_calls(graph);
     select_from_callers_down(graph, policy, &components);
     for (size_t i = 0; i < graph->symbol_count; i++) {
-
+        prefetch_ahead(graph, &graph->callees, components.members.rows, i, 1);
         collect_from_callees(graph, components.members.rows[i]);
     }
 
