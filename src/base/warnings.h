@@ -25,6 +25,7 @@
     X(RATE_UNKNOWN, "rate-unknown")       \
     X(SATURATED, "saturated")             \
     X(THREADS, "threads")                 \
+    X(CUT_STACKS, "cut-stacks")           \
     X(LOW_COVERAGE, "low-coverage")       \
     X(LOST_SAMPLES, "lost-samples")
 
@@ -33,6 +34,12 @@ enum warning_code { NOTE, EACH_WARNING(WARNING_CONSTANT) WARNING_CODE_COUNT };
 
 /* Such as "lost-samples"; NULL for NOTE. */
 const char *warning_code_name(enum warning_code code);
+
+/* Whether it is about the data itself, and so stays with the profile when that is saved. */
+static inline bool warning_is_saved(enum warning_code code)
+{
+    return code == WARN_CUT_STACKS || code == WARN_LOW_COVERAGE || code == WARN_LOST_SAMPLES;
+}
 
 struct warning {
     enum warning_code code;

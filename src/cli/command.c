@@ -58,6 +58,7 @@ void command_begin(const struct command *command, struct request *request)
     if (command->default_settings)
         memcpy(request->settings, command->default_settings, command->settings_size);
     request->needs_stacks = command->needs_stacks;
+    request->lists_threads = command->lists_threads;
 }
 
 struct error *command_settle(const struct command *command, struct request *request)
@@ -71,6 +72,8 @@ struct error *command_settle(const struct command *command, struct request *requ
         operands->count--;
         memmove(operands->items, operands->items + 1, operands->count * sizeof *operands->items);
     }
+    TRY(time_range_parse(request->time, &request->load.read.range));
+    request->load.read.skips_times = !command->uses_times && !request->time;
     terminal_settle(request);
     return NULL;
 }

@@ -27,6 +27,8 @@ struct command {
     bool takes_pattern;           /* the first operand is a regular expression */
     bool takes_command;           /* the operands are a program and its arguments */
     bool needs_stacks;
+    bool uses_times;          /* else events are read only for --time */
+    bool lists_threads;       /* --by thread makes them its rows, not the roots of its stacks */
     bool may_replace_profile; /* its output holds what it read, so it can be an input too */
 
     /*

@@ -29,7 +29,8 @@ static struct error *parse_max_size(const char *value, void *field)
 
 static const char *const formats[] = {"text", "json", "csv", NULL};
 static const char *const orders[] = {"", "self", "total", "calls", "name", NULL};
-static const char *const granularities[] = {"function", "line", "file", "module", "address", NULL};
+static const char *const granularities[] = {"function", "line", "file",    "module", "address",
+                                            "thread",   "pool", "process", NULL};
 static const char *const color_choices[] = {"auto", "always", "never", NULL};
 
 /* clang-format off */
@@ -69,6 +70,7 @@ const struct option_group filter_options = {.title = "Filters (Perl patterns ove
     {"show", 0, OPTION_STRING, IN_REQUEST(view.show), "RE", .help = "remove all other frames"},
     {"show-from", 0, OPTION_STRING, IN_REQUEST(view.show_from), "RE", .help = "start each stack at its outermost match"},
     {"prune-from", 0, OPTION_STRING, IN_REQUEST(view.prune_from), "RE", .help = "end each stack at its innermost match"},
+    {"time", 0, OPTION_STRING, IN_REQUEST(time), "A..B", .help = "keep this part of the run: 2..3.5, 250ms..1s, ..10"},
     {"label", 0, OPTION_LIST, IN_REQUEST(view.label_focus), "KEY=VALUE", .help = "keep samples by label: job=a,b or bytes=4kb:1mb", .alias = "tagfocus"},
     {"ignore-label", 0, OPTION_LIST, IN_REQUEST(view.label_ignore), "KEY=VALUE", .help = "discard samples by label", .alias = "tagignore"},
     {0},

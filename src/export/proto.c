@@ -5,8 +5,9 @@
 #include "analysis/view/snapshot.h"
 #include "base/files.h"
 #include "export/losses.h"
+#include "export/proto_time.h"
+#include "export/protobuf.h"
 #include "export/writer.h"
-#include "formats/interchange.h"
 
 /* The locations of one module whose offsets count from the same place. */
 struct written_mapping {
@@ -44,38 +45,6 @@ static void writer_deinit(struct proto_output *writer)
     free(writer->mappings);
     free(writer->entries.items);
     map_deinit(&writer->entry_ids);
-}
-
-static inline void put_varint(struct buffer *out, uint64_t value)
-{
-    uint8_t *start = (uint8_t *)buffer_reserve(out, 10);
-    uint8_t *next = start;
-    for (; value >= 0x80; value >>= 7)
-        *next++ = (uint8_t)value | 0x80;
-    *next++ = (uint8_t)value;
-    out->size += (size_t)(next - start);
-}
-
-static void put_number(struct buffer *out, uint32_t field, uint64_t value)
-{
-    if (!value)
-        return;
-    put_varint(out, field << 3 | WIRE_VARINT);
-    put_varint(out, value);
-}
-
-static void put_bytes(struct buffer *out, uint32_t field, struct text bytes)
-{
-    put_varint(out, field << 3 | WIRE_BYTES);
-    put_varint(out, bytes.length);
-    buffer_add(out, bytes.data, bytes.length);
-}
-
-/* Empties `message` into a field. */
-static void put_message(struct buffer *out, uint32_t field, struct buffer *message)
-{
-    put_bytes(out, field, (struct text){message->data, message->size});
-    message->size = 0;
 }
 
 /* `string` must outlive the writer. */
@@ -135,6 +104,11 @@ static void write_heading(struct proto_output *writer)
     put_string(writer, out, PROTO_COMMENT, profile->estimated_stacks ? ESTIMATED_COMMENT : NULL);
     array_each (comment, &profile->comments)
         put_string(writer, out, PROTO_COMMENT, *comment);
+    array_each (caveat, &profile->caveats) {
+        put_string(writer, &writer->message, CAVEAT_CODE, warning_code_name(caveat->code));
+        put_string(writer, &writer->message, CAVEAT_MESSAGE, caveat->message);
+        put_message(out, PROTO_CAVEAT, &writer->message);
+    }
 }
 
 static void write_sample(struct proto_output *writer, size_t row)
@@ -306,6 +280,10 @@ static struct error *export_proto(const struct export_job *job, struct buffer *o
     if (profile->comments.count == MAX_COMMENTS)
         warnings_note(job->warnings, "the comments reach the limit of %d; any others are left out",
                       MAX_COMMENTS);
+    if (profile->origin_count > 1 && profile->timeline.events.count)
+        warnings_note(job->warnings,
+                      "the times of the %zu runs are laid over each other, each from its own start",
+                      profile->origin_count);
     note_losses(job, profile, "pprof", LOSS_CALL_COUNTS | (rounded ? LOSS_FRACTIONS : 0));
 
     AUTO(writer_deinit)
@@ -320,6 +298,7 @@ static struct error *export_proto(const struct export_job *job, struct buffer *o
         write_location(&writer, id);
     for (uint32_t i = 0; i < writer.entries.count; i++)
         write_function(&writer, i + 1, writer.entries.items[i]);
+    write_proto_timeline(profile, out);
     array_each (string, &writer.strings.strings)
         put_bytes(out, PROTO_STRING, *string);
     return NULL;

@@ -1,6 +1,7 @@
 #include "formats/format.h"
 
 #include "base/files.h"
+#include "model/units.h"
 
 /* Formats with a magic number come first, then text, then those that can only be tried. */
 #define EACH_FORMAT(X) \
@@ -92,6 +93,28 @@ static struct error *read_within_budget(const struct format *format, const struc
     return budget_spend(0);
 }
 
+/* Raises the warnings that the file was saved with, and keeps those that reading it raised. */
+static void exchange_caveats(const struct input *input, size_t first_new, struct profile *profile)
+{
+    size_t saved = profile->caveats.count;
+    size_t end = input->warnings->list.count;
+    for (size_t i = 0; i < saved; i++)
+        warnings_add(input->warnings, profile->caveats.items[i].code, "%s",
+                     profile->caveats.items[i].message);
+    for (size_t i = first_new; i < end; i++)
+        profile_add_caveat(profile, input->warnings->list.items[i]);
+}
+
+static struct error *cut_to_range(const struct input *input, struct profile *profile)
+{
+    int64_t end = profile->timeline.end;
+    TRY(profile_cut(profile, input->options.range));
+    if (end < input->options.range.begin)
+        warnings_note(input->warnings, "%s: it ends after %s, before the range of --time begins",
+                      input->name, quantity_format((double)end, UNIT_NANOSECONDS, NULL).text);
+    return NULL;
+}
+
 struct error *format_read(const struct input *input, struct profile *profile)
 {
     if (!input->bytes.size)
@@ -106,7 +129,13 @@ struct error *format_read(const struct input *input, struct profile *profile)
     profile_add_origin(profile, input->name, format->name);
     profile->traits = format->traits;
     profile->stored_size = input->stored_size ? input->stored_size : input->bytes.size;
+    profile->timeline.is_unwanted = input->options.skips_times;
+    size_t earlier_warnings = input->warnings->list.count;
     TRY(error_prefix(read_within_budget(format, input, profile), "%s", input->name));
+    timeline_settle(&profile->timeline);
+    exchange_caveats(input, earlier_warnings, profile);
+    if (input->options.range.end)
+        TRY(cut_to_range(input, profile));
 
     array_each (histogram, &profile->histograms)
         histogram_mark_full_bins(histogram);

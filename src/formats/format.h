@@ -9,6 +9,7 @@
 #include "base/budget.h"
 #include "base/lines.h"
 #include "model/builder.h"
+#include "model/time_range.h"
 
 struct unwinder;
 
@@ -23,6 +24,8 @@ struct read_options {
     const struct unwinder *unwinder; /* for perf's stack snapshots */
     size_t jobs;                     /* threads a reader may use; 0 for one per core */
     uint64_t max_size;               /* as in base/budget.h */
+    bool skips_times;                /* no events are needed */
+    struct time_range range;         /* the part of each run to keep */
 };
 
 struct input {

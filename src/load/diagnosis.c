@@ -15,6 +15,9 @@ static bool is_from_mcount(const struct profile *profile)
 
 static const char *likely_causes(const struct profile *profile)
 {
+    if (profile->timeline.is_cut)
+        return "little ran within the range of --time; `hotarc timeline` shows when the work was "
+               "done";
     if (is_from_mcount(profile))
         return "the run was short, or its time went to shared libraries, the kernel or waiting, "
                "which gmon.out does not see; run it longer, link with -static, or use "
@@ -150,11 +153,37 @@ static void check_threads(const struct profile *profile, const struct bindings *
     }
 }
 
+static void check_cut_stacks(const struct profile *profile, struct warnings *warnings)
+{
+    const double harmless = 0.05;
+    const struct samples *samples = &profile->samples;
+    bool has_mark = false;
+    array_each (function, &profile->functions)
+        has_mark |= function->name[0] == '[' && strcmp(function->name, TRUNCATED_MARK) == 0;
+    if (!has_mark || warnings_contain(warnings, WARN_CUT_STACKS))
+        return;
+    double cut = 0, all = 0;
+    for (size_t row = 0; row < samples->rows.count; row++) {
+        struct ids stack = samples_stack(samples, row);
+        uint32_t root = location_host(profile, stack.items[stack.count - 1])->function;
+        double value = fabs(samples_values(samples, row)[profile->default_metric]);
+        cut += strcmp(profile->functions.items[root].name, TRUNCATED_MARK) == 0 ? value : 0;
+        all += value;
+    }
+    if (cut > all * harmless)
+        warnings_add(
+            warnings, WARN_CUT_STACKS,
+            "%s of the profile is in stacks whose outer end is lost, under " TRUNCATED_MARK
+            ", so the totals of outer callers are too low; docs/warnings.md has the remedies",
+            percent_format(cut, all).text);
+}
+
 void diagnose(const struct profile *profile, const struct bindings *bindings,
               struct warnings *warnings)
 {
     diagnose_modules(profile, bindings, warnings);
     check_sample_count(profile, warnings);
+    check_cut_stacks(profile, warnings);
     check_bins(profile, warnings);
     check_call_counts(profile, warnings);
     check_arc_table(profile, warnings);

@@ -122,7 +122,10 @@ struct error *draft_name(struct draft *draft, const struct load_options *options
                          batch->profile->origins.items[0].name));
     TRY(draft_accept(draft, warnings, loaded));
     TRY(check_totals(loaded->profile, warnings));
+    size_t earlier = warnings->list.count;
     diagnose(loaded->profile, &loaded->bindings, warnings);
+    for (size_t i = earlier; i < warnings->list.count; i++)
+        profile_add_caveat((struct profile *)loaded->profile, warnings->list.items[i]);
     return NULL;
 }
 

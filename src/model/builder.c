@@ -59,9 +59,25 @@ uint32_t profile_add_metric(struct profile *profile, const char *name, enum unit
     return (uint32_t)id;
 }
 
+static void select_events(struct profile *profile, struct ids metrics)
+{
+    AUTO_FREE uint32_t *new_ids = ids_create(profile->metrics.count);
+    for (uint32_t i = 0; i < metrics.count; i++)
+        new_ids[metrics.items[i]] = i;
+    size_t kept = 0;
+    array_each (event, &profile->timeline.events) {
+        if (new_ids[event->metric] == NO_ID)
+            continue;
+        event->metric = new_ids[event->metric];
+        profile->timeline.events.items[kept++] = *event;
+    }
+    profile->timeline.events.count = kept;
+}
+
 void profile_select_metrics(struct profile *profile, struct ids metrics)
 {
     select_values(profile, metrics);
+    select_events(profile, metrics);
     AUTO_FREE struct metric *old = profile->metrics.items;
     uint32_t old_default = profile->default_metric;
     memset(&profile->metrics, 0, sizeof profile->metrics);
@@ -259,6 +275,13 @@ uint32_t profile_add_label_set(struct profile *profile, uint32_t *labels, size_t
     return sequences_intern(&profile->label_sets, (struct ids){labels, count});
 }
 
+uint32_t profile_add_mark(struct profile *profile, const char *name)
+{
+    struct function mark = {.name = profile_string(profile, name)};
+    return profile_add_frame_location(
+        profile, (struct frame){.function = profile_add_function(profile, mark)});
+}
+
 uint32_t profile_add_sample(struct profile *profile, struct ids stack, uint32_t labels,
                             const double *values)
 {
@@ -311,6 +334,29 @@ void profile_add_comment(struct profile *profile, const char *comment)
     array_push(&profile->comments, interned);
 }
 
+/* A fleet's hosts each bring their own. Which ones stay must not depend on their order. */
+void profile_add_caveat(struct profile *profile, struct warning warning)
+{
+    enum { MAX_OF_A_KIND = 5 };
+    if (!warning_is_saved(warning.code) || !*warning.message)
+        return;
+    struct warning *last = NULL;
+    size_t count = 0;
+    array_each (known, &profile->caveats) {
+        if (known->code != warning.code)
+            continue;
+        if (strcmp(known->message, warning.message) == 0)
+            return;
+        last = last && strcmp(last->message, known->message) > 0 ? last : known;
+        count++;
+    }
+    if (count < MAX_OF_A_KIND)
+        array_push(&profile->caveats,
+                   (struct warning){warning.code, profile_string(profile, warning.message)});
+    else if (strcmp(warning.message, last->message) < 0)
+        last->message = profile_string(profile, warning.message);
+}
+
 void profile_add_origin(struct profile *profile, const char *name, const char *format)
 {
     if (profile->origins.count < MAX_ORIGINS) {
@@ -323,6 +369,7 @@ void profile_add_origin(struct profile *profile, const char *name, const char *f
 void profile_rewrite_stacks(struct profile *profile, stack_rewriter *rewrite, void *context)
 {
     AUTO(samples_deinit) struct samples old = profile->samples;
+    AUTO_FREE uint32_t *rows = ids_create(old.rows.count);
     AUTO_FREE id_array stack = {0};
     profile->samples = (struct samples){.metric_count = old.metric_count};
     for (size_t row = 0; row < old.rows.count; row++) {
@@ -330,7 +377,8 @@ void profile_rewrite_stacks(struct profile *profile, stack_rewriter *rewrite, vo
         array_resize(&stack, recorded.count);
         memcpy(stack.items, recorded.items, recorded.count * sizeof *stack.items);
         rewrite(context, old.rows.items[row].labels, &stack);
-        profile_add_sample(profile, IDS_OF(&stack), old.rows.items[row].labels,
-                           samples_values(&old, row));
+        rows[row] = profile_add_sample(profile, IDS_OF(&stack), old.rows.items[row].labels,
+                                       samples_values(&old, row));
     }
+    timeline_move_rows(&profile->timeline, rows);
 }

@@ -45,11 +45,15 @@ uint32_t profile_add_label_set(struct profile *profile, uint32_t *labels, size_t
 /* `stack` is leaf first; an empty one becomes "[no stack]". There is one value per metric. */
 uint32_t profile_add_sample(struct profile *profile, struct ids stack, uint32_t labels,
                             const double *values);
+/* The location of a frame that stands for no code, such as TRUNCATED_MARK. */
+uint32_t profile_add_mark(struct profile *profile, const char *name);
 /* `costs` has one value per metric for EVIDENCE_COSTED_ARCS, and is NULL otherwise. */
 void profile_add_arc(struct profile *profile, struct arc arc, const double *costs);
 /* Copies the histogram, or adds it to one of the same shape. */
 void profile_add_histogram(struct profile *profile, const struct histogram *histogram);
 void profile_add_comment(struct profile *profile, const char *comment);
+/* Keeps a warning with the profile, if it is of a kind that is saved. */
+void profile_add_caveat(struct profile *profile, struct warning warning);
 void profile_add_origin(struct profile *profile, const char *name, const char *format);
 
 /* Replaces each sample's stack by what `rewrite` leaves in `stack`, and adds up equal results. */

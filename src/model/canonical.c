@@ -135,6 +135,12 @@ static int by_comment(const void *context, uint32_t a, uint32_t b)
     return strcmp(comments[a], comments[b]);
 }
 
+static int by_caveat(const void *left, const void *right)
+{
+    const struct warning *a = left, *b = right;
+    return a->code != b->code ? COMPARE(a->code, b->code) : strcmp(a->message, b->message);
+}
+
 static void ranks_init(struct ranks *ranks, const struct profile *profile)
 {
     *ranks = (struct ranks){.profile = profile};
@@ -163,6 +169,8 @@ static void copy_heading(struct profile *copy, const struct ranks *ranks)
         sorted_ids(profile->comments.count, by_comment, profile->comments.items);
     for (size_t i = 0; i < profile->comments.count; i++)
         copy->comments.items[i] = profile_string(copy, profile->comments.items[comments[i]]);
+    if (copy->caveats.count)
+        qsort(copy->caveats.items, copy->caveats.count, sizeof(struct warning), by_caveat);
     AUTO_FREE uint32_t *modules = sorted_ids(profile->modules.count, by_module, ranks);
     for (size_t i = 0; i < profile->modules.count; i++)
         profile_copy_module(copy, profile->modules.items[modules[i]]);
@@ -171,26 +179,23 @@ static void copy_heading(struct profile *copy, const struct ranks *ranks)
         profile_copy_label(copy, profile->labels.items[labels[i]]);
 }
 
-static bool is_all_zero(const double *values, size_t count)
-{
-    while (count && values[count - 1] == 0)
-        count--;
-    return !count;
-}
-
 static void copy_samples(struct translation *ids, const struct ranks *ranks)
 {
     const struct samples *samples = &ids->from->samples;
     AUTO_FREE uint32_t *rows = sorted_ids(samples->rows.count, by_sample, ranks);
+    AUTO_FREE uint32_t *copies = ids_create(samples->rows.count);
     AUTO_FREE id_array stack = {0};
     for (const uint32_t *row = rows; row < rows + samples->rows.count; row++) {
-        if (is_all_zero(samples_values(samples, *row), samples->metric_count))
+        if (samples_row_is_empty(samples, *row))
             continue;
         translate_stack(ids, samples_stack(samples, *row), &stack);
-        profile_add_sample(ids->into, IDS_OF(&stack),
-                           translate_labels(ids, samples->rows.items[*row].labels),
-                           samples_values(samples, *row));
+        copies[*row] = profile_add_sample(ids->into, IDS_OF(&stack),
+                                          translate_labels(ids, samples->rows.items[*row].labels),
+                                          samples_values(samples, *row));
     }
+    translate_events(ids, copies, 1);
+    timeline_settle(&ids->into->timeline);
+    timeline_sort(&ids->into->timeline);
 }
 
 static void copy_arcs(struct translation *ids, const struct ranks *ranks)

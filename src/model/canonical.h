@@ -9,5 +9,6 @@
 /*
  * A copy without unused rows, all-zero samples, histograms and blocks. Addresses are inside the
  * instruction meant. Samples are sorted from the leaf up, so those of one function are together.
+ * Events are in the order of time, which counts from the start of what they cover.
  */
 NEVER_NULL struct profile *profile_canonical(const struct profile *profile);

@@ -115,6 +115,8 @@ static void merge_description(struct profile *into, const struct profile *from)
         into->drop_frames = into->keep_frames = NULL;
     array_each (comment, &from->comments)
         merge_comment(into, *comment);
+    array_each (caveat, &from->caveats)
+        profile_add_caveat(into, *caveat);
     array_each (origin, &from->origins)
         profile_add_origin(into, origin->name, origin->format);
     into->origin_count += from->origin_count - from->origins.count;
@@ -126,16 +128,40 @@ static void scale_values(double *values, const double *recorded, struct ids colu
         values[i] = recorded[columns.items[i]] * factor;
 }
 
-static void merge_samples(struct translation *ids, struct ids columns, double factor)
+static bool lacks_times(const struct profile *profile)
+{
+    return profile->samples.rows.count && !profile->timeline.events.count;
+}
+
+/* Thinning would depend on the order of the inputs, so a sum with too many events keeps none. */
+static bool can_keep_times(const struct profile *into, const struct profile *from)
+{
+    size_t ours = into->timeline.events.count, theirs = from->timeline.events.count;
+    return !lacks_times(into) && !lacks_times(from) && (!ours || ours + theirs <= MAX_EVENTS);
+}
+
+static void merge_samples(struct translation *ids, struct ids columns, double factor,
+                          struct warnings *warnings)
 {
     const struct samples *samples = &ids->from->samples;
+    struct timeline *timeline = &ids->into->timeline;
+    bool keeps_times = can_keep_times(ids->into, ids->from) && fabs(factor) == 1;
     AUTO_FREE id_array stack = {0};
+    AUTO_FREE uint32_t *rows = allocate(samples->rows.count, sizeof *rows);
     double values[MAX_METRICS];
     for (size_t row = 0; row < samples->rows.count; row++) {
         translate_stack(ids, samples_stack(samples, row), &stack);
         scale_values(values, samples_values(samples, row), columns, factor);
-        profile_add_sample(ids->into, IDS_OF(&stack),
-                           translate_labels(ids, samples->rows.items[row].labels), values);
+        rows[row] =
+            profile_add_sample(ids->into, IDS_OF(&stack),
+                               translate_labels(ids, samples->rows.items[row].labels), values);
+    }
+    if (keeps_times) {
+        translate_events(ids, rows, factor);
+    } else if (timeline->events.count || ids->from->timeline.events.count) {
+        timeline->events.count = 0;
+        warnings_note(warnings, "the sum keeps no times: an input has none, or together they have "
+                                "over eight million events");
     }
 }
 
@@ -183,11 +209,18 @@ struct error *profile_merge(struct profile *into, const struct profile *from, do
 
     AUTO(translation_deinit) struct translation ids;
     translation_init(&ids, into, from);
-    merge_samples(&ids, IDS_OF(&columns), factor);
+    merge_samples(&ids, IDS_OF(&columns), factor, warnings);
     merge_arcs(&ids, IDS_OF(&columns), factor);
     if (factor == 1)
         merge_counters(&ids);
     return NULL;
+}
+
+struct profile *profile_copy(const struct profile *profile)
+{
+    struct profile *copy = profile_create();
+    error_destroy(profile_merge(copy, profile, 1, NULL)); /* cannot fail: it is empty */
+    return copy;
 }
 
 static void join_arcs(struct profile *profile)

@@ -18,6 +18,8 @@ void profile_destroy(struct profile *profile)
     free(profile->histograms.items);
     free(profile->metrics.items);
     free(profile->comments.items);
+    free(profile->caveats.items);
+    free(profile->timeline.events.items);
     free(profile->origins.items);
     free(profile->modules.items);
     free(profile->locations.items);

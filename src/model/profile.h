@@ -12,8 +12,10 @@
 #pragma once
 
 #include "base/containers/string_pool.h"
+#include "base/warnings.h"
 #include "model/histogram.h"
 #include "model/samples.h"
+#include "model/timeline.h"
 
 /* How a profile knows who called whom. */
 enum evidence {
@@ -90,6 +92,11 @@ struct location {
     uint32_t first_frame, frame_count; /* innermost inlined call first; none until named */
 };
 
+/* The root of a stack whose outer end was lost; and leaves for CPU time without a stack. */
+#define TRUNCATED_MARK "[truncated]"
+#define KERNEL_MARK "[kernel]"
+#define UNSAMPLED_MARK "[unsampled]"
+
 /* One level of inlining at one location. */
 struct frame {
     uint32_t function;
@@ -164,7 +171,8 @@ struct profile {
     string_array comments;        /* at most MAX_COMMENTS */
     ARRAY(struct origin) origins; /* only the first MAX_ORIGINS */
     size_t origin_count;
-    uint64_t stored_size; /* of them all, in bytes; it sets the budget (base/budget.h) */
+    ARRAY(struct warning) caveats; /* the warnings about the data, which are saved with it */
+    uint64_t stored_size;          /* of them all, in bytes; it sets the budget (base/budget.h) */
 
     ARRAY(struct module) modules;
     ARRAY(struct location) locations;
@@ -174,6 +182,7 @@ struct profile {
     struct sequences label_sets; /* label ids, ascending */
 
     struct samples samples;
+    struct timeline timeline;
     ARRAY(struct arc) arcs; /* in the order recorded */
     double_array arc_costs; /* arcs x metrics, inclusive; only for EVIDENCE_COSTED_ARCS */
     ARRAY(struct histogram) histograms;

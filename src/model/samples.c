@@ -48,6 +48,14 @@ uint32_t samples_add(struct samples *samples, struct ids stack, uint32_t labels,
     return samples_add_row(samples, sample, values);
 }
 
+bool samples_row_is_empty(const struct samples *samples, size_t row)
+{
+    for (size_t metric = 0; metric < samples->metric_count; metric++)
+        if (samples_values(samples, row)[metric] != 0)
+            return false;
+    return true;
+}
+
 double *samples_by_stack(const struct samples *samples, uint32_t metric)
 {
     double *sums = allocate_zeroed(sequences_count(&samples->stacks), sizeof *sums);

@@ -47,6 +47,7 @@ static inline const double *samples_values(const struct samples *samples, size_t
     return samples->values.items + row * samples->metric_count;
 }
 
+bool samples_row_is_empty(const struct samples *samples, size_t row);
 /* Each stack's sum over its label sets; the caller frees it. */
 NEVER_NULL double *samples_by_stack(const struct samples *samples, uint32_t metric);
 double samples_total(const struct samples *samples, uint32_t metric);

@@ -22,6 +22,9 @@ void profile_copy_heading(struct profile *into, const struct profile *from)
     into->keep_frames = profile_string(into, from->keep_frames);
     array_each (comment, &from->comments)
         profile_add_comment(into, *comment);
+    array_each (caveat, &from->caveats)
+        profile_add_caveat(into, *caveat);
+    into->timeline.is_cut = from->timeline.is_cut;
     array_each (origin, &from->origins)
         profile_add_origin(into, origin->name, origin->format);
     into->origin_count = from->origin_count;
@@ -202,4 +205,24 @@ uint32_t translate_new_location(struct translation *ids, uint32_t location)
     for (uint32_t i = 0; i < original->frame_count; i++)
         push_frame(ids, original->first_frame + i);
     return ids->locations[location] = copy_location(ids, location);
+}
+
+void translate_events(const struct translation *ids, const uint32_t *rows, double sign)
+{
+    const struct timeline *from = &ids->from->timeline;
+    struct timeline *into = &ids->into->timeline;
+    uint32_t metrics[MAX_METRICS];
+    for (size_t id = 0; id < ids->from->metrics.count; id++)
+        metrics[id] = profile_find_metric(ids->into, ids->from->metrics.items[id].name);
+    array_each (event, &from->events) {
+        struct event copy = *event;
+        copy.row = rows[event->row];
+        copy.metric = metrics[event->metric];
+        copy.weight *= (float)sign;
+        if (copy.row != NO_ID && metrics[event->metric] != NO_ID)
+            array_push(&into->events, copy);
+    }
+    into->begin = from->begin;
+    into->end = MAX(into->end, from->end);
+    into->is_thinned |= from->is_thinned;
 }

@@ -40,6 +40,9 @@ uint32_t translate_labels(struct translation *ids, uint32_t label_set);
 uint32_t translate_frames(struct translation *ids, uint32_t location, struct ids frames);
 uint32_t translate_new_location(struct translation *ids, uint32_t location);
 
+/* Copies the events, times 1 or -1. `rows` says where each sample went, or has NO_ID. */
+void translate_events(const struct translation *ids, const uint32_t *rows, double sign);
+
 static inline uint32_t translate_module(const struct translation *ids, uint32_t module)
 {
     return module == NO_ID ? NO_ID : ids->modules[module];

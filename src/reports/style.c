@@ -105,6 +105,10 @@ static void add_amounts(struct buffer *out, const struct report *report)
 void style_heading(struct buffer *out, const struct report *report)
 {
     style_title(out, report);
+    const struct timeline *timeline = &report->slice->profile->timeline;
+    if (timeline->is_cut && timeline->end > timeline->begin)
+        buffer_printf(out, " · %g..%g s", (double)timeline->begin / 1e9,
+                      (double)timeline->end / 1e9);
     add_amounts(out, report);
     if (report->slice->basis == BASIS_ESTIMATED)
         buffer_puts(out, " · totals estimated");
@@ -113,7 +117,8 @@ void style_heading(struct buffer *out, const struct report *report)
 
 const char *granularity_name(enum granularity granularity)
 {
-    static const char *const names[] = {"function", "line", "file", "module", "address"};
+    static const char *const names[] = {"function", "line",   "file", "module",
+                                        "address",  "thread", "pool", "process"};
     return names[granularity];
 }
 

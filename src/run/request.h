@@ -11,9 +11,10 @@ struct request {
     string_array versus; /* the inputs after --vs */
     struct load_options load;
     struct view_options view;
-    const char *metric; /* NULL for the profile's default */
-    bool needs_stacks;
+    const char *metric;               /* NULL for the profile's default */
+    bool needs_stacks, lists_threads; /* as in struct command */
     const char *label_roots;
+    const char *time; /* A..B */
     struct report_options report;
     void *settings; /* the command's own options; owned */
     const char *output;

@@ -1,7 +1,9 @@
 #include "run/run.h"
 
 #include "analysis/view/label_roots.h"
+#include "analysis/view/thread_frames.h"
 #include "base/escape.h"
+#include "model/merge.h"
 #include "sources/output.h"
 
 void kept_view_deinit(struct kept_view *kept)
@@ -16,14 +18,14 @@ void kept_view_deinit(struct kept_view *kept)
 static char *view_key(const struct request *request)
 {
     const struct view_options *options = &request->view;
-    const char *patterns[] = {request->label_roots, options->focus, options->ignore,
-                              options->hide,        options->show,  options->show_from,
-                              options->prune_from};
+    const char *patterns[] = {request->time,      request->label_roots, options->focus,
+                              options->ignore,    options->hide,        options->show,
+                              options->show_from, options->prune_from};
     const string_array lists[] = {
         {patterns, COUNT_OF(patterns)}, options->label_focus, options->label_ignore};
     struct buffer key = {0};
-    buffer_printf(&key, "%d %d %d %d", options->granularity, options->no_inlines,
-                  options->keep_clones, options->blame_user_code);
+    buffer_printf(&key, "%d %d %d %d %d", options->granularity, request->lists_threads,
+                  options->no_inlines, options->keep_clones, options->blame_user_code);
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         buffer_putc(&key, ';');
         array_each (string, &lists[i])
@@ -32,22 +34,47 @@ static char *view_key(const struct request *request)
     return buffer_release(&key);
 }
 
+static struct error *make_view(struct kept_view *kept, const struct request *request,
+                               const struct profile *profile, const struct view_options *options)
+{
+    enum granularity by = request->view.granularity;
+    bool needs_cut = request->time && !profile->timeline.is_cut;
+    if (!needs_cut && !request->label_roots && !is_by_thread(by))
+        return view_init(&kept->view, profile, options);
+    if (request->label_roots && profile->evidence != EVIDENCE_STACKS)
+        return error_usage("--label-root needs a profile with stacks and labels");
+    kept->derived = profile_copy(profile);
+    struct time_range range;
+    TRY(time_range_parse(request->time, &range));
+    if (needs_cut)
+        TRY(profile_cut(kept->derived, range));
+    if (request->label_roots)
+        add_label_roots(kept->derived, request->label_roots);
+    if (!is_by_thread(by))
+        return view_init(&kept->view, kept->derived, options);
+    /* No thread has the same id in two runs. */
+    bool shows_ids = !request->versus.count && !request->load.bases.count;
+    uint32_t *frames = NULL;
+    TRY(add_thread_frames(kept->derived, by, shows_ids, &frames));
+    struct error *error = view_init(&kept->view, kept->derived, options);
+    kept->view.thread_frames = frames;
+    return error;
+}
+
 static struct error *keep_view(struct kept_view *kept, const struct request *request,
                                const struct profile *profile)
 {
     struct view_options options = request->view;
     options.jobs = request->load.jobs;
+    if (is_by_thread(options.granularity) && !request->lists_threads)
+        options.granularity = BY_FUNCTION;
     AUTO_FREE char *key = view_key(request);
     if (kept->key && strcmp(kept->key, key) == 0) {
         kept->view.options = options; /* the strings were the last request's */
         return NULL;
     }
     kept_view_deinit(kept);
-    if (request->label_roots && profile->evidence != EVIDENCE_STACKS)
-        return error_usage("--label-root needs a profile with stacks and labels");
-    if (request->label_roots)
-        profile = kept->derived = profile_with_label_roots(profile, request->label_roots);
-    TRY(view_init(&kept->view, profile, &options));
+    TRY(make_view(kept, request, profile, &options));
     kept->key = string_copy(key);
     return NULL;
 }
@@ -60,10 +87,10 @@ struct error *prepare(const struct request *request, const struct profile *profi
                    &request->load.symbols, warnings},
     };
     struct slice_options options = {.needs_stacks = request->needs_stacks, .warnings = warnings};
-    TRY(choose_metric(profile, request->metric, &options.metric));
     struct kept_view *kept =
         request->kept && profile == loaded->profile ? request->kept : &prepared->own;
     TRY(keep_view(kept, request, profile));
+    TRY(choose_metric(kept->view.profile, request->metric, &options.metric));
     slice_init(&prepared->slice, &kept->view, options);
     return NULL;
 }

@@ -7,7 +7,7 @@
 /* A view with the profile that it needed made. A shell keeps one until the options change. */
 struct kept_view {
     char *key;               /* the options that it was made for; NULL if there is none */
-    struct profile *derived; /* the profile with labels as roots, if that was asked for */
+    struct profile *derived; /* for a time range, labels as roots, or threads as frames */
     struct view view;
 };
 

@@ -1,7 +1,7 @@
 #include "analysis/view/label_roots.h"
 
 #include "base/buffer.h"
-#include "model/merge.h"
+#include "model/builder.h"
 #include "model/units.h"
 
 struct root_adder {
@@ -23,9 +23,7 @@ static uint32_t root_location(struct profile *profile, uint32_t set, struct text
     }
     if (!name.size)
         buffer_printf(&name, "[no %.*s]", TEXT_ARGS(key));
-    struct function function = {.name = profile_string(profile, buffer_string(&name))};
-    return profile_add_frame_location(
-        profile, (struct frame){.function = profile_add_function(profile, function)});
+    return profile_add_mark(profile, buffer_string(&name));
 }
 
 static void add_roots(void *context, uint32_t labels, id_array *stack)
@@ -39,14 +37,12 @@ static void add_roots(void *context, uint32_t labels, id_array *stack)
     }
 }
 
-struct profile *profile_with_label_roots(const struct profile *profile, const char *keys)
+void add_label_roots(struct profile *profile, const char *keys)
 {
-    struct root_adder adder = {.profile = profile_create()};
-    error_destroy(profile_merge(adder.profile, profile, 1, NULL)); /* cannot fail: it is empty */
+    struct root_adder adder = {.profile = profile};
     for (struct text rest = text_of(keys); rest.length;)
         array_push(&adder.keys, text_take_until(&rest, ','));
     profile_rewrite_stacks(adder.profile, add_roots, &adder);
     free(adder.keys.items);
     map_deinit(&adder.roots);
-    return adder.profile;
 }

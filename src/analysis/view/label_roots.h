@@ -1,8 +1,7 @@
-/* Shows labels as the outermost frames, so that a tree splits by thread or tenant. */
+/* --label-root: labels as the outermost frames of their samples. */
 #pragma once
 
 #include "model/profile.h"
 
-/* A copy of a profile with stacks, under one `key=value` root per comma-separated key. */
-NEVER_NULL struct profile *profile_with_label_roots(const struct profile *profile,
-                                                    const char *keys);
+/* `keys` is a list with commas. Its first becomes the root, as a frame named KEY=VALUE. */
+void add_label_roots(struct profile *profile, const char *keys);

@@ -52,17 +52,18 @@ static struct node_key key_of(const struct profile *profile, const struct view_o
     const char *file = frame_file(profile, frame);
     uint32_t function = frame_function(profile, id, options->keep_clones);
     switch (options->granularity) {
-    case BY_FUNCTION:
-        return (struct node_key){.function = function};
+
     case BY_FILE:
         return (struct node_key){.text = file ? file : module_of(profile, frame), .line = !file};
     case BY_MODULE:
         return (struct node_key){.text = module_of(profile, frame)};
     case BY_LINE:
         return (struct node_key){file, 0, function, frame->line};
-    default:
+    case BY_ADDRESS:
         return (struct node_key){file, address_of(&profile->locations.items[frame->location]),
                                  function, frame->line};
+    default: /* a thread's frame is a function of its own */
+        return (struct node_key){.function = function};
     }
 }
 

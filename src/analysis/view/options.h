@@ -3,7 +3,22 @@
 
 #include "base/containers/array.h"
 
-enum granularity { BY_FUNCTION, BY_LINE, BY_FILE, BY_MODULE, BY_ADDRESS };
+enum granularity {
+    BY_FUNCTION,
+    BY_LINE,
+    BY_FILE,
+    BY_MODULE,
+    BY_ADDRESS,
+    BY_THREAD,
+    BY_POOL,
+    BY_PROCESS
+};
+
+/* A pool is the threads whose names differ only in a number. */
+static inline bool is_by_thread(enum granularity granularity)
+{
+    return granularity >= BY_THREAD;
+}
 
 /* Zero is the default throughout. Patterns match a function's name, its file or its module. */
 struct view_options {

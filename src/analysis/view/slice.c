@@ -109,9 +109,15 @@ void slice_deinit(struct slice *slice)
 
 bool slice_stack(const struct slice *slice, size_t row, id_array *frames)
 {
+    const struct view *view = slice->view;
+    uint32_t labels = slice->samples->rows.items[row].labels;
     frames->count = 0;
-    if (!slice->labels_pass || slice->labels_pass[slice->samples->rows.items[row].labels])
-        view_stack_frames(slice->view, samples_stack(slice->samples, row), frames);
+    if (!slice->labels_pass || slice->labels_pass[labels])
+        view_stack_frames(view, samples_stack(slice->samples, row), frames);
+    if (view->thread_frames && frames->count) {
+        frames->count = is_by_thread(view->options.granularity) ? 0 : frames->count;
+        array_push(frames, view->thread_frames[labels]);
+    }
     return frames->count > 0;
 }
 

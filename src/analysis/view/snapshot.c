@@ -32,15 +32,17 @@ static struct profile *copy_stacks(const struct slice *slice)
     AUTO(translation_deinit) struct translation ids;
     translation_init(&ids, copy, slice->profile);
     AUTO_FREE id_array frames = {0};
+    AUTO_FREE uint32_t *rows = ids_create(slice->samples->rows.count);
     AUTO_FREE id_array stack = {0};
     for (size_t row = 0; row < slice->samples->rows.count; row++) {
         if (!slice_stack(slice, row, &frames))
             continue;
         regroup(&ids, &frames, &stack);
-        profile_add_sample(copy, IDS_OF(&stack),
-                           translate_labels(&ids, slice->samples->rows.items[row].labels),
-                           samples_values(slice->samples, row));
+        rows[row] = profile_add_sample(
+            copy, IDS_OF(&stack), translate_labels(&ids, slice->samples->rows.items[row].labels),
+            samples_values(slice->samples, row));
     }
+    translate_events(&ids, rows, 1);
     return profile_canonical(copy);
 }
 

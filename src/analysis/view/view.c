@@ -33,6 +33,7 @@ void view_deinit(struct view *view)
     free(view->spans);
     free(view->frame_marks);
     free(view->labels_pass);
+    free(view->thread_frames);
     *view = (struct view){0};
 }
 

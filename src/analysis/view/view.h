@@ -22,6 +22,7 @@ struct view {
     struct frame_span *spans; /* by location */
     uint8_t *frame_marks;     /* NULL without filters on frames */
     bool *labels_pass;        /* by label set; NULL without filters on labels */
+    uint32_t *thread_frames;  /* by label set, for --by thread (thread_frames.h); else NULL */
 };
 
 /* It needs view_deinit() even after an error; so does a zeroed one. */

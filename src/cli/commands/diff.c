@@ -95,6 +95,7 @@ const struct command diff_command = {
     .examples = "hotarc diff before.heap --vs after.heap\n"
                 "hotarc diff old/prog old/gmon.out --vs new/prog new/gmon.out\n"
                 "hotarc diff old.*.pb.gz --vs new.*.pb.gz --fail-over 2% --format markdown\n",
+    .lists_threads = true,
     .groups = {&side_options, &gate_options, PROFILE_GROUPS},
     .settings_size = sizeof(struct diff_settings),
     .default_settings = &(const struct diff_settings){.fail_over = -1},

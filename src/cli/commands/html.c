@@ -80,6 +80,7 @@ const struct command html_command = {
     .examples = "hotarc html cpu.prof -o report.html --open\n"
                 "hotarc html old.*.pb.gz --vs new.*.pb.gz -o change.html\n"
                 "hotarc html --trend app.*.heap -o growth.html\n",
+    .uses_times = true,
     .groups = {&page_options, &comparison_options, PROFILE_GROUPS},
     .settings_size = sizeof(struct html_settings),
     .needs_stacks = true,

@@ -10,6 +10,7 @@ const struct command info_command = {
                    "It writes text or JSON.\n",
     .examples = "hotarc info cpu.prof\n"
                 "hotarc info app.heap --sysroot ./rootfs --format json\n",
+    .uses_times = true,
     .groups = {TABLE_GROUPS},
     .report = report_info,
 };

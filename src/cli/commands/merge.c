@@ -20,7 +20,8 @@ static bool changes_stacks(const struct request *request)
     const struct view_options *view = &request->view;
     return view->focus || view->ignore || view->hide || view->show || view->show_from ||
            view->prune_from || view->label_focus.count || view->label_ignore.count ||
-           view->blame_user_code || request->label_roots || request->load.bases.count;
+           view->blame_user_code || request->label_roots || request->time ||
+           request->load.bases.count;
 }
 
 static const struct writer *writer_of(const struct request *request)
@@ -93,6 +94,7 @@ const struct command merge_command = {
     .examples = "hotarc merge --files-from hosts.txt --keep-going -o fleet.pb.gz\n"
                 "hotarc convert ./prog gmon.out -o callgrind.out\n"
                 "hotarc convert perf.data --to folded | flamegraph.pl > perf.svg\n",
+    .uses_times = true,
     .groups = {&merge_options, PROFILE_GROUPS},
     .settings_size = sizeof(struct merge_settings),
     .may_replace_profile = true,

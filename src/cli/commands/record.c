@@ -232,6 +232,7 @@ const struct command record_command = {
     .examples = "hotarc record -- ./prog input.txt\n"
                 "hotarc record --heap -o server.pb.gz -- ./server\n"
                 "hotarc record --runs 10 -o old.pb.gz -- ./bench\n",
+    .uses_times = true,
     .groups = {&collector_options, &run_options, &result_options},
     .settings_size = sizeof(struct record_settings),
     .default_settings = &(const struct record_settings){.runs = 1},

@@ -40,6 +40,7 @@ static struct error *run_shell(struct request *request, struct outcome *outcome)
     if (reads_standard_input(request))
         return error_usage(
             "the shell reads commands from standard input, so its inputs must be files");
+    request->load.read.range = (struct time_range){0}; /* each command cuts its own */
     AUTO(loaded_deinit) struct loaded loaded = {0};
     TRY(load(&request->inputs, &request->load, &outcome->warnings, &loaded));
     TRY(greet(request, &loaded, &outcome->warnings));
@@ -60,6 +61,7 @@ const struct command shell_command = {
                    "Options given here last until they are changed. `help` explains the rest.\n",
     .examples = "hotarc shell ./prog cpu.prof\n"
                 "printf 'by=line\\ntop 5\\nflame >cpu.svg\\n' | hotarc shell perf.data\n",
+    .uses_times = true,
     .groups = {TABLE_GROUPS},
     .run = run_shell,
 };

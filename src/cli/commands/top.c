@@ -17,6 +17,7 @@ const struct command top_command = {
     .examples = "hotarc top ./prog gmon.out\n"
                 "hotarc top cpu.prof --by line --focus parse\n"
                 "hotarc top app.heap --metric alloc_space --format json\n",
+    .lists_threads = true,
     .groups = {&own_group, TABLE_GROUPS},
     .settings_size = sizeof(struct top_settings),
     .report = report_top,

@@ -43,6 +43,7 @@ const struct command trend_command = {
     .examples = "hotarc trend jeprof.4242.*.heap\n"
                 "hotarc record --heap -- ./server; hotarc trend hotarc.dumps\n"
                 "hotarc trend app.*.heap --blame-user-code --by line\n",
+    .lists_threads = true,
     .groups = {TABLE_GROUPS},
     .run = run_trend,
 };

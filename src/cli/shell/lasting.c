@@ -84,6 +84,10 @@ static struct error *check(const struct lasting *lasting, const struct command *
     request_init(&request);
     command_begin(command, &request);
     TRY(apply(entry, command, &request));
+    struct time_range range;
+    TRY(time_range_parse(request.time, &range));
+    if (request.time)
+        TRY(profile_require_times(lasting->profile));
     uint32_t metric;
     TRY(choose_metric(lasting->profile, request.metric, &metric));
     AUTO(view_deinit) struct view view = {0};

@@ -25,7 +25,7 @@ struct perf_reader {
     unwound_frames unwound;
 
     double lost_records, lost_samples; /* as the file claims, so that 64 bits may not hold them */
-    uint64_t samples, strays, not_unwound, cut_stacks, broken_chains;
+    uint64_t samples, strays, not_unwound, broken_chains;
 };
 
 static void reader_deinit(struct perf_reader *reader)
@@ -137,9 +137,11 @@ static void push_unwound(struct perf_reader *reader, const struct perf_event *ev
     }
     if (!reader->unwinding)
         reader->unwinding = unwinder->begin(unwinder, reader->profile);
-    reader->cut_stacks += !unwinder->unwind(reader->unwinding, &snapshot, &reader->unwound);
+    bool is_whole = unwinder->unwind(reader->unwinding, &snapshot, &reader->unwound);
     array_each (frame, &reader->unwound)
         push_address(reader, process, frame->address, frame->role);
+    if (!is_whole)
+        array_push(&reader->stack, profile_add_mark(reader->profile, TRUNCATED_MARK));
 }
 
 static struct error *add_sample(struct perf_reader *reader, uint32_t event, uint32_t labels,
@@ -251,12 +253,6 @@ static void warn_of_losses(const struct perf_reader *reader)
             " stacks end at an address that is not code, so callers and totals cannot be trusted; "
             "build with -fno-omit-frame-pointer, or record with --call-graph dwarf",
             input->name, reader->broken_chains, reader->samples);
-    if (reader->cut_stacks > reader->samples / 20)
-        warnings_note(input->warnings,
-                      "%s: %" PRIu64 " of %" PRIu64
-                      " stacks go on beyond the part that perf copied, so outer callers' "
-                      "totals are too low; record with --call-graph dwarf,32768",
-                      input->name, reader->cut_stacks, reader->samples);
 }
 
 static bool recognize_perf_data(const struct input *input)

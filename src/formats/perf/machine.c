@@ -1,8 +1,8 @@
 #include "formats/perf/machine.h"
 
 #include "base/files.h"
-#include "formats/perf/metrics.h"
 #include "model/runtime_modules.h"
+#include "model/threads.h"
 
 enum { MISC_DATA = 0x2000, MISC_EXEC = 0x2000, MISC_BUILD_ID = 0x4000 };
 
@@ -68,7 +68,7 @@ uint32_t machine_labels(struct machine *machine, int32_t pid, int32_t tid)
     struct perf_thread *thread = thread_of(machine, tid);
     if (thread->labels == NO_ID || thread->labelled_process != process ||
         thread->labelled_pid != pid) {
-        thread->labels = perf_thread_labels(machine->profile, process, pid, thread->name, tid);
+        thread->labels = profile_add_thread(machine->profile, process, pid, thread->name, tid);
         thread->labelled_process = process;
         thread->labelled_pid = pid;
     }

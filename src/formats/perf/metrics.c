@@ -1,7 +1,5 @@
 #include "formats/perf/metrics.h"
 
-#include <inttypes.h>
-
 #include "model/units.h"
 
 static bool is_taken(const struct profile *profile, struct text name)
@@ -72,25 +70,4 @@ void perf_warn_lost(const struct input *input, double lost, double kept)
                      "%s: perf lost %.0f samples (%.1f%%), so busy moments are undercounted; "
                      "record with a lower -F or a larger -m",
                      input->name, lost, 100 * lost / (lost + kept));
-}
-
-static void add_label(struct profile *profile, id_array *labels, const char *key, const char *text)
-{
-    if (!text)
-        return;
-    struct label label = {.key = profile_string(profile, key), .text = text};
-    array_push(labels, profile_add_label(profile, label));
-}
-
-uint32_t perf_thread_labels(struct profile *profile, const char *process, int64_t pid,
-                            const char *thread, int64_t tid)
-{
-    AUTO_FREE id_array labels = {0};
-    AUTO_FREE char *pid_text = pid >= 0 ? string_format("%" PRId64, pid) : NULL;
-    AUTO_FREE char *tid_text = tid >= 0 ? string_format("%" PRId64, tid) : NULL;
-    add_label(profile, &labels, "process", process);
-    add_label(profile, &labels, "pid", profile_string(profile, pid_text));
-    add_label(profile, &labels, "thread", thread);
-    add_label(profile, &labels, "tid", profile_string(profile, tid_text));
-    return profile_add_label_set(profile, labels.items, labels.count);
 }

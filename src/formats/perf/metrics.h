@@ -1,4 +1,4 @@
-/* What perf.data and perf script share: events as metrics, and threads as labels. */
+/* What perf.data and perf script share: events as metrics. */
 #pragma once
 
 #include "formats/format.h"
@@ -17,7 +17,3 @@ void perf_prefer_cpu_event(struct profile *profile, struct text first_event);
 void perf_add_sample(struct profile *profile, struct perf_columns columns, struct ids stack,
                      uint32_t labels, uint64_t period);
 void perf_warn_lost(const struct input *input, double lost, double kept);
-
-/* Names are the profile's own strings. They are NULL, and ids negative, where unknown. */
-uint32_t perf_thread_labels(struct profile *profile, const char *process, int64_t pid,
-                            const char *thread, int64_t tid);

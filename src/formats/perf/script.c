@@ -5,6 +5,7 @@
 #include "formats/named.h"
 #include "formats/perf/metrics.h"
 #include "formats/perf/script_line.h"
+#include "model/threads.h"
 
 struct pending_frame {
     struct script_frame parsed;
@@ -89,7 +90,7 @@ static uint32_t thread_labels(struct script_reader *reader)
     uint32_t id = string_pool_id(&reader->threads, text_of(key));
     if (id == reader->labels_of_thread.count)
         array_push(&reader->labels_of_thread,
-                   perf_thread_labels(reader->profile, NULL, heading->pid,
+                   profile_add_thread(reader->profile, NULL, heading->pid,
                                       profile_text(reader->profile, heading->command),
                                       heading->tid));
     return reader->labels_of_thread.items[id];

@@ -1,5 +1,6 @@
 /* profile.proto, the format of Go's pprof: its heading and samples. */
 #include "formats/named.h"
+#include "formats/proto/events.h"
 #include "formats/proto/tables.h"
 #include "model/sample_feed.h"
 #include "model/units.h"
@@ -7,12 +8,13 @@
 struct proto_reader {
     struct proto_tables tables;
     struct scalars heading;
-    struct message period_type;
-    message_array sample_types;
+    struct message period_type, timeline;
+    message_array sample_types, caveats;
     u64_array comments;
     size_t sample_count;
     double scales[MAX_METRICS];
     struct sample_feed feed;
+    id_array rows; /* of each sample, if there is a timeline */
 
     /* The sample being read. */
     u64_array locations, values;
@@ -25,6 +27,8 @@ static void reader_deinit(struct proto_reader *reader)
     proto_tables_deinit(&reader->tables);
     free(reader->sample_types.items);
     free(reader->comments.items);
+    free(reader->caveats.items);
+    free(reader->rows.items);
     free(reader->locations.items);
     free(reader->values.items);
     free(reader->stack.items);
@@ -77,6 +81,8 @@ static message_array *list_for(struct proto_reader *reader, uint32_t number)
     switch (number) {
     case PROTO_SAMPLE_TYPE:
         return &reader->sample_types;
+    case PROTO_CAVEAT:
+        return &reader->caveats;
     case PROTO_MAPPING:
         return &reader->tables.mapping_fields;
     case PROTO_LOCATION:
@@ -107,6 +113,8 @@ static struct error *survey(struct proto_reader *reader, const struct input *inp
             array_push(list, field.contents);
         else if (field.number == PROTO_SAMPLE)
             reader->sample_count++;
+        else if (field.number == PROTO_TIMELINE && !input->options.skips_times)
+            reader->timeline = field.contents;
         else if (field.number == PROTO_PERIOD_TYPE)
             reader->period_type = field.contents;
         else if (field.number == PROTO_COMMENT && !field_append_numbers(&field, &reader->comments))
@@ -153,12 +161,29 @@ static struct error *read_metrics(struct proto_reader *reader)
     return NULL;
 }
 
+static struct error *read_caveats(struct proto_reader *reader)
+{
+    struct proto_tables *tables = &reader->tables;
+    array_each (in, &reader->caveats) {
+        struct scalars fields;
+        TRY(proto_scalars(tables, *in, "a warning", &fields));
+        const char *name = proto_string(tables, scalar(&fields, CAVEAT_CODE));
+        const char *message = proto_string(tables, scalar(&fields, CAVEAT_MESSAGE));
+        for (enum warning_code code = NOTE + 1; name && message && code < WARNING_CODE_COUNT;
+             code++)
+            if (strcmp(name, warning_code_name(code)) == 0)
+                profile_add_caveat(tables->profile, (struct warning){code, message});
+    }
+    return NULL;
+}
+
 static struct error *read_heading(struct proto_reader *reader, struct message file)
 {
     struct proto_tables *tables = &reader->tables;
     struct profile *profile = tables->profile;
     const struct scalars *heading = &reader->heading;
     TRY(read_metrics(reader));
+    TRY(read_caveats(reader));
 
     struct scalars period_type;
     TRY(proto_scalars(tables, reader->period_type, "the period type", &period_type));
@@ -236,7 +261,11 @@ static struct error *read_sample(struct proto_reader *reader, struct message in)
     for (size_t i = 0; i < reader->values.count; i++)
         values[i] = (double)(int64_t)reader->values.items[i] * reader->scales[i];
     uint32_t labels = profile_add_label_set(profile, reader->labels.items, reader->labels.count);
-    sample_feed_add(&reader->feed, IDS_OF(&reader->stack), labels, values);
+    if (reader->timeline.next)
+        array_push(&reader->rows,
+                   profile_add_sample(profile, IDS_OF(&reader->stack), labels, values));
+    else
+        sample_feed_add(&reader->feed, IDS_OF(&reader->stack), labels, values);
     return NULL;
 }
 
@@ -254,7 +283,9 @@ static struct error *read_proto(const struct input *input, struct profile *profi
         if (field.number == PROTO_SAMPLE)
             TRY(read_sample(&reader, field.contents));
     sample_feed_finish(&reader.feed);
-    return NULL;
+    return reader.timeline.next
+               ? proto_read_events(&reader.tables, reader.timeline, IDS_OF(&reader.rows))
+               : NULL;
 }
 
 const struct format proto_format = {"pprof", "profile.proto, as Go's pprof writes", recognize_proto,

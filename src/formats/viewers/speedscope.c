@@ -81,20 +81,20 @@ static struct error *read_sampled(struct speedscope_reader *reader, const json_t
 }
 
 /* The stack that is open, as a node of the tree, and how long each node has been that. */
-struct timeline {
+struct evented_run {
     uint32_t top;
     double now;
     struct map children;
     double_array times;
 };
 
-static void timeline_deinit(struct timeline *timeline)
+static void timeline_deinit(struct evented_run *timeline)
 {
     map_deinit(&timeline->children);
     free(timeline->times.items);
 }
 
-static struct error *read_event(struct speedscope_reader *reader, struct timeline *timeline,
+static struct error *read_event(struct speedscope_reader *reader, struct evented_run *timeline,
                                 const json_t *event)
 {
     uint32_t location;
@@ -130,7 +130,7 @@ static struct error *read_evented(struct speedscope_reader *reader, const json_t
     const json_t *events = json_object_get(recorded, "events");
     if (!json_is_array(events))
         return error_create("expected a list of events");
-    AUTO(timeline_deinit) struct timeline timeline = {.top = NO_ID};
+    AUTO(timeline_deinit) struct evented_run timeline = {.top = NO_ID};
     array_resize(&reader->tree.nodes, 0);
     for (size_t i = 0; i < json_array_size(events); i++)
         TRY(error_prefix(read_event(reader, &timeline, json_array_get(events, i)), "event %zu", i));
