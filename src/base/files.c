@@ -24,6 +24,44 @@ char *path_join(const char *directory, const char *name)
     return string_format("%s%s%s", directory, has_slash ? "" : "/", name + strspn(name, "/"));
 }
 
+char *path_normalize(const char *path)
+{
+    struct buffer out = {0};
+    size_t fixed = path[0] == '/'; /* the start that ".." cannot remove */
+    buffer_add(&out, "/", fixed);
+    for (struct text rest = text_of(path); rest.length;) {
+        struct text part = text_take_until(&rest, '/');
+        if (!part.length || text_is(part, "."))
+            continue;
+        if (text_is(part, "..") && out.size > fixed) {
+            for (out.size--; out.size > fixed && out.data[out.size - 1] != '/';)
+                out.size--;
+            continue;
+        }
+        buffer_add(&out, part.data, part.length);
+        buffer_repeat(&out, '/', rest.length != 0);
+        fixed = text_is(part, "..") ? out.size : fixed;
+    }
+    buffer_puts(&out, out.size ? "" : path);
+    return buffer_release(&out);
+}
+
+char *path_plainest(const char *path)
+{
+    char *normal = path_normalize(path);
+    bool crosses_link = strstr(path, "/../") && !is_regular_file(normal) && is_regular_file(path);
+    char *real = crosses_link ? realpath(path, NULL) : NULL;
+    if (real)
+        free(normal);
+    return real ? real : normal;
+}
+
+bool path_is_within(const char *path, const char *folder)
+{
+    size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
+    return strncmp(path, folder, length) == 0 && (!path[length] || path[length] == '/');
+}
+
 bool is_regular_file(const char *path)
 {
     struct stat status;

@@ -8,6 +8,12 @@ const char *path_base(const char *path);
 /* The part before it, or "."; the caller frees it. */
 NEVER_NULL char *path_directory(const char *path);
 NEVER_NULL char *path_join(const char *directory, const char *name);
+/* Without "." and, as far as the text allows, "..". The caller frees it. */
+NEVER_NULL char *path_normalize(const char *path);
+/* The same, unless ".." follows a link and so leads elsewhere: then the real path. */
+NEVER_NULL char *path_plainest(const char *path);
+/* Whether `path` is `folder` or lies under it. Both are absolute and normal. */
+bool path_is_within(const char *path, const char *folder);
 
 bool is_regular_file(const char *path);
 /* Opens for reading. Refuses a FIFO or a device, which could hang us or have side effects. */

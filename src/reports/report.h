@@ -29,6 +29,7 @@ struct report {
     struct bindings *bindings;
     const struct symbol_options *symbols;
     struct warnings *warnings; /* those so far, which JSON repeats; the report may add more */
+    int output_fd;             /* what the buffer drains to, for asking who can read that */
 };
 
 typedef struct error *report_writer(const struct report *report, struct buffer *out);

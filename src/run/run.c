@@ -111,6 +111,7 @@ struct error *run_report_on(const struct request *request, const struct profile 
     TRY(prepare(request, profile, loaded, warnings, &prepared));
     TRY(output_open(&output, request->output));
     output.progress = request->load.progress;
+    prepared.report.output_fd = output.fd;
     TRY(write_report(&prepared.report, &output.buffer));
     return output_commit(&output);
 }

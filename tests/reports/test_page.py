@@ -233,7 +233,7 @@ def test_the_page_says_what_its_limits_left_out(page, tmp_path):
     profile = tmp_path / "many.callgrind"
     profile.write_text(f"# callgrind format\nevents: Ir\nfl={tmp_path}/a.c\n" + "".join(
         f"fn=f{n}_\n{n % 40 * 300 + 1} {5000 - n}\n{n % 40 * 300 + 300} 1\n" for n in range(1040)))
-    assert "lacks the source" in hotarc("html", profile, "-o", tmp_path / "report.html").stderr
+    assert "lacks the source" in hotarc("html", profile, "-o", "report.html", cwd=tmp_path).stderr
     page.open(tmp_path / "report.html")
     assert page.text(".hottest .code") == "x" * 300 + "…"
     for name, words in ("f39_", "source left out"), ("f1039_", "only the costliest functions"):

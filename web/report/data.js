@@ -53,7 +53,7 @@
  * @property {boolean} allListings false if a limit left some functions without one
  * @property {boolean} allText the same for the text of their lines
  * @property {boolean} allCode the same for their instructions
- * @property {{name: string, problem: string | null, guessed: boolean, text: Record<number, string>}[]} files
+ * @property {{name: string, problem: string | null, text: Record<number, string>}[]} files
  * @property {{name: string, instructions: Instruction[]}[]} code
  * @property {Record<number, number[][]>} codeCosts by metric: body, instruction, self, total
  * @property {{metric: string, rows: DiffRow[]} | null} diff as `hotarc diff --format json`

@@ -178,7 +178,6 @@ export class SourceView {
       lineCount >= MAX_LISTED_LINES && `only ${count(MAX_LISTED_LINES)} lines are shown`,
       data.noSource && "source was left out",
       file?.problem && `the source ${file.problem}`,
-      file?.guessed && "found by its name alone",
       this.slice.isChange && "costs of the new side",
       this.slice.isFiltered && "costs without this page's filters",
     ];

@@ -82,7 +82,7 @@ static const char *read_source(struct source_files *files, const char *real,
     if (files->bytes_read + (uint64_t)status.st_size > MAX_ALL_SOURCES_SIZE)
         return "would pass the limit of 512 MiB for all source files";
     files->bytes_read += (uint64_t)status.st_size;
-    file->modified = status.st_mtime;
+    file->status = status;
     file->contents.size = file->lines.count = 0;
 
     struct error *error = read_regular_file(real, MAX_SOURCE_SIZE, &file->contents);
@@ -98,15 +98,18 @@ static const char *read_source(struct source_files *files, const char *real,
 }
 
 /* Takes over `path`. Does nothing once the file has been found. */
-static void try_path(struct source_files *files, struct source_file *file, char *path)
+static void try_path(struct source_files *files, struct source_file *file, enum source_route route,
+                     char *path)
 {
     AUTO_FREE char *real = file->path ? NULL : realpath(path, NULL);
     if (real)
         file->problem = read_source(files, real, file);
-    if (real && !file->problem)
+    if (real && !file->problem) {
         file->path = path;
-    else
+        file->route = route;
+    } else {
         free(path);
+    }
 }
 
 /* OLD matches whole components. An empty OLD matches every path. */
@@ -120,10 +123,13 @@ static void try_map(struct source_files *files, struct source_file *file, const 
     if (strncmp(recorded, old.data, old.length) != 0)
         return;
     const char *rest = recorded + old.length;
+    /* A path that climbs out of NEW goes where the profile says, not where the user did. */
+    AUTO_FREE char *inside = path_normalize(rest + strspn(rest, "/"));
+    enum source_route route = starts_with(inside, "../") ? SOURCE_GUESSED : SOURCE_MAPPED;
     if (!*rest)
-        try_path(files, file, string_copy(new.data));
+        try_path(files, file, route, string_copy(new.data));
     else if (*rest == '/' || !old.length)
-        try_path(files, file, path_join(new.length ? new.data : ".", rest));
+        try_path(files, file, route, path_join(new.length ? new.data : ".", rest));
 }
 
 static void try_folders(struct source_files *files, struct source_file *file, const char *recorded)
@@ -137,9 +143,9 @@ static void try_folders(struct source_files *files, struct source_file *file, co
         if (components <= MAX_KEPT_COMPONENTS)
             array_each (folder, &files->folders)
                 try_path(files, file,
+                         tail == recorded && *tail != '/' ? SOURCE_RECORDED : SOURCE_GUESSED,
                          strcmp(*folder, ".") == 0 && *tail != '/' ? string_copy(tail)
                                                                    : path_join(*folder, tail));
-        file->guessed = file->path && tail != recorded;
         tail = strchrnul(tail, '/') + 1;
     }
 }
@@ -156,21 +162,24 @@ const struct source_file *source_files_get(struct source_files *files, const cha
         return file;
     array_each (map, files->maps)
         try_map(files, file, recorded, *map);
-    try_path(files, file, string_copy(recorded));
+    try_path(files, file, SOURCE_RECORDED, string_copy(recorded));
     try_folders(files, file, recorded);
     return file;
 }
 
-static void add_folder_of(struct source_files *files, const char *path)
+void source_files_add_folder(struct source_files *files, const char *folder)
 {
-    char *folder = path_directory(path);
     bool wanted = files->folders.count < MAX_FOLDERS;
     array_each (known, &files->folders)
         wanted &= strcmp(*known, folder) != 0;
     if (wanted)
-        array_push(&files->folders, folder);
-    else
-        free(folder);
+        array_push(&files->folders, string_copy(folder));
+}
+
+static void add_folder_of(struct source_files *files, const char *path)
+{
+    AUTO_FREE char *folder = path_directory(path);
+    source_files_add_folder(files, folder);
 }
 
 void source_files_init(struct source_files *files, const struct profile *profile,

@@ -11,11 +11,17 @@
 #include "base/buffer.h"
 #include "symbols/find/bindings.h"
 
+enum source_route {
+    SOURCE_MAPPED,   /* --source-map leads to it */
+    SOURCE_RECORDED, /* at its recorded path; a relative one may start from any of the folders */
+    SOURCE_GUESSED,  /* by the end of its path alone */
+};
+
 struct source_file {
     char *path;          /* where it was found; NULL if it was not */
     const char *problem; /* then why, as "was not found" */
-    bool guessed;        /* it was found by the end of its path alone */
-    int64_t modified;    /* in seconds */
+    enum source_route route;
+    struct stat status;
     struct buffer contents;
     ARRAY(struct text) lines; /* without their ends; line N is item N - 1 */
 };
@@ -31,6 +37,8 @@ struct source_files {
 /* `maps` holds OLD=NEW pairs and must outlive `files`. `bindings` may be NULL. */
 void source_files_init(struct source_files *files, const struct profile *profile,
                        const struct bindings *bindings, const string_array *maps);
+/* One more folder to look in, last. */
+void source_files_add_folder(struct source_files *files, const char *folder);
 void source_files_deinit(struct source_files *files);
 /* A usage error if one of `maps` is not OLD=NEW. */
 MUST_USE struct error *source_maps_check(const string_array *maps);

@@ -31,6 +31,15 @@ uint32_t string_pool_id(struct string_pool *pool, struct text text)
     return id;
 }
 
+uint32_t string_pool_find(const struct string_pool *pool, struct text text)
+{
+    struct string_key key = {pool, text};
+    uint64_t hash = hash_bytes(text.data, text.length);
+    return pool->strings.count
+               ? index_probe(&pool->index, hash, string_matches, &key)->id_plus_one - 1
+               : NO_ID;
+}
+
 const char *string_pool_add(struct string_pool *pool, struct text text)
 {
     uint32_t id = string_pool_id(pool, text);

@@ -17,4 +17,6 @@ struct string_pool {
 
 void string_pool_deinit(struct string_pool *pool);
 uint32_t string_pool_id(struct string_pool *pool, struct text text);
+/* NO_ID if it is not there. */
+uint32_t string_pool_find(const struct string_pool *pool, struct text text);
 NEVER_NULL const char *string_pool_add(struct string_pool *pool, struct text text);

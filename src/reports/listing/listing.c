@@ -170,7 +170,7 @@ static bool is_newer_than_program(const struct listing *listing, const struct so
     struct stat status;
     return program < bindings->of_module.count && bindings->of_module.items[program].binary &&
            stat(bindings->of_module.items[program].binary->path, &status) == 0 &&
-           source->modified > status.st_mtime + SLACK_SECONDS;
+           source->status.st_mtime > status.st_mtime + SLACK_SECONDS;
 }
 
 const struct source_file *listing_source(struct listing *listing, const char *recorded)
@@ -183,7 +183,7 @@ const struct source_file *listing_source(struct listing *listing, const char *re
     else if (source->path && is_newer_than_program(listing, source))
         warnings_note(warnings, "%s is newer than the program, so its lines may have moved",
                       source->path);
-    if (source->guessed)
+    if (source->route == SOURCE_GUESSED)
         warnings_note(warnings, "showing %s for %s", source->path, recorded);
     return source;
 }

@@ -6,6 +6,7 @@
 #include "base/containers/sort.h"
 #include "base/escape.h"
 #include "reports/abridge.h"
+#include "reports/page/embedding.h"
 #include "reports/page/sections.h"
 
 /* The costliest functions come first, so these cut only what matters least. */
@@ -16,7 +17,7 @@ enum { LONG_FUNCTION = 400, CONTEXT_LINES = 8, MAX_LINE_COLUMNS = 300 };
 struct lister {
     const struct page *page;
     id_array nodes;
-    struct source_files sources;
+    struct embedding sources;
     struct string_pool files;
     ARRAY(bool *) shown_lines; /* by file, then by line; NULL if there are none */
     size_t bytes;
@@ -55,7 +56,7 @@ static uint32_t file_id(struct lister *self, const char *name)
 
 static void show_lines(struct lister *self, const char *name, uint32_t first, uint64_t last)
 {
-    const struct source_file *source = source_files_get(&self->sources, name);
+    const struct source_file *source = embedding_take(&self->sources, name);
     uint32_t file = file_id(self, name);
     bool **shown = &self->shown_lines.items[file];
     for (uint32_t line = MAX(first, 1); line <= MIN(last, source->lines.count); line++) {
@@ -71,14 +72,13 @@ static struct line_range choose_text(struct lister *self, const struct function 
                                      struct line_span lines)
 {
     const char *file = lines.items[0].file;
-    if (!file || self->page->parts->no_source)
+    if (!file || self->page->parts->no_source || !lines.items[lines.count - 1].line)
         return (struct line_range){0};
     if (self->bytes > MAX_LISTED_BYTES) {
         self->lacks_text = true;
         return (struct line_range){0};
     }
-    struct line_range range =
-        line_range_of(function, lines, source_files_get(&self->sources, file));
+    struct line_range range = line_range_of(function, lines, embedding_take(&self->sources, file));
     if (range.last - range.first <= LONG_FUNCTION) {
         show_lines(self, file, range.first, range.last);
         return range;
@@ -226,13 +226,12 @@ static void write_file(struct buffer *out, struct lister *self, uint32_t id)
 {
     const char *name = self->files.strings.items[id].data;
     const bool *shown = self->shown_lines.items[id];
-    const struct source_file *source =
-        self->page->parts->no_source ? NULL : source_files_get(&self->sources, name);
+    const struct source_file *source = embedding_taken(&self->sources, name);
     buffer_puts(out, "\n{\"name\":");
     page_text(out, name);
     json_key(out, "problem");
     page_text(out, source && !source->path ? source->problem : NULL);
-    buffer_printf(out, ",\"guessed\":%s,\"text\":{", source && source->guessed ? "true" : "false");
+    buffer_puts(out, ",\"text\":{");
     AUTO(buffer_deinit) struct buffer text = {0};
     size_t count = 0;
     for (uint32_t line = 1; shown && source && line <= source->lines.count; line++) {
@@ -267,8 +266,7 @@ void write_page_listings(struct buffer *out, const struct page *page)
 {
     const struct report *report = page->report;
     struct lister self = {page};
-    source_files_init(&self.sources, page->slice.profile, report->bindings,
-                      &report->options->source_maps);
+    embedding_init(&self.sources, report);
     choose_nodes(&self);
     buffer_puts(out, ",\n\"listings\":[");
     for (uint32_t metric = 0; metric < page->metric_count; metric++) {
@@ -279,20 +277,15 @@ void write_page_listings(struct buffer *out, const struct page *page)
     write_code(out, &self);
     write_omissions(out, &self);
 
-    size_t embedded = 0;
     buffer_puts(out, ",\n\"files\":[");
     for (uint32_t id = 0; id < self.shown_lines.count; id++) {
         page_comma(out, id);
         write_file(out, &self, id);
-        embedded += self.shown_lines.items[id] != NULL;
         free(self.shown_lines.items[id]);
     }
     buffer_putc(out, ']');
-    if (embedded)
-        warnings_note(report->warnings,
-                      "the report embeds source code from %zu file%s; --no-source leaves it out",
-                      embedded, embedded == 1 ? "" : "s");
-    source_files_deinit(&self.sources);
+    embedding_account(&self.sources);
+    embedding_deinit(&self.sources);
     string_pool_deinit(&self.files);
     free(self.shown_lines.items);
 

@@ -33,25 +33,6 @@ static const char *string_at(const struct namer *namer, uint32_t id)
     return id == NO_ID ? NULL : namer->profile->strings.strings.items[id].data;
 }
 
-static void normalize_path(const char *path, struct buffer *out)
-{
-    size_t fixed = path[0] == '/'; /* the start that ".." cannot remove */
-    buffer_add(out, "/", fixed);
-    for (struct text rest = text_of(path); rest.length;) {
-        struct text part = text_take_until(&rest, '/');
-        if (!part.length || text_is(part, "."))
-            continue;
-        if (text_is(part, "..") && out->size > fixed) {
-            for (out->size--; out->size > fixed && out->data[out->size - 1] != '/';)
-                out->size--;
-            continue;
-        }
-        buffer_add(out, part.data, part.length);
-        buffer_repeat(out, '/', rest.length != 0);
-        fixed = text_is(part, "..") ? out->size : fixed;
-    }
-}
-
 /* Units reach one header by different paths, and its static functions are the same for all. */
 static uint32_t path_id(struct namer *namer, const char *path)
 {
@@ -59,12 +40,8 @@ static uint32_t path_id(struct namer *namer, const char *path)
         return NO_ID;
     uint32_t *id = map_slot(&namer->paths, (uintptr_t)path);
     if (*id == NO_ID) {
-        AUTO(buffer_deinit) struct buffer plain = {0};
-        normalize_path(path, &plain);
-        const char *best = plain.size ? buffer_string(&plain) : path;
-        bool crosses_link = strstr(path, "/../") && !is_regular_file(best) && is_regular_file(path);
-        AUTO_FREE char *resolved = crosses_link ? realpath(path, NULL) : NULL;
-        *id = string_pool_id(&namer->profile->strings, text_of(resolved ? resolved : best));
+        AUTO_FREE char *plain = path_plainest(path);
+        *id = string_pool_id(&namer->profile->strings, text_of(plain));
     }
     return *id;
 }
