@@ -14,6 +14,7 @@ def case(tmp_path_factory):
         if name not in made:
             folder = tmp_path_factory.mktemp("case") / name
             shutil.copytree(ROOT / "tests" / "cases" / name, folder)
+            shutil.copytree(ROOT / "tests" / "cases" / "lib", folder.parent / "lib")
             run("sh", "make.sh", cwd=folder)
             made[name] = folder
         return made[name]

@@ -62,6 +62,27 @@ bool path_is_within(const char *path, const char *folder)
     return strncmp(path, folder, length) == 0 && (!path[length] || path[length] == '/');
 }
 
+char *path_from_url(const char *url)
+{
+    struct text rest = text_of(url);
+    if (!(text_take(&rest, "file://localhost") || text_take(&rest, "file://")) ||
+        !text_starts_with(rest, "/"))
+        return NULL;
+    if (rest.length > 2 && rest.data[2] == ':') /* file:///C:/app.js */
+        rest = text_after(rest, 1);
+    struct buffer path = {0};
+    while (rest.length) {
+        struct text digits = {rest.data + 1, MIN(rest.length - 1, 2)};
+        uint64_t byte;
+        bool is_escape = rest.data[0] == '%' &&
+                         strspn(digits.data, "0123456789abcdefABCDEF") >= 2 &&
+                         text_take_hex(&digits, &byte) && byte;
+        buffer_putc(&path, (char)(is_escape ? (int)byte : rest.data[0]));
+        rest = text_after(rest, is_escape ? 3 : 1);
+    }
+    return buffer_release(&path);
+}
+
 bool is_regular_file(const char *path)
 {
     struct stat status;

@@ -14,6 +14,8 @@ NEVER_NULL char *path_normalize(const char *path);
 NEVER_NULL char *path_plainest(const char *path);
 /* Whether `path` is `folder` or lies under it. Both are absolute and normal. */
 bool path_is_within(const char *path, const char *folder);
+/* The path that a file:// URL stands for, which the caller frees; NULL for any other text. */
+char *path_from_url(const char *url);
 
 bool is_regular_file(const char *path);
 /* Opens for reading. Refuses a FIFO or a device, which could hang us or have side effects. */

@@ -93,7 +93,9 @@ struct error *command_guard_output(const struct command *command, struct request
     if (!request->output)
         return NULL;
     struct output_guard *guard = &request->load.output;
-    *guard = (struct output_guard){request->output, command && command->may_replace_profile};
+    *guard = (struct output_guard){request->output};
+    if (command && command->output_kind)
+        guard->kind = command->output_kind(request);
     if (request->load.files_from)
         TRY(output_guard_check(&(struct output_guard){request->output}, request->load.files_from));
     const char *implied = command && command->takes_command ? NULL : implied_profile(request);

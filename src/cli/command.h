@@ -29,7 +29,8 @@ struct command {
     bool needs_stacks;
     bool uses_times;          /* else events are read only for --time */
     bool lists_threads;       /* --by thread makes them its rows, not the roots of its stacks */
-    bool may_replace_profile; /* its output holds what it read, so it can be an input too */
+    /* What its output is, if not a report. */
+    enum output_kind (*output_kind)(const struct request *request);
 
     /*
      * The last of these four that is set runs the command. The first two work on one loaded

@@ -18,10 +18,11 @@ struct written_mapping {
 
 enum { SPACE_COUNT = ADDRESS_UNMAPPED + 1 };
 
-/* A Function message. It has the file of the lines that use it, so a function can have several. */
+/* A Function message. It describes the lines that use it, so a function can have several. */
 struct function_entry {
     uint32_t function;
     const char *file;
+    uint32_t start_line;
 };
 
 struct proto_output {
@@ -33,6 +34,7 @@ struct proto_output {
     struct map string_ids; /* by address, so that a path that many frames share is hashed once */
     struct written_mapping *mappings; /* modules x spaces */
     ARRAY(struct function_entry) entries;
+    struct map declarations; /* numbers each pair of a file and a start line */
     struct map entry_ids;
 };
 
@@ -44,6 +46,7 @@ static void writer_deinit(struct proto_output *writer)
     map_deinit(&writer->string_ids);
     free(writer->mappings);
     free(writer->entries.items);
+    map_deinit(&writer->declarations);
     map_deinit(&writer->entry_ids);
 }
 
@@ -77,6 +80,9 @@ static void put_value_type(struct proto_output *writer, uint32_t field, struct m
 /* Go's pprof adds only profiles with equal period types, so these are the ones Go writes. */
 static struct metric period_type(const struct profile *profile)
 {
+    if (profile->period_name)
+        return (struct metric){profile->period_name, profile->period_unit,
+                               profile->period_count_unit};
     if (profile->period_unit == UNIT_BYTES || profile->kind == PROFILE_HEAP)
         return (struct metric){.name = "space", .unit = UNIT_BYTES};
     array_each (metric, &profile->metrics)
@@ -101,6 +107,7 @@ static void write_heading(struct proto_output *writer)
     put_number(out, PROTO_DURATION, (uint64_t)profile->duration);
     put_string(writer, out, PROTO_DROP_FRAMES, profile->drop_frames);
     put_string(writer, out, PROTO_KEEP_FRAMES, profile->keep_frames);
+    put_string(writer, out, PROTO_DOC_URL, profile->documentation_url);
     put_string(writer, out, PROTO_COMMENT, profile->estimated_stacks ? ESTIMATED_COMMENT : NULL);
     array_each (comment, &profile->comments)
         put_string(writer, out, PROTO_COMMENT, *comment);
@@ -214,11 +221,14 @@ static void write_mappings(struct proto_output *writer)
     }
 }
 
-static uint32_t entry_id(struct proto_output *writer, uint32_t function, const char *file)
+static uint32_t entry_id(struct proto_output *writer, struct function_entry entry)
 {
-    uint32_t *id = map_slot(&writer->entry_ids, map_pair(function, string_index(writer, file)));
+    uint32_t *declaration = map_slot(&writer->declarations,
+                                     map_pair(string_index(writer, entry.file), entry.start_line));
+    *declaration = MIN(*declaration, (uint32_t)writer->declarations.count);
+    uint32_t *id = map_slot(&writer->entry_ids, map_pair(entry.function, *declaration));
     if (*id == NO_ID) {
-        array_push(&writer->entries, (struct function_entry){function, file});
+        array_push(&writer->entries, entry);
         *id = (uint32_t)writer->entries.count;
     }
     return *id;
@@ -238,11 +248,16 @@ static void write_location(struct proto_output *writer, uint32_t id)
     uint32_t count = is_only_an_address(profile, location) ? 0 : location->frame_count;
     for (uint32_t i = 0; i < count; i++) {
         const struct frame *frame = &profile->frames.items[location->first_frame + i];
-        const char *file = frame_file(profile, frame);
-        put_number(&writer->inner, LINE_FUNCTION, entry_id(writer, frame->function, file));
+        struct function_entry entry = {frame->function, frame_file(profile, frame),
+                                       frame->start_line};
+        if (!entry.start_line)
+            entry.start_line = profile->functions.items[frame->function].start_line;
+        put_number(&writer->inner, LINE_FUNCTION, entry_id(writer, entry));
         put_number(&writer->inner, LINE_NUMBER, frame->line);
+        put_number(&writer->inner, LINE_COLUMN, frame->column);
         put_message(&writer->message, LOCATION_LINE, &writer->inner);
     }
+    put_number(&writer->message, LOCATION_IS_FOLDED, location_host(profile, id)->is_folded);
     put_message(writer->out, PROTO_LOCATION, &writer->message);
 }
 
@@ -255,7 +270,7 @@ static void write_function(struct proto_output *writer, uint32_t id, struct func
     put_string(writer, message, FUNCTION_NAME, writer->keep_clones ? function->name : origin->name);
     put_string(writer, message, FUNCTION_SYSTEM_NAME, function->linkage_name);
     put_string(writer, message, FUNCTION_FILE, entry.file);
-    put_number(message, FUNCTION_START_LINE, function->start_line);
+    put_number(message, FUNCTION_START_LINE, entry.start_line);
     put_number(message, FUNCTION_FLAGS,
                FLAG_PRIVATE | (function->is_local ? FLAG_LOCAL : 0) |
                    (function->is_unknown ? FLAG_UNKNOWN : 0));
@@ -263,7 +278,9 @@ static void write_function(struct proto_output *writer, uint32_t id, struct func
     put_string(writer, message, FUNCTION_DECLARED_FILE, function->file);
     if (origin != function) {
         put_string(writer, message, FUNCTION_CLONE_NAME, function->name);
-        put_number(message, FUNCTION_ORIGIN, entry_id(writer, function->origin, origin->file));
+        put_number(message, FUNCTION_ORIGIN,
+                   entry_id(writer, (struct function_entry){function->origin, origin->file,
+                                                            origin->start_line}));
     }
     put_message(writer->out, PROTO_FUNCTION, message);
 }

@@ -27,7 +27,8 @@ struct writer {
 extern const struct writer *const writers[];
 extern const char *const writer_names[];
 
-NEVER_NULL const struct writer *writer_for_path(const char *path);
+/* A usage error if the name promises a format that no writer has. `path` may be NULL. */
+MUST_USE struct error *writer_for_path(const char *path, const struct writer **chosen);
 
 MUST_USE struct error *export_write(const struct writer *writer, const struct export_job *job,
                                     bool gzip, struct buffer *out);

@@ -1,5 +1,8 @@
 #include "formats/named.h"
 
+#include <limits.h>
+
+#include "base/files.h"
 #include "model/units.h"
 
 bool take_line_number(struct text *place, uint32_t *line)
@@ -14,6 +17,13 @@ bool take_line_number(struct text *place, uint32_t *line)
     *line = number > 0 && number <= UINT32_MAX ? (uint32_t)number : 0;
     *place = text_between(place->data, colon);
     return true;
+}
+
+const char *source_path(struct profile *profile, const char *file)
+{
+    bool may_be_url = file && starts_with(file, "file:") && !is_longer_than(file, PATH_MAX);
+    AUTO_FREE char *path = may_be_url ? path_from_url(file) : NULL;
+    return path ? profile_string(profile, path) : file;
 }
 
 struct namesake_key {

@@ -9,6 +9,9 @@ enum { MAX_INLINE_DEPTH = 1000 };
 /* Cuts ":LINE" from the end of `place`; a line out of range gives 0. False if it has none. */
 bool take_line_number(struct text *place, uint32_t *line);
 
+/* `file`, a string of the profile or NULL, as a path if it is a file:// URL. */
+const char *source_path(struct profile *profile, const char *file);
+
 /*
  * These formats do not say which functions are static. The reader adds all as local; this leaves
  * that only on those with a namesake in another file, so that the rest join across build folders.

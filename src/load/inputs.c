@@ -18,11 +18,32 @@ const char *default_profile(void)
 
 struct error *output_guard_check(const struct output_guard *output, const char *input)
 {
-    if (!output->path || !output_replaces(output->path, input) ||
-        (output->may_replace_profile && !binary_recognize(input)))
+    if (!output->path || !output_replaces(output->path, input))
         return NULL;
-    return error_usage("%s is an input, and the output would replace it; choose another name",
-                       input);
+    if (output->kind == OUTPUT_REPORT || binary_recognize(input))
+        return error_usage("%s is an input, and the output would replace it; choose another name",
+                           input);
+    if (output->kind == OUTPUT_RUNNING_SUM)
+        return NULL;
+    return error_usage(
+        "%s is an input and the output, so what it already holds of the other inputs "
+        "would count twice; leave it out, or give only new profiles and --add",
+        input);
+}
+
+void inputs_add_running_sum(struct inputs *inputs, const struct output_guard *output)
+{
+    if (output->kind != OUTPUT_RUNNING_SUM || !is_regular_file(output->path))
+        return;
+    size_t kept = 0;
+    array_each (path, &inputs->profiles) {
+        if (output_replaces(output->path, *path))
+            free((char *)*path);
+        else
+            inputs->profiles.items[kept++] = *path;
+    }
+    inputs->profiles.count = kept;
+    array_push(&inputs->profiles, string_copy(output->path));
 }
 
 static struct error *check_each(const struct output_guard *output, const string_array *paths)
@@ -36,7 +57,9 @@ static struct error *check_each(const struct output_guard *output, const string_
 /* Each URL holds its place among the profiles with a NULL. */
 static struct error *add_input(struct inputs *inputs, struct text name, string_array *urls)
 {
-    AUTO_FREE char *operand = string_copy_n(name.data, name.length);
+    AUTO_FREE char *given = string_copy_n(name.data, name.length);
+    AUTO_FREE char *decoded = path_from_url(given);
+    const char *operand = decoded ? decoded : given;
     if (!address_is_remote(operand)) {
         string_array *list = binary_recognize(operand) ? &inputs->programs : &inputs->profiles;
         array_push(list, string_copy(operand));

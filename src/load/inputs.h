@@ -19,6 +19,8 @@ void inputs_deinit(struct inputs *inputs);
 
 /* A usage error if the output would replace this program or profile and may not. */
 MUST_USE struct error *output_guard_check(const struct output_guard *output, const char *input);
+/* Makes the output one of the profiles, once, if it is a running sum that exists. */
+void inputs_add_running_sum(struct inputs *inputs, const struct output_guard *output);
 
 /* gmon.out, perf.data or hotarc.pb.gz in the current folder, or NULL. */
 const char *default_profile(void);

@@ -10,8 +10,10 @@ struct error *load_collect(const string_array *operands, const struct load_optio
     TRY(inputs_collect(inputs, operands, options, warnings));
     if (!inputs->profiles.count && default_profile())
         array_push(&inputs->profiles, string_copy(default_profile()));
-    if (inputs->profiles.count)
+    if (inputs->profiles.count) {
+        inputs_add_running_sum(inputs, &options->output);
         return NULL;
+    }
     if (inputs->programs.count)
         return error_create(
             "%s: this is a program, not a profile; give its profile too, or make one "

@@ -12,10 +12,16 @@ struct remote_options {
     const char *symbol_query; /* added to the URL of the server's symbol page */
 };
 
+enum output_kind {
+    OUTPUT_REPORT,
+    OUTPUT_SUM,
+    OUTPUT_RUNNING_SUM, /* what it holds is read too, once, whether or not it is named */
+};
+
 /* The file that the result will replace, which must not be an input. */
 struct output_guard {
-    const char *path;         /* NULL if there is none */
-    bool may_replace_profile; /* the result holds all of it, as in `merge sum new -o sum` */
+    const char *path; /* NULL if there is none */
+    enum output_kind kind;
 };
 
 struct load_options {

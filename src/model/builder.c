@@ -171,7 +171,9 @@ static bool location_matches(const void *opaque, uint32_t id)
     for (size_t i = 0; i < key->frame_count; i++) {
         const struct frame *a = &key->frames[i];
         const struct frame *b = &key->profile->frames.items[known->first_frame + i];
-        if (a->function != b->function || a->line != b->line || a->file != b->file)
+        if (a->function != b->function || a->line != b->line || a->file != b->file ||
+            a->start_line != b->start_line || a->column != b->column ||
+            a->is_folded != b->is_folded)
             return false;
     }
     return true;
@@ -187,9 +189,11 @@ uint32_t profile_add_named_location(struct profile *profile, struct address addr
 {
     struct key key = {profile, &address, frames, count};
     uint64_t hash = hash_address(address);
-    for (size_t i = 0; i < count; i++)
-        hash = hash_string(hash_add(hash, map_pair(frames[i].function, frames[i].line)),
-                           frames[i].file);
+    for (size_t i = 0; i < count; i++) {
+        const struct frame *frame = &frames[i];
+        hash = hash_string(hash_add(hash, map_pair(frame->function, frame->line)), frame->file);
+        hash = hash_add(hash, map_pair(frame->start_line, frame->column));
+    }
     uint32_t id = index_intern(&profile->location_index, hash, location_matches, &key,
                                profile->locations.count);
     if (id == profile->locations.count) {

@@ -76,6 +76,9 @@ static int by_location(const void *context, uint32_t a, uint32_t b)
         order = rank_order(ranks->functions, ours->function, theirs->function);
         order = order ? order : COMPARE(ours->line, theirs->line);
         order = order ? order : optional_string_order(ours->file, theirs->file);
+        order = order ? order : COMPARE(ours->start_line, theirs->start_line);
+        order = order ? order : COMPARE(ours->column, theirs->column);
+        order = order ? order : COMPARE(ours->is_folded, theirs->is_folded);
     }
     order = order ? order : COMPARE(left->frame_count, right->frame_count);
     order = order ? order : rank_order(ranks->modules, left->address.module, right->address.module);

@@ -104,6 +104,12 @@ static void merge_description(struct profile *into, const struct profile *from)
     into->stored_size += from->stored_size;
     into->kind = MAX(into->kind, from->kind);
     into->period = MAX(into->period, from->period);
+    if (into->period_unit != from->period_unit ||
+        optional_string_order(from->period_name, into->period_name) ||
+        optional_string_order(from->period_count_unit, into->period_count_unit))
+        into->period_name = into->period_count_unit = NULL;
+    if (optional_string_order(from->documentation_url, into->documentation_url) < 0)
+        into->documentation_url = profile_string(into, from->documentation_url);
     into->period_unit = MAX(into->period_unit, from->period_unit);
     if (from->start_time && (!into->start_time || from->start_time < into->start_time))
         into->start_time = from->start_time;

@@ -103,6 +103,10 @@ struct frame {
     uint32_t line; /* 0 if unknown */
     const char *file;
     uint32_t location;
+    /* Its function's, in this build: Go's compiler finds a call by the distance. 0 if not given. */
+    uint32_t start_line;
+    uint32_t column; /* 0 if unknown */
+    bool is_folded;  /* the linker gave this code to other functions too */
 };
 
 /* Functions are the same if `module`, `linkage_name` and, when `is_local`, `file` are. */
@@ -164,6 +168,8 @@ struct profile {
     /* Nanoseconds or bytes between samples, the largest if inputs differ; 0 if exact or unknown. */
     double period;
     enum unit period_unit;
+    const char *period_name, *period_count_unit; /* as in a metric, if the inputs say and agree */
+    const char *documentation_url;
     int64_t start_time, duration; /* nanoseconds; 0 if unknown */
     const char *drop_frames;      /* profile.proto's patterns over whole function names */
     const char *keep_frames;

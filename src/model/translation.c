@@ -16,6 +16,9 @@ void profile_copy_heading(struct profile *into, const struct profile *from)
     into->default_metric = from->default_metric;
     into->period = from->period;
     into->period_unit = from->period_unit;
+    into->period_name = profile_string(into, from->period_name);
+    into->period_count_unit = profile_string(into, from->period_count_unit);
+    into->documentation_url = profile_string(into, from->documentation_url);
     into->start_time = from->start_time;
     into->duration = from->duration;
     into->drop_frames = profile_string(into, from->drop_frames);

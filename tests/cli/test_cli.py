@@ -141,10 +141,10 @@ def test_nor_an_input_from_a_folder_or_list(tmp_path, command, script, status):
     assert {name: (tmp_path / name).read_text() for name in files} == files
 
 
-def test_merge_may_replace_a_profile_but_a_report_may_not(tmp_path):
+def test_nor_one_that_is_implied_or_loaded(tmp_path):
     path = tmp_path / "gmon.out"
-    path.write_text("a;b 1\n")
-    hotarc("merge", path, path, "--to", "folded", "-o", path)
+    path.write_text("a;b 2\n")
+    hotarc("merge", "--to", "folded", "-o", path, cwd=tmp_path, status=2)
     hotarc("top", "-o", path, cwd=tmp_path, status=2)
     assert "is an input" in hotarc("shell", path, input=f"top >{path}\n", status=1).stderr
     assert "is an input" in hotarc("pprof", "--interactive", path, input=f"top >{path}\n").stderr

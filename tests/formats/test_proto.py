@@ -122,8 +122,8 @@ def test_unnamed_addresses_are_named_from_the_program_even_after_a_merge(tmp_pat
         *[field(6, text) for text in (b"", b"samples", b"count", b"/nowhere/prog")]]))
     assert top(path, program).column() == {"work": 7}
     assert top(path).column() == {f"prog+{offset:#x}": 7}
-    hotarc("merge", path, path, "-o", path)
-    assert top(path, program).column() == {"work": 14}
+    hotarc("merge", path, path, "-o", tmp_path / "twice")
+    assert top(tmp_path / "twice", program).column() == {"work": 14}
 
 
 GOOD = encode([chain("f", "main")])

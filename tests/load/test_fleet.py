@@ -30,7 +30,7 @@ def test_any_grouping_gives_the_same_bytes(tmp_path, seed):
     while len(paths) > 1:
         rng.shuffle(paths)
         count = rng.randrange(2, 5)
-        hotarc("merge", *paths[:count], "-o", paths[0])
+        hotarc("merge", "--add", *paths[1:count], "-o", paths[0])
         del paths[1:count]
     assert paths[0].read_bytes() == at_once
     assert {(row["name"], row["module"], row["file"]): (row["self"], row["total"])

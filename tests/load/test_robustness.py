@@ -209,7 +209,7 @@ def test_a_full_disk_keeps_the_old_file(tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
     profile = wide_profile(tmp_path / "wide.folded")
     before = profile.read_text()
-    result = hotarc("merge", "--to", "folded", profile, profile, "-o", profile, status=1,
+    result = hotarc("merge", "--add", "-", "-o", profile, input="a;b 1\n", status=1,
                     preexec_fn=small_disk)
     assert "cannot write" in result.stderr
     assert profile.read_text() == before and os.listdir(tmp_path) == ["wide.folded"]

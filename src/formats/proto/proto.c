@@ -96,6 +96,9 @@ static message_array *list_for(struct proto_reader *reader, uint32_t number)
     }
 }
 
+static const char second_profile[] = "a second profile";
+static const char is_joined[] = "is joined to the first; give each as a file of its own";
+
 /* Finds everything but the samples, which can be read only once all that is known. */
 static struct error *survey(struct proto_reader *reader, const struct input *input)
 {
@@ -120,8 +123,7 @@ static struct error *survey(struct proto_reader *reader, const struct input *inp
         else if (field.number == PROTO_COMMENT && !field_append_numbers(&field, &reader->comments))
             return proto_error(&reader->tables, start, "the list of comments", "is malformed");
         else if (field.number == PROTO_TIME && reader->heading.standard[PROTO_TIME])
-            return proto_error(&reader->tables, start, "a second profile",
-                               "is joined to the first; give each as a file of its own");
+            return proto_error(&reader->tables, start, second_profile, is_joined);
         else if (field.number < COUNT_OF(reader->heading.standard))
             reader->heading.standard[field.number] = field.value;
     }
@@ -192,6 +194,9 @@ static struct error *read_heading(struct proto_reader *reader, struct message fi
     profile->period =
         (double)MAX((int64_t)scalar(heading, PROTO_PERIOD), 0) * (unit ? unit->size : 1);
     profile->period_unit = unit ? unit->unit : UNIT_COUNT;
+    profile->period_name = proto_string(tables, scalar(&period_type, VALUE_TYPE));
+    profile->period_count_unit = unit ? NULL : unit_name;
+    profile->documentation_url = proto_string(tables, scalar(heading, PROTO_DOC_URL));
     profile->start_time = MAX((int64_t)scalar(heading, PROTO_TIME), 0);
     profile->duration = MAX((int64_t)scalar(heading, PROTO_DURATION), 0);
     profile->drop_frames = proto_string(tables, scalar(heading, PROTO_DROP_FRAMES));
@@ -269,19 +274,31 @@ static struct error *read_sample(struct proto_reader *reader, struct message in)
     return NULL;
 }
 
+/* Profiles that were joined by `cat` clash in their ids. Each one's strings start with "". */
+static struct error *blame_joining(const struct proto_tables *tables, struct error *error)
+{
+    for (size_t i = 1; error && i < tables->string_fields.count; i++) {
+        if (message_left(&tables->string_fields.items[i]))
+            continue;
+        error_destroy(error);
+        return proto_error(tables, tables->string_fields.items[i], second_profile, is_joined);
+    }
+    return error;
+}
+
 static struct error *read_proto(const struct input *input, struct profile *profile)
 {
     AUTO(reader_deinit)
     struct proto_reader reader = {.tables = {.profile = profile, .start = input->bytes.data}};
     struct message in = message_of(input->bytes);
     TRY(survey(&reader, input));
-    TRY(proto_tables_read(&reader.tables));
+    TRY(blame_joining(&reader.tables, proto_tables_read(&reader.tables)));
     TRY(read_heading(&reader, in));
     index_reserve(&profile->samples.stacks.index, MIN(reader.sample_count, LARGEST_GUESS));
     sample_feed_init(&reader.feed, profile, input->options.jobs);
     for (struct field field; message_next(&in, &field);)
         if (field.number == PROTO_SAMPLE)
-            TRY(read_sample(&reader, field.contents));
+            TRY(blame_joining(&reader.tables, read_sample(&reader, field.contents)));
     sample_feed_finish(&reader.feed);
     return reader.timeline.next
                ? proto_read_events(&reader.tables, reader.timeline, IDS_OF(&reader.rows))

@@ -143,7 +143,8 @@ static struct error *read_function(struct proto_tables *tables, struct message i
 {
     struct scalars fields;
     TRY(proto_scalars(tables, in, "a function", &fields));
-    const char *file = proto_string(tables, scalar(&fields, FUNCTION_FILE));
+    const char *file =
+        source_path(tables->profile, proto_string(tables, scalar(&fields, FUNCTION_FILE)));
     struct proto_function entry = {
         .function = {.name = proto_string(tables, scalar(&fields, FUNCTION_NAME)),
                      .linkage_name = proto_string(tables, scalar(&fields, FUNCTION_SYSTEM_NAME)),
@@ -160,7 +161,8 @@ static struct error *read_function(struct proto_tables *tables, struct message i
         entry.function.is_local = flags & FLAG_LOCAL;
         entry.function.is_unknown = flags & FLAG_UNKNOWN;
         entry.function.module = proto_string(tables, scalar(&fields, FUNCTION_MODULE));
-        entry.function.file = proto_string(tables, scalar(&fields, FUNCTION_DECLARED_FILE));
+        entry.function.file = source_path(
+            tables->profile, proto_string(tables, scalar(&fields, FUNCTION_DECLARED_FILE)));
         if (scalar(&fields, FUNCTION_CLONE_NAME))
             entry.function.name = proto_string(tables, scalar(&fields, FUNCTION_CLONE_NAME));
         entry.id = profile_add_function(tables->profile, entry.function);
@@ -194,18 +196,16 @@ static uint32_t function_in(struct profile *profile, struct proto_function *entr
 /* Leaves in `frames` the row of each line's function entry, and its number. */
 static struct error *read_line(struct proto_tables *tables, struct message in)
 {
-    uint64_t function = 0;
-    uint64_t line = 0;
+    uint64_t fields[LINE_COLUMN + 1] = {0};
     struct message rest = in;
-    for (struct field field; message_next(&rest, &field);) {
-        function = field.number == LINE_FUNCTION ? field.value : function;
-        line = field.number == LINE_NUMBER ? field.value : line;
-    }
+    for (struct field field; message_next(&rest, &field);)
+        if (field.number < COUNT_OF(fields))
+            fields[field.number] = field.value;
     if (rest.failed)
         return proto_error(tables, in, "a line", "is malformed");
-    if (!function)
+    if (!fields[LINE_FUNCTION])
         return NULL;
-    uint32_t row = id_table_get(&tables->function_ids, function);
+    uint32_t row = id_table_get(&tables->function_ids, fields[LINE_FUNCTION]);
     if (row == NO_ID)
         return proto_error(tables, in, "a line",
                            "refers to a function that the file does not have");
@@ -213,7 +213,9 @@ static struct error *read_line(struct proto_tables *tables, struct message in)
         return error_at_byte((size_t)(in.next - tables->start),
                              "a location has more than the limit of %d inlined calls",
                              MAX_INLINE_DEPTH);
-    array_push(&tables->frames, (struct frame){.function = row, .line = line_number(line)});
+    array_push(&tables->frames, (struct frame){.function = row,
+                                               .line = line_number(fields[LINE_NUMBER]),
+                                               .column = line_number(fields[LINE_COLUMN])});
     return NULL;
 }
 
@@ -230,14 +232,14 @@ static struct address locate(const struct proto_tables *tables, uint32_t row, ui
 
 static struct error *read_location(struct proto_tables *tables, struct message in)
 {
-    uint64_t fields[LOCATION_LINE] = {0};
+    uint64_t fields[LOCATION_IS_FOLDED + 1] = {0};
     struct message rest = in;
     tables->frames.count = 0;
     for (struct field field; message_next(&rest, &field);) {
-        if (field.number < LOCATION_LINE)
-            fields[field.number] = field.value;
-        else if (field.number == LOCATION_LINE && field.type == WIRE_BYTES)
+        if (field.number == LOCATION_LINE && field.type == WIRE_BYTES)
             TRY(read_line(tables, field.contents));
+        else if (field.number < COUNT_OF(fields))
+            fields[field.number] = field.value;
     }
     if (rest.failed)
         return proto_error(tables, in, "a location", "is malformed");
@@ -249,6 +251,8 @@ static struct error *read_location(struct proto_tables *tables, struct message i
         struct proto_function *entry = &tables->functions.items[frame->function];
         frame->function = function_in(profile, entry, address.module);
         frame->file = entry->line_file;
+        frame->start_line = frame->line ? entry->function.start_line : 0;
+        frame->is_folded = fields[LOCATION_IS_FOLDED];
     }
     uint32_t id =
         profile_add_named_location(profile, address, tables->frames.items, tables->frames.count);

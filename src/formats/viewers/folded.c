@@ -104,7 +104,7 @@ static void find_source(struct profile *profile, struct text name, struct frame 
         return;
     struct text place = text_between(open + strlen(" ("), text_end(name) - 1);
     if (take_line_number(&place, &frame->line))
-        frame->file = profile_text(profile, place);
+        frame->file = source_path(profile, profile_text(profile, place));
 }
 
 static struct spelling interpret(struct profile *profile, struct text text)

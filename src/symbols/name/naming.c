@@ -78,6 +78,7 @@ static void name_batch(struct namer *namer, const struct module_batch *batch,
         hosts[i] =
             (struct frame){namer_host(namer, batch->addresses.items[i], source), source->line};
         hosts[i].file = namer_path(namer, source->file);
+        hosts[i].start_line = source->declaration_line;
     }
     AUTO_FREE ARRAY(struct frame) frames = {0};
     for (size_t i = 0; i < count; i++) {
@@ -89,6 +90,7 @@ static void name_batch(struct namer *namer, const struct module_batch *batch,
                 continue;
             struct frame frame = {namer_inlined(namer, source), source->line};
             frame.file = namer_path(namer, source->file);
+            frame.start_line = source->declaration_line;
             array_push(&frames, frame);
         }
         array_push(&frames, hosts[i]);
