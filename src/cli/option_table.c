@@ -63,7 +63,7 @@ const struct option_group view_options = {.title = "What to count", .options = (
     {0},
 }};
 
-const struct option_group filter_options = {.title = "Filters (Perl patterns over function, file and module names)", .options = (const struct option_spec[]){
+const struct option_group filter_options = {.title = "Filters (names of functions, files and modules, or Perl patterns over them)", .options = (const struct option_spec[]){
     {"focus", 0, OPTION_STRING, IN_REQUEST(view.focus), "RE", .help = "keep only stacks with a matching frame"},
     {"ignore", 0, OPTION_STRING, IN_REQUEST(view.ignore), "RE", .help = "discard stacks with a matching frame"},
     {"hide", 0, OPTION_STRING, IN_REQUEST(view.hide), "RE", .help = "remove matching frames; callers take their cost"},

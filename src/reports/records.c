@@ -251,6 +251,7 @@ void records_series(struct records *records, const char *key, const double *valu
 void records_node(struct records *records, const struct node *node)
 {
     records_text(records, "name", node->name);
+    records_text(records, "symbol", node->symbol);
     records_text(records, "module", node->module);
     records_text(records, "file", node->file);
     if (node->line)

@@ -6,67 +6,6 @@
 
 enum { LONG_NAME = 48, MIN_WIDTH = 16 };
 
-static bool is_identifier(char c)
-{
-    return is_digit(c) || c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
-}
-
-/* The length of "operator<<" or the like at `at`, whose brackets open nothing; else 0. */
-static size_t operator_length(const char *at)
-{
-    if (!starts_with(at, "operator") || is_identifier(at[8]))
-        return 0;
-    if (starts_with(at + 8, "()"))
-        return 10;
-    return 8 + (at[8] == ' ' ? 1 : strspn(at + 8, "<>=-+*/%&|^!~,[]"));
-}
-
-/* Just past the bracket that closes the one at `at`, or the end. */
-static const char *skip_group(const char *at)
-{
-    for (size_t depth = 0; *at;) {
-        size_t length = operator_length(at);
-        if (length || starts_with(at, "->")) {
-            at += MAX(length, 2);
-            continue;
-        }
-        depth += strchr("<({[", *at) != NULL;
-        if (strchr(">)}]", *at++) && --depth == 0)
-            break;
-    }
-    return at;
-}
-
-void shorten_name(const char *name, enum shortening shortening, struct buffer *out)
-{
-    size_t start = out->size;
-    bool in_name = false; /* past where a return type could end */
-    const char *last_parenthesis = strrchr(name, '(');
-    for (const char *at = name; *at;) {
-        size_t length = at == name || !is_identifier(at[-1]) ? operator_length(at) : 0;
-        const char *next = at + MAX(length, 1);
-        in_name |= length > 0;
-        if (!length && strchr("<({[", *at))
-            next = skip_group(at);
-        bool attached = at > name && at[-1] != ':' && (at[-1] != ' ' || in_name) && at[-1] != '.';
-        bool is_parameters = !length && *at == '(' && attached;
-        bool is_templates = !length && *at == '<' && attached;
-        in_name |= is_parameters;
-
-        if (*at == ' ' && !in_name && last_parenthesis && at < last_parenthesis &&
-            !starts_with(name, "0x") && shortening != KEEP_ALL)
-            out->size = start;
-        else if (is_parameters && next - at > 2 &&
-                 (shortening == DROP_BOTH || shortening == KEEP_TEMPLATES))
-            buffer_puts(out, "(…)");
-        else if (is_templates && shortening <= KEEP_PARAMETERS)
-            buffer_puts(out, "<…>");
-        else
-            buffer_add(out, at, (size_t)(next - at));
-        at = next;
-    }
-}
-
 static void add_abridged_name(struct buffer *out, const char *name, enum shortening shortening)
 {
     AUTO(buffer_deinit) struct buffer shortened = {0};
@@ -74,7 +13,7 @@ static void add_abridged_name(struct buffer *out, const char *name, enum shorten
         shorten_name(name, shortening, &shortened);
         name = buffer_string(&shortened);
     }
-    abridge(out, name, LONGEST_SHOWN_TEXT);
+    abridge_middle(out, name, LONGEST_SHOWN_TEXT);
 }
 
 void write_short_name(struct buffer *out, const char *name, enum shortening shortening)
@@ -153,7 +92,7 @@ static bool separate_equals(struct shortener *naming)
 }
 
 /* The end of a name says most, so it gets the larger part. */
-static void fit(struct buffer *out, struct text name, size_t width)
+void fit_name(struct buffer *out, struct text name, size_t width)
 {
     out->size = 0;
     if (!width || display_width(name) <= width) {
@@ -171,14 +110,15 @@ static const char *finish_name(struct short_names *names, const char *name, size
     AUTO(buffer_deinit) struct buffer escaped = {0};
     AUTO(buffer_deinit) struct buffer fitted = {0};
     escape_plain(&escaped, name);
-    fit(&fitted, (struct text){escaped.data, escaped.size}, width);
+    fit_name(&fitted, (struct text){escaped.data, escaped.size}, width);
     uint32_t id = string_pool_id(&names->strings, (struct text){fitted.data, fitted.size});
     while (uses->count <= id)
         array_push(uses, 0);
     if (!uses->items[id]++)
         return names->strings.strings.items[id].data;
     AUTO_FREE char *number = string_format(" #%u", uses->items[id]);
-    fit(&fitted, (struct text){escaped.data, escaped.size}, width ? width - strlen(number) : 0);
+    fit_name(&fitted, (struct text){escaped.data, escaped.size},
+             width ? width - strlen(number) : 0);
     buffer_puts(&fitted, number);
     return string_pool_add(&names->strings, (struct text){fitted.data, fitted.size});
 }

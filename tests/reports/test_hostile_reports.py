@@ -91,12 +91,13 @@ def test_graphviz_takes_long_texts(tmp_path, command, long_texts):
     assert drawn.stderr == b"" and b"(100.0%)" in drawn.stdout
 
 
-def test_names_that_differ_only_beyond_the_cut_stay_apart():
+def test_names_that_differ_only_inside_the_cut_stay_apart():
     start = "é" * 3000
-    stacks = f"{start}a 2\n{start}b 1\n"
+    stacks = f"{start}a{start} 2\n{start}b{start} 1\n"
     names = [line.split("%")[-1].strip() for line in hotarc("-", input=stacks).stdout.splitlines()]
-    assert names[2:] == ["é" * 1000 + "…", "é" * 1000 + "… #2"]
-    assert report("top", "-", input=stacks).column() == {start + "a": 2, start + "b": 1}
+    assert names[2:] == [f"{start[:500]}…{start[:500]}{number}" for number in ("", " #2")]
+    assert report("top", "-", input=stacks).column() == {
+        f"{start}a{start}": 2, f"{start}b{start}": 1}
 
 
 def test_graphviz_takes_a_huge_value():

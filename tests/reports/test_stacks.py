@@ -90,7 +90,8 @@ def test_a_very_deep_stack(tmp_path, command, form):
     path = tmp_path / "deep.folded"
     path.write_text(";".join(f"f{level % 7}" for level in range(100000)) + " 1\n")
     output = hotarc(command, path, "-n", 0, "--format", form).stdout
-    assert output.count("f6") == 100000 // 7 and len(output) < 20 << 20
+    assert output.replace('"symbol": "f6', "").count("f6") == 100000 // 7
+    assert len(output) < 20 << 20
 
 
 def test_means_are_taken_after_adding_up():

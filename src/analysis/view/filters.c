@@ -1,7 +1,6 @@
 #include "analysis/view/filters.h"
 
-#include "base/files.h"
-#include "base/pattern.h"
+#include "analysis/view/selector.h"
 #include "model/user_code.h"
 
 enum mark {
@@ -15,13 +14,11 @@ enum mark {
 };
 
 /* Strings are interned, so each is matched only once. */
-static bool string_matches(struct pattern *pattern, struct map *known, const char *string)
+static bool place_matches(struct selector *selector, struct map *known, const char *place)
 {
-    if (!string)
-        return false;
-    uint32_t *matches = map_slot(known, (uintptr_t)string);
+    uint32_t *matches = map_slot(known, (uintptr_t)place);
     if (*matches == NO_ID)
-        *matches = pattern_matches(pattern, string);
+        *matches = selects_place(selector, place);
     return *matches;
 }
 
@@ -43,23 +40,24 @@ static struct error *mark_matches(const struct marker *marker, const char *sourc
 {
     if (!source)
         return NULL;
-    AUTO(pattern_release) struct pattern *pattern = NULL;
-    TRY(pattern_create(source, option, &pattern));
-    AUTO(map_deinit) struct map known = {0};
     const struct profile *profile = marker->profile;
+    AUTO(selector_deinit) struct selector selector;
+    TRY(selector_init(&selector, profile, source, option));
+    AUTO(map_deinit) struct map places = {0};
+    AUTO_FREE uint32_t *names = ids_create(profile->functions.count);
     uint8_t *marks = marks_of(marker);
     for (uint32_t id = 0; id < profile->frames.count; id++) {
-        const struct function *function =
-            &profile->functions.items[frame_function(profile, id, marker->keep_clones)];
-        const char *file = profile->frames.items[id].file;
-        if (string_matches(pattern, &known, function->name) ||
-            (mark != PRUNE_FROM &&
-             (string_matches(pattern, &known, file ? path_base(file) : NULL) ||
-              string_matches(pattern, &known, strchr(source, '/') ? file : NULL) ||
-              string_matches(pattern, &known, function->module))))
+        const struct frame *frame = &profile->frames.items[id];
+        uint32_t owner = frame_function(profile, id, marker->keep_clones);
+        const struct function *function = &profile->functions.items[owner];
+        if (names[owner] == NO_ID)
+            names[owner] = selects_name(&selector, owner, function->name);
+        if (names[owner] ||
+            (mark != PRUNE_FROM && (place_matches(&selector, &places, frame_file(profile, frame)) ||
+                                    place_matches(&selector, &places, function->module))))
             marks[id] |= mark;
     }
-    return pattern_check(pattern);
+    return pattern_check(selector.pattern);
 }
 
 struct error *mark_frames(const struct profile *profile, const struct view_options *options,

@@ -67,6 +67,15 @@ static struct node_key key_of(const struct profile *profile, const struct view_o
     }
 }
 
+const char *function_symbol(const struct function *function)
+{
+    const char *name = function->linkage_name;
+    bool is_for_people =
+        name == function->name && (strstr(name, "::") || strchr(name, ' ') || *name == '[' ||
+                                   text_ends_with(text_of(name), ")"));
+    return function->is_unknown || is_for_people ? NULL : name;
+}
+
 static struct node describe_node(struct nodes *nodes, const struct profile *profile,
                                  struct node_key key, uint32_t frame)
 {
@@ -86,6 +95,7 @@ static struct node describe_node(struct nodes *nodes, const struct profile *prof
         const struct function *function = &profile->functions.items[key.function];
         node.function = key.function;
         node.name = function->name;
+        node.symbol = function_symbol(function);
         node.file = granularity == BY_FUNCTION ? function->file : key.text;
         node.line = key.line;
         if (node.file && node.line)

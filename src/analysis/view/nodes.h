@@ -11,7 +11,11 @@ struct node {
     uint32_t line;             /* by line or address; 0 if unknown */
     uint32_t function;         /* NO_ID by file or module */
     uint32_t frame;            /* the first that counts toward it */
+    const char *symbol;        /* the function's; NULL if unknown or not one */
 };
+
+/* Its linkage name. NULL if the profile has only a demangled name, or none. */
+const char *function_symbol(const struct function *function);
 
 /* A zeroed one is empty. */
 struct nodes {

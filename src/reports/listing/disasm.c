@@ -13,7 +13,8 @@ static struct node describe_body(const struct listing *listing, const struct cod
 {
     const struct profile *profile = listing->slice->profile;
     const struct function *function = &profile->functions.items[body->function];
-    return (struct node){function->name, profile->modules.items[body->module].name, function->file};
+    return (struct node){function->name, profile->modules.items[body->module].name, function->file,
+                         .symbol = function_symbol(function)};
 }
 
 static void write_source_row(struct listing *listing, const struct costed_instruction *decoded)

@@ -75,7 +75,7 @@ static void write_tooltip(struct buffer *out, const struct flame *self,
     buffer_puts(out, branch->inlined ? ", inlined)</title>" : ")</title>");
 }
 
-/* The longest form of the name that fits, or else the start of the shortest. */
+/* The longest form of the name that fits, or else both ends of the shortest. */
 static void write_label(struct buffer *out, struct flame *self, double width)
 {
     double room = (width - 2 * LABEL_INSET) / CHARACTER_WIDTH;
@@ -84,10 +84,7 @@ static void write_label(struct buffer *out, struct flame *self, double width)
     struct text text = text_of(self->labels.forms[0]);
     for (size_t i = 1; i < LABEL_FORMS && display_width(text) > (size_t)room; i++)
         text = self->labels.forms[i] ? text_of(self->labels.forms[i]) : text;
-    bool fits = display_width(text) <= (size_t)room;
-    self->scratch.size = 0;
-    buffer_printf(&self->scratch, "%.*s%s", TEXT_ARGS(display_prefix(text, (size_t)room - !fits)),
-                  fits ? "" : "…");
+    fit_name(&self->scratch, text, (size_t)room);
     escape_xml(out, buffer_string(&self->scratch));
 }
 

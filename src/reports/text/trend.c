@@ -205,7 +205,8 @@ static void yield_stack(struct records *records, size_t sample)
             &slice->profile->functions.items[view_function(slice->view, *id)];
         records_row(records);
         records_node(records, &(struct node){function->name, function->module,
-                                             frame_file(slice->profile, frame), frame->line});
+                                             frame_file(slice->profile, frame), frame->line,
+                                             .symbol = function_symbol(function)});
         records_close(records);
     }
     records_close(records);
