@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 #include "load/batches.h"
 #include "load/options.h"
-#include "symbols/code/unwind.h"
+#include "symbols/unwind/snapshots.h"
 
 /* The read options, with what the programs given can tell a reader. It must stay in place. */
 struct reading {

@@ -1,13 +1,13 @@
 /*
  * Turns a copy of a thread's registers and stack into a call stack. That takes the programs' unwind
- * tables, and readers never open programs, so the pipeline hands the reader one of these.
+ * tables, and readers never open programs, so loading hands the reader one of these.
  */
 #pragma once
 
 #include "model/profile.h"
 
 /* In DWARF's numbering for x86-64. */
-enum { REGISTER_SP = 7, REGISTER_PC = 16, REGISTER_COUNT = 17 };
+enum { REGISTER_FP = 6, REGISTER_SP = 7, REGISTER_PC = 16, REGISTER_COUNT = 17 };
 
 struct mapped_code {
     uint64_t start, end, offset;
@@ -15,16 +15,21 @@ struct mapped_code {
 };
 
 struct stack_snapshot {
-    uint64_t layout; /* differs whenever the answers of `find_code` do */
+
     const void *process;
     bool (*find_code)(const void *process, uint64_t address, struct mapped_code *code);
     uint64_t registers[REGISTER_COUNT];
-    struct bytes stack; /* from the stack pointer up */
+    uint32_t unknown_registers; /* one bit each */
+    struct bytes stack;         /* from the stack pointer up */
+    /* Optional: reads a word that is not in `stack` from the running process. */
+    bool (*read_beyond)(void *memory, uint64_t address, uint64_t *word);
+    void *memory;
 };
 
 struct unwound_frame {
     uint64_t address;
     enum address_role role;
+    uint64_t stack_pointer; /* for a caller, just above its return address */
 };
 
 typedef ARRAY(struct unwound_frame) unwound_frames;
@@ -32,7 +37,7 @@ typedef ARRAY(struct unwound_frame) unwound_frames;
 /* Several files may be read at once, so each has its own state. */
 struct unwinder {
     void *(*begin)(const struct unwinder *unwinder, const struct profile *profile);
-    /* Leaf first. False if the stack went on beyond the copy. */
+    /* Leaf first. False if the outer end of the stack was not reached. */
     bool (*unwind)(void *state, const struct stack_snapshot *snapshot, unwound_frames *frames);
     void (*end)(void *state);
 };

@@ -17,9 +17,9 @@
 #include "sources/address.h"
 #include "sources/source.h"
 #include "symbols/binary/open.h"
-#include "symbols/code/unwind.h"
 #include "symbols/dwarf/dwarf.h"
 #include "symbols/name/demangle.h"
+#include "symbols/unwind/snapshots.h"
 
 enum { MAX_SIZE = 16 << 20 };
 

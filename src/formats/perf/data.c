@@ -129,8 +129,7 @@ static void push_unwound(struct perf_reader *reader, const struct perf_event *ev
 {
     const struct unwinder *unwinder = reader->input->options.unwinder;
     struct process_code code = {&reader->machine.layouts, process};
-    struct stack_snapshot snapshot = {
-        .layout = process.version, .process = &code, .find_code = find_code};
+    struct stack_snapshot snapshot = {.process = &code, .find_code = find_code};
     if (!unwinder || !take_snapshot(reader, event, sample, &snapshot)) {
         reader->not_unwound++;
         return;

@@ -27,7 +27,8 @@ static const char *debug_suffix(const char *name)
 static enum dwarf_section section_kind(const char *name)
 {
     static const char *const suffixes[DEBUG_SECTION_COUNT] = {
-        "info", "line", "abbrev", "str", "line_str", "str_offsets", "addr", "ranges", "rnglists"};
+        "info",        "line", "abbrev", "str",      "line_str",
+        "str_offsets", "addr", "ranges", "rnglists", "frame"};
     const char *suffix = debug_suffix(name);
     enum dwarf_section kind = DEBUG_INFO;
     while (kind < DEBUG_SECTION_COUNT && (!suffix || strcmp(suffix, suffixes[kind]) != 0))
@@ -91,7 +92,7 @@ static const char *read_compression(struct cursor in, bool is_standard, struct i
 }
 
 static void find_sections(struct dwarf_sections *sections, const struct binary *file,
-                          inflation_array *jobs)
+                          bool for_unwinding, inflation_array *jobs)
 {
     sections->file = file && file->elf ? file : NULL;
     if (!sections->file)
@@ -99,7 +100,8 @@ static void find_sections(struct dwarf_sections *sections, const struct binary *
     bool seen[DEBUG_SECTION_COUNT] = {0};
     for (struct section_walk walk = {.elf = file->elf}; section_walk_next(&walk);) {
         struct inflation job = {sections, section_kind(walk.name)};
-        if (job.kind == DEBUG_SECTION_COUNT || seen[job.kind])
+        if (job.kind == DEBUG_SECTION_COUNT || seen[job.kind] ||
+            (job.kind == DEBUG_FRAME) != for_unwinding)
             continue;
         seen[job.kind] = true;
         struct bytes bytes = section_walk_bytes(&walk);
@@ -135,8 +137,9 @@ void dwarf_files_load(struct dwarf_file *files, size_t count, size_t jobs)
     AUTO_FREE inflation_array inflations = {0};
     for (struct dwarf_file *file = files; file != files + count; file++) {
         const struct binary *holder = binary_with_dwarf(file->binary);
-        find_sections(&file->own, holder, &inflations);
-        find_sections(&file->alternate, holder ? holder->alternate : NULL, &inflations);
+        find_sections(&file->own, holder, file->for_unwinding, &inflations);
+        find_sections(&file->alternate, holder ? holder->alternate : NULL, file->for_unwinding,
+                      &inflations);
         file->code_at_zero = has_function_at_zero(file->binary);
     }
     if (inflations.count)

@@ -19,6 +19,7 @@ enum dwarf_section {
     DEBUG_ADDR,
     DEBUG_RANGES,
     DEBUG_RNGLISTS,
+    DEBUG_FRAME,
     DEBUG_SECTION_COUNT,
 };
 
@@ -32,6 +33,7 @@ struct dwarf_sections {
 /* Set `binary` and zero the rest to begin. */
 struct dwarf_file {
     const struct binary *binary;
+    bool for_unwinding; /* then .debug_frame is all that is read */
     struct dwarf_sections own, alternate;
     bool code_at_zero; /* else address 0 marks code that the linker discarded */
 };

@@ -13,7 +13,8 @@ static void bind_module(struct bindings *bindings, const struct module_evidence 
     if (binding->searched)
         return;
     binding->searched = true;
-    locate_module(bindings, evidence, options);
+    if (!binding->binary) /* else the recorder has it open */
+        locate_module(bindings, evidence, options);
     struct debug_search search = {&evidence->profile->modules.items[evidence->module], bindings,
                                   options, &binding->debug_tried};
     if (binding->binary)

@@ -1,4 +1,4 @@
-/* Unwinds perf's x86-64 stack snapshots with libdwfl. */
+/* Unwinds the stack snapshots in a file, finding each program when a stack first reaches it. */
 #pragma once
 
 #include "model/unwinder.h"
