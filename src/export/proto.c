@@ -5,6 +5,7 @@
 #include "analysis/view/snapshot.h"
 #include "base/files.h"
 #include "export/losses.h"
+#include "export/proto_calls.h"
 #include "export/proto_time.h"
 #include "export/protobuf.h"
 #include "export/writer.h"
@@ -273,7 +274,8 @@ static void write_function(struct proto_output *writer, uint32_t id, struct func
     put_number(message, FUNCTION_START_LINE, entry.start_line);
     put_number(message, FUNCTION_FLAGS,
                FLAG_PRIVATE | (function->is_local ? FLAG_LOCAL : 0) |
-                   (function->is_unknown ? FLAG_UNKNOWN : 0));
+                   (function->is_unknown ? FLAG_UNKNOWN : 0) |
+                   (function->is_reentry ? FLAG_REENTRY : 0));
     put_string(writer, message, FUNCTION_MODULE, function->module);
     put_string(writer, message, FUNCTION_DECLARED_FILE, function->file);
     if (origin != function) {
@@ -301,7 +303,12 @@ static struct error *export_proto(const struct export_job *job, struct buffer *o
         warnings_note(job->warnings,
                       "the times of the %zu runs are laid over each other, each from its own start",
                       profile->origin_count);
-    note_losses(job, profile, "pprof", LOSS_CALL_COUNTS | (rounded ? LOSS_FRACTIONS : 0));
+    AUTO(buffer_deinit) struct buffer calls = {0};
+    if (write_proto_calls(job->slice, profile, &calls))
+        warnings_note(job->warnings, "hotarc reads the calls back as they were; other tools get "
+                                     "stacks that are estimates, and no call counts");
+    else
+        note_losses(job, profile, "pprof", LOSS_CALL_COUNTS | (rounded ? LOSS_FRACTIONS : 0));
 
     AUTO(writer_deinit)
     struct proto_output writer = {
@@ -316,6 +323,7 @@ static struct error *export_proto(const struct export_job *job, struct buffer *o
     for (uint32_t i = 0; i < writer.entries.count; i++)
         write_function(&writer, i + 1, writer.entries.items[i]);
     write_proto_timeline(profile, out);
+    buffer_add(out, calls.data, calls.size);
     array_each (string, &writer.strings.strings)
         put_bytes(out, PROTO_STRING, *string);
     return NULL;

@@ -134,6 +134,7 @@ struct arc {
     uint32_t from; /* NO_ID for a caller outside the profiled code */
     uint32_t to;
     uint64_t calls;
+    bool is_base; /* in a comparison, of the earlier side */
 };
 
 /* A sum that would wrap stays at the largest value. For call counts, loading warns of it. */

@@ -1,5 +1,6 @@
 /* profile.proto, the format of Go's pprof: its heading and samples. */
 #include "formats/named.h"
+#include "formats/proto/calls.h"
 #include "formats/proto/events.h"
 #include "formats/proto/tables.h"
 #include "model/sample_feed.h"
@@ -8,7 +9,7 @@
 struct proto_reader {
     struct proto_tables tables;
     struct scalars heading;
-    struct message period_type, timeline;
+    struct message period_type, timeline, calls;
     message_array sample_types, caveats;
     u64_array comments;
     size_t sample_count;
@@ -118,6 +119,8 @@ static struct error *survey(struct proto_reader *reader, const struct input *inp
             reader->sample_count++;
         else if (field.number == PROTO_TIMELINE && !input->options.skips_times)
             reader->timeline = field.contents;
+        else if (field.number == PROTO_CALLS)
+            reader->calls = field.contents;
         else if (field.number == PROTO_PERIOD_TYPE)
             reader->period_type = field.contents;
         else if (field.number == PROTO_COMMENT && !field_append_numbers(&field, &reader->comments))
@@ -294,6 +297,8 @@ static struct error *read_proto(const struct input *input, struct profile *profi
     TRY(survey(&reader, input));
     TRY(blame_joining(&reader.tables, proto_tables_read(&reader.tables)));
     TRY(read_heading(&reader, in));
+    if (reader.calls.next)
+        return proto_read_calls(&reader.tables, reader.calls);
     index_reserve(&profile->samples.stacks.index, MIN(reader.sample_count, LARGEST_GUESS));
     sample_feed_init(&reader.feed, profile, input->options.jobs);
     for (struct field field; message_next(&in, &field);)

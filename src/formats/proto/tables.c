@@ -160,6 +160,7 @@ static struct error *read_function(struct proto_tables *tables, struct message i
         entry.origin = scalar(&fields, FUNCTION_ORIGIN);
         entry.function.is_local = flags & FLAG_LOCAL;
         entry.function.is_unknown = flags & FLAG_UNKNOWN;
+        entry.function.is_reentry = flags & FLAG_REENTRY;
         entry.function.module = proto_string(tables, scalar(&fields, FUNCTION_MODULE));
         entry.function.file = source_path(
             tables->profile, proto_string(tables, scalar(&fields, FUNCTION_DECLARED_FILE)));
