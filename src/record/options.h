@@ -4,7 +4,8 @@
 #include "base/text.h"
 
 struct record_options {
-    bool heap, perf, gmon; /* at most one of these and `library`; else CPU with libprofiler */
+    bool heap, perf, gmon,
+        callgrind; /* at most one of these and `library`; else CPU with libprofiler */
     const char *library;
     const char *collector; /* the collector's library, or perf, if not the system's */
     const char *program;   /* the -pg program, if the command only starts it */

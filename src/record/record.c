@@ -20,6 +20,8 @@ static const struct collector *choose_collector(const struct record_options *opt
         return &heap_collector;
     if (options->perf)
         return &perf_collector;
+    if (options->callgrind)
+        return &callgrind_collector;
     if (options->gmon)
         return &gmon_collector;
     return options->library ? &library_collector : &cpu_collector;
@@ -48,6 +50,7 @@ static void session_deinit(struct session *session)
     scratch_release(&session->scratch);
     binary_destroy(session->program);
     owned_strings_deinit(&session->environment);
+    owned_strings_deinit(&session->launcher);
     free(session->path);
 }
 
@@ -55,11 +58,14 @@ static struct error *run_program(struct session *session, const struct collector
                                  struct signal_guard *guard)
 {
     AUTO_FREE string_array argv = {0};
+    array_each (word, &session->launcher)
+        array_push(&argv, *word);
+    const char *path = argv.count ? argv.items[0] : session->path;
     array_each (word, session->command)
         array_push(&argv, *word);
     array_push(&argv, NULL);
     progress_hide(session->load->progress);
-    TRY(child_create(&session->child, session->path, argv.items, &session->environment, guard));
+    TRY(child_create(&session->child, path, argv.items, &session->environment, guard));
     if (collector->attach)
         TRY(collector->attach(session));
     TRY(child_start(&session->child));
@@ -102,18 +108,6 @@ static void check_coverage(const struct session *session, const struct collector
     profile_add_comment(profile, finding);
 }
 
-static void note_lost_calls(const struct session *session, const struct profile *profile)
-{
-    if (profile->evidence == EVIDENCE_COUNTED_ARCS && profile->arcs.count)
-        warnings_note(session->warnings,
-                      "profile.proto cannot hold call counts, so the file has the times under "
-                      "estimated stacks and no counts; %s%s",
-                      session->options->raw_folder
-                          ? "they are in the collector's files in "
-                          : "--keep-raw DIR keeps the files that have them",
-                      session->options->raw_folder ? session->options->raw_folder : "");
-}
-
 /* A run that failed early would otherwise pass for a fast one. */
 static void note_failure(const struct session *session, struct profile *profile)
 {
@@ -153,7 +147,6 @@ static struct error *record_guarded(struct session *session, struct signal_guard
     TRY(collector->gather(session, &files, &recording->profile));
     check_coverage(session, collector, recording->profile);
     note_failure(session, recording->profile);
-    note_lost_calls(session, recording->profile);
     TRY(write_profile(recording->profile, &output));
     return output_commit(&output);
 }

@@ -163,8 +163,8 @@ def test_gmon_includes_other_programs_and_shows_calls(built):
     result = record("--gmon", "--keep-raw", "raw", built / "pg", "parse", 100, "parse", 100,
                     "fork", built / "pg2")
     (row,) = [line.split() for line in result.stderr.splitlines() if line.endswith("  parse")]
-    assert row[-2] == "2" and "cannot hold call counts" in result.stderr
     profile = top(OUTPUT)
+    assert row[-2] == "2" and profile.row("parse")["calls"] == 2
     assert profile["basis"] == "estimated" and profile.row("in_child")["module"] == "pg2"
     assert len(list(Path("raw").iterdir())) == 2 and not Path("gmon.out").exists()
 

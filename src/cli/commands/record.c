@@ -28,6 +28,7 @@ struct record_settings {
 static const struct option_group collector_options = {.title = "Collector (default: CPU time, with gperftools)", .in_settings = true, .options = (const struct option_spec[]){
     {"heap", 0, OPTION_FLAG, IN_SETTINGS(options.heap), .help = "memory, with jemalloc; also a series for trend"},
     {"perf", 0, OPTION_FLAG, IN_SETTINGS(options.perf), .help = "CPU time, with perf; for any program"},
+    {"callgrind", 0, OPTION_FLAG, IN_SETTINGS(options.callgrind), .help = "exact instruction and call counts, with Valgrind"},
     {"gmon", 0, OPTION_FLAG, IN_SETTINGS(options.gmon), .help = "a program built with -pg, and its children"},
     {"library", 0, OPTION_STRING, IN_SETTINGS(options.library), "SONAME", .help = "one shared library, with LD_PROFILE"},
     {0},
@@ -40,7 +41,7 @@ static const struct option_group run_options = {.title = "Recording", .in_settin
     {"sample-bytes", 0, OPTION_CUSTOM, IN_SETTINGS(options.sample_bytes), "SIZE", .help = "bytes per heap sample (default 128K; 1 is exact)", .parse = parse_byte_size},
     {"interval", 0, OPTION_CUSTOM, IN_SETTINGS(options.dump_interval), "SIZE", .help = "bytes allocated between heap dumps (default 8M)", .parse = parse_byte_size},
     {"program", 0, OPTION_STRING, IN_SETTINGS(options.program), "FILE", .help = "the -pg program, if the command is a script"},
-    {"collector", 0, OPTION_STRING, IN_SETTINGS(options.collector), "FILE", .help = "use this libprofiler, jemalloc or perf"},
+    {"collector", 0, OPTION_STRING, IN_SETTINGS(options.collector), "FILE", .help = "use this libprofiler, jemalloc, perf or valgrind"},
     {"keep-raw", 0, OPTION_STRING, IN_SETTINGS(options.raw_folder), "DIR", .help = "also keep the collector's own files here"},
     {"quiet", 'q', OPTION_FLAG, IN_SETTINGS(quiet), .help = "print only warnings and errors"},
     {0},
@@ -62,13 +63,15 @@ static struct error *check_usage(const struct request *request,
     bool counts_calls = options->gmon || options->library;
     if (!request->inputs.count)
         return error_usage("record needs a command, as in `hotarc record -- ./prog input`");
-    if (options->heap + options->perf + options->gmon + (options->library != NULL) > 1)
-        return error_usage("choose only one of --heap, --perf, --gmon and --library");
+    if (options->heap + options->perf + options->callgrind + options->gmon +
+            (options->library != NULL) >
+        1)
+        return error_usage("choose only one of --heap, --perf, --callgrind, --gmon and --library");
     if (request->output && is_standard_output(request->output))
         return error_usage("-o must name a file: standard output belongs to the program");
     if (!settings->runs)
         return error_usage("--runs must be at least 1");
-    if (options->frequency && (options->heap || counts_calls))
+    if (options->frequency && (options->heap || options->callgrind || counts_calls))
         return error_usage("--frequency applies only to the default collector and --perf");
     if ((options->sample_bytes || options->dump_interval) && !options->heap)
         return error_usage("--sample-bytes and --interval need --heap");

@@ -20,9 +20,12 @@ struct session {
     struct binary *program; /* NULL for a script */
     char *scratch;          /* the folder for the collector's files */
     string_array environment;
+    string_array launcher; /* a program's path and options, to run the command under; owned */
     struct child child;
 
     struct perf_session perf;
+    int dump_watch; /* tells of Callgrind's dumps */
+    size_t dump_count;
     uint64_t dump_stride; /* heap dumps are kept if their number is a multiple of this */
 };
 
@@ -41,7 +44,7 @@ struct collector {
 };
 
 extern const struct collector cpu_collector, heap_collector, perf_collector, gmon_collector,
-    library_collector;
+    library_collector, callgrind_collector;
 
 /* An error that ends with `advice` if the loader would ignore our settings for this program. */
 MUST_USE struct error *require_dynamic(const struct session *session, const char *advice);
