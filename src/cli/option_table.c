@@ -58,6 +58,7 @@ const struct option_group view_options = {.title = "What to count", .options = (
     {"no-inlines", 0, OPTION_FLAG, IN_REQUEST(view.no_inlines), .help = "charge inlined code to the function that holds it", .alias = "noinlines"},
     {"keep-clones", 0, OPTION_FLAG, IN_REQUEST(view.keep_clones), .help = "keep f.part.0 and f.cold apart from f"},
     {"blame-user-code", 0, OPTION_FLAG, IN_REQUEST(view.blame_user_code), .help = "charge library and system code to your nearest frame"},
+    {"keep-wrappers", 0, OPTION_FLAG, IN_REQUEST(keep_wrappers), .help = "in a heap, leave memory with containers and strdup"},
     {"all-frames", 0, OPTION_FLAG, IN_REQUEST(load.all_frames), .help = "keep the allocator's and profiler's own frames"},
     {"label-root", 0, OPTION_STRING, IN_REQUEST(label_roots), "KEYS", .help = "add these labels as outermost frames", .alias = "tagroot"},
     {0},

@@ -324,6 +324,8 @@ static struct error *export_proto(const struct export_job *job, struct buffer *o
         write_function(&writer, i + 1, writer.entries.items[i]);
     write_proto_timeline(profile, out);
     buffer_add(out, calls.data, calls.size);
+    if (!job->slice->view->filtered) /* it is of the whole heap */
+        write_proto_heap_history(&profile->heap, out);
     array_each (string, &writer.strings.strings)
         put_bytes(out, PROTO_STRING, *string);
     return NULL;

@@ -29,3 +29,21 @@ void write_proto_timeline(const struct profile *profile, struct buffer *out)
     put_message(&message, TIMELINE_WEIGHTS, &list);
     put_message(out, PROTO_TIMELINE, &message);
 }
+
+void write_proto_heap_history(const struct heap_history *history, struct buffer *out)
+{
+    if (!history->runs)
+        return;
+    AUTO(buffer_deinit) struct buffer message = {0};
+    AUTO(buffer_deinit) struct buffer levels = {0};
+    put_number(&message, HISTORY_RUNS, history->runs);
+    put_number(&message, HISTORY_VARIANCE, history->peak_variance);
+    put_number(&message, HISTORY_RSS, history->peak_rss);
+    put_number(&message, HISTORY_STEP, history->step);
+    put_number(&message, HISTORY_PEAK_TIME, history->peak_time);
+    array_each (level, &history->levels)
+        put_varint(&levels, *level);
+    if (levels.size)
+        put_message(&message, HISTORY_LEVELS, &levels);
+    put_message(out, PROTO_HEAP_HISTORY, &message);
+}

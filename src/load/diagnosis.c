@@ -31,7 +31,7 @@ static const char *likely_causes(const struct profile *profile)
                "or sample more often";
     case PROFILE_HEAP:
         return "little was allocated, or sampling was off or too sparse; lower "
-               "TCMALLOC_SAMPLE_PARAMETER or jemalloc's lg_prof_sample";
+               "record's --sample-bytes, TCMALLOC_SAMPLE_PARAMETER or jemalloc's lg_prof_sample";
     case PROFILE_CONTENTION:
         return "no lock was contended, or contention profiling was off; check that it is enabled";
     default:
@@ -60,9 +60,10 @@ static void check_sample_count(const struct profile *profile, struct warnings *w
     if (profile->kind == PROFILE_HEAP &&
         !samples_total(&profile->samples, profile->default_metric) &&
         profile_find_metric(profile, "alloc_space") != NO_ID)
-        warnings_note(warnings,
-                      "nothing was in use when the profile was written; --metric alloc_space "
-                      "shows what had been allocated");
+        warnings_note(warnings, "nothing was in use when the profile was written; --metric %s",
+                      profile_find_metric(profile, PEAK_METRIC) == NO_ID
+                          ? "alloc_space shows what had been allocated"
+                          : PEAK_METRIC " shows the peak, and alloc_space what had been allocated");
 
     uint32_t counted = profile_find_metric(profile, "samples");
     if (profile->kind != PROFILE_CPU || counted == NO_ID)

@@ -83,6 +83,41 @@ void sort_dump_names(string_array *paths)
         paths->items[i] = names[order[i]].path;
 }
 
+/* 7 for out.dumps/07.pb.gz; 0 for any other kind of name. */
+static uint64_t recorded_number(const char *path)
+{
+    struct text name = text_of(path);
+    struct text folder = dump_process(path);
+    uint64_t number;
+    name = text_after(name, folder.length);
+    return text_ends_with(folder, DUMP_FOLDER_SUFFIX "/") && name.length == strlen("01.pb.gz") &&
+                   text_take_u64(&name, &number)
+               ? number
+               : 0;
+}
+
+void keep_recorded_series(string_array *paths, struct warnings *warnings)
+{
+    size_t members = 0;
+    array_each (path, paths) {
+        if (recorded_number(*path) == MOST_DUMPS + 1) /* so it is someone else's numbering */
+            return;
+        members += recorded_number(*path) - 1 < MOST_DUMPS;
+    }
+    if (members < 2)
+        return;
+    size_t kept = 0;
+    array_each (path, paths) {
+        if (recorded_number(*path) - 1 < MOST_DUMPS) {
+            paths->items[kept++] = *path;
+            continue;
+        }
+        warnings_note(warnings, "%s is not of the recorded series, and is left out", *path);
+        free((char *)*path);
+    }
+    paths->count = kept;
+}
+
 void note_added_dumps(const struct profile *profile, struct warnings *warnings)
 {
     if (profile->kind != PROFILE_HEAP)

@@ -6,6 +6,8 @@
 
 /* The folder in which `record --heap` leaves a series ends so. */
 #define DUMP_FOLDER_SUFFIX ".dumps"
+/* Its dumps are 01.pb.gz and so on, up to this. */
+enum { MOST_DUMPS = 32 };
 
 /*
  * Orders names that differ only in their numbers by those numbers. Other names, such as before.heap
@@ -15,6 +17,9 @@ void sort_dump_names(string_array *paths);
 
 /* The part of a dump's name that all dumps of its process share; empty if the name does not say. */
 struct text dump_process(const char *path);
+
+/* Of the files in a folder that `record --heap` wrote, frees those that are not of its series. */
+void keep_recorded_series(string_array *paths, struct warnings *warnings);
 
 /* For a sum of profiles: says so if it adds up dumps of one process, and points to `trend`. */
 void note_added_dumps(const struct profile *profile, struct warnings *warnings);

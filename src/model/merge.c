@@ -101,6 +101,7 @@ static void merge_description(struct profile *into, const struct profile *from)
 {
     into->estimated_stacks |= from->estimated_stacks;
     into->traits |= from->traits;
+    heap_history_add(&into->heap, &from->heap);
     into->stored_size += from->stored_size;
     into->kind = MAX(into->kind, from->kind);
     into->period = MAX(into->period, from->period);

@@ -29,6 +29,7 @@ void profile_destroy(struct profile *profile)
     free(profile->arcs.items);
     free(profile->arc_costs.items);
     free(profile->blocks.items);
+    heap_history_deinit(&profile->heap);
     sequences_deinit(&profile->label_sets);
     samples_deinit(&profile->samples);
     index_deinit(&profile->module_index);

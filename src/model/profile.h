@@ -13,6 +13,7 @@
 
 #include "base/containers/string_pool.h"
 #include "base/warnings.h"
+#include "model/heap_history.h"
 #include "model/histogram.h"
 #include "model/samples.h"
 #include "model/timeline.h"
@@ -190,6 +191,7 @@ struct profile {
 
     struct samples samples;
     struct timeline timeline;
+    struct heap_history heap;
     ARRAY(struct arc) arcs; /* in the order recorded */
     double_array arc_costs; /* arcs x metrics, inclusive; only for EVIDENCE_COSTED_ARCS */
     ARRAY(struct histogram) histograms;

@@ -10,7 +10,7 @@ static bool starts_with_any(const char *string, const char *const *prefixes, siz
     return false;
 }
 
-static bool is_system_name(const char *name)
+bool is_system_name(const char *name)
 {
     static const char *const names[] = {
         "libc.so",   "libc-2.",   "libm.so",     "libm-2.",     "libpthread",  "libdl.so",
@@ -29,20 +29,32 @@ bool is_system_module(const struct module *module)
            (is_system_name(module->name) || STARTS_WITH_ANY(module->path, folders));
 }
 
-/* Standard headers, and the sources that runtimes are built from. */
+static bool has_any(const char *name, const char *const *parts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strstr(name, parts[i]))
+            return true;
+    return false;
+}
+
+/* The headers and sources of the C++ and Rust standard libraries. */
+static bool is_standard_source(const char *path)
+{
+    static const char *const starts[] = {"/rustc/", "/usr/src/rustc-", "/rust/deps/"};
+    static const char *const parts[] = {"/include/c++/",       "/libstdc++-v3/",
+                                        "/rustlib/",           "/library/core/src/",
+                                        "/library/alloc/src/", "/library/std/src/"};
+    return path && (STARTS_WITH_ANY(path, starts) || has_any(path, parts, COUNT_OF(parts)));
+}
+
+/* Those, other installed headers, and the sources that runtimes are built from. */
 static bool is_system_source(const char *path)
 {
-    static const char *const starts[] = {
-        "/usr/include/",      "/usr/lib/", "/rustc/", "/usr/src/rustc-",
-        "/usr/local/go/src/", "$GOROOT/",  "node:"};
-    static const char *const parts[] = {
-        "/include/c++/",    "/lib/gcc/", "/lib/clang/",        "/libstdc++-v3/",
-        "sysdeps/",         "/rustlib/", "/library/core/src/", "/library/alloc/src/",
-        "/library/std/src/"};
-    for (size_t i = 0; path && i < COUNT_OF(parts); i++)
-        if (strstr(path, parts[i]))
-            return true;
-    return STARTS_WITH_ANY(path, starts);
+    static const char *const starts[] = {"/usr/include/", "/usr/lib/", "/usr/local/go/src/",
+                                         "$GOROOT/", "node:"};
+    static const char *const parts[] = {"/lib/gcc/", "/lib/clang/", "sysdeps/"};
+    return path && (is_standard_source(path) || STARTS_WITH_ANY(path, starts) ||
+                    has_any(path, parts, COUNT_OF(parts)));
 }
 
 /* Past the return type that a C++ template's name starts with, and Rust's `<Type as Trait>`. */
@@ -57,32 +69,58 @@ static const char *qualified_name(const char *name)
         if (*at == ' ' && !depth)
             start = at + 1;
     }
-    return start + strspn(start, "<&");
+    start += strspn(start, "<&*");
+    return start + (starts_with(start, "mut ") || starts_with(start, "dyn ") ? strlen("mut ") : 0);
+}
+
+static bool is_of_standard_crate(const char *name)
+{
+    static const char *const crates[] = {"core::", "alloc::", "hashbrown::", "std::"};
+    return STARTS_WITH_ANY(name, crates);
+}
+
+/* In `<T as alloc::slice::ConvertVec>::to_vec`, and for `[u8]` or `str`, the trait decides. */
+static bool is_standard_rust(const struct function *function, const char *name)
+{
+    const char *trait = function->name[0] == '<' ? strstr(name, " as ") : NULL;
+    const char *path = strstr(name, "::");
+    if (trait && (path > trait || name[0] == '['))
+        name = trait + strlen(" as ");
+    /* A C++ program may well have a namespace `core`. */
+    struct text file = text_of(function->file ? function->file : "");
+    return is_of_standard_crate(name) &&
+           (text_ends_with(file, ".rs") || (!file.length && !strchr(name, '(')) ||
+            starts_with(function->linkage_name, "_R") || strstr(function->linkage_name, "17h"));
+}
+
+static bool is_of_standard_library(const struct function *function)
+{
+    static const char *const starts[] = {
+        "std::",  "__gnu_cxx::", "__cxxabiv1::", "operator new", "operator delete", "__libc_",
+        "__cxa_", "_IO_",        "_dl_",         "_int_malloc",  "_int_free",       "__mem",
+        "__str",  "__rust_",     "__rdl_",       "__rg_",        "__rustc::",       "__rustc["};
+    const char *name = qualified_name(function->name);
+    return STARTS_WITH_ANY(name, starts) || is_standard_rust(function, name);
+}
+
+static bool is_go(const struct function *function)
+{
+    /* A C clone is `sort.part.0`. */
+    return function->file && text_ends_with(text_of(function->file), ".go");
 }
 
 static bool is_standard_name(const struct function *function)
 {
-    static const char *const namespaces[] = {
-        "std::",     "__gnu_cxx::", "__cxxabiv1::", "operator new", "operator delete",
-        "__libc_",   "__cxa_",      "_IO_",         "_dl_",         "_int_malloc",
-        "_int_free", "__mem",       "__str",        "__rust_",      "__rdl_",
-        "java.",     "java/",       "javax.",       "jdk.",         "jdk/",
-        "sun.",      "sun/",        "runtime.",     "runtime/",     "internal/"};
-    static const char *const rust_crates[] = {"core::", "alloc::", "hashbrown::"};
+    static const char *const packages[] = {"java.", "java/", "javax.",   "jdk.",     "jdk/",
+                                           "sun.",  "sun/",  "runtime.", "runtime/", "internal/"};
     static const char *const go_packages[] = {
         "bufio.",    "bytes.",   "compress/", "container/", "context.", "crypto/",
         "encoding/", "fmt.",     "hash/",     "io.",        "maps.",    "math.",
         "math/",     "net.",     "net/",      "os.",        "reflect.", "regexp.",
         "regexp/",   "slices.",  "sort.",     "strconv.",   "strings.", "sync.",
         "sync/",     "syscall.", "time.",     "unicode.",   "unicode/"};
-    const char *name = qualified_name(function->name);
-    if (STARTS_WITH_ANY(name, namespaces))
-        return true;
-    /* A C++ program may well have a namespace `core`, and a C clone is `sort.part.0`. */
-    struct text file = text_of(function->file ? function->file : "");
-    if (STARTS_WITH_ANY(name, rust_crates))
-        return text_ends_with(file, ".rs") || (!file.length && !strchr(name, '('));
-    return text_ends_with(file, ".go") && STARTS_WITH_ANY(name, go_packages);
+    return is_of_standard_library(function) || STARTS_WITH_ANY(function->name, packages) ||
+           (is_go(function) && STARTS_WITH_ANY(function->name, go_packages));
 }
 
 bool is_user_code(const struct profile *profile, uint32_t frame)
@@ -97,4 +135,59 @@ bool is_user_code(const struct profile *profile, uint32_t frame)
     return !text_ends_with(text_of(function->name), "@plt") &&
            !is_system_source(function->file ? function->file : level->file) &&
            !is_standard_name(function);
+}
+
+/* Without debug information, the user's closures go by the names of what they are inlined into. */
+static bool runs_closure(const char *name)
+{
+    static const char *const starts[] = {"std::_Function_handler<", "std::thread::_State_impl<",
+                                         "std::__1::__function::__func<",
+                                         "std::__1::__thread_proxy"};
+    static const char *const parts[] = {"__rust_begin_short_backtrace", "call_once{{vtable.shim}}"};
+    return STARTS_WITH_ANY(qualified_name(name), starts) || has_any(name, parts, COUNT_OF(parts));
+}
+
+static bool is_container(const struct function *function)
+{
+    static const char *const starts[] = {
+        "boost::container::", "boost::unordered::", "boost::multi_index::", "QArrayData::",
+        "QListData::",        "QHashData::",        "java.util.",           "java/util/",
+        "java.lang.",         "java/lang/"};
+    static const char *const go_starts[] = {"bytes.", "strings.",   "slices.",
+                                            "maps.",  "container/", "internal/bytealg."};
+    const char *name = qualified_name(function->name);
+    return STARTS_WITH_ANY(name, starts) || (is_go(function) && STARTS_WITH_ANY(name, go_starts)) ||
+           (starts_with(name, "absl::") && strstr(name, "::container_internal::"));
+}
+
+/* Such as g_malloc0, CRYPTO_zalloc, sqlite3Realloc and xmlStrdup; or strdup in a static program. */
+static bool is_named_as_wrapper(const char *name, bool is_in_library)
+{
+    static const char *const standard[] = {"strdup", "strndup", "wcsdup"};
+    static const char *const parts[] = {"malloc",  "Malloc",  "calloc",  "Calloc",
+                                        "realloc", "Realloc", "zalloc",  "strdup",
+                                        "Strdup",  "strndup", "Strndup", "memdup"};
+    for (size_t i = 0; i < COUNT_OF(standard); i++)
+        if (strcmp(name, standard[i]) == 0)
+            return true;
+    return is_in_library && has_any(name, parts, COUNT_OF(parts));
+}
+
+bool is_allocation_wrapper(const struct profile *profile, uint32_t frame)
+{
+    static const char *const runtimes[] = {"libc.so",     "libc-2.",     "ld-",         "ld.so",
+                                           "ld64.so",     "libstdc++",   "libc++",      "libstd-",
+                                           "libtcmalloc", "libjemalloc", "libmimalloc", "libasan"};
+    const struct frame *level = &profile->frames.items[frame];
+    const struct function *function = &profile->functions.items[level->function];
+    uint32_t module = profile->locations.items[level->location].address.module;
+    if (!function->file && runs_closure(function->name))
+        return false;
+    return STARTS_WITH_ANY(function->module, runtimes) || is_of_standard_library(function) ||
+           is_container(function) ||
+           is_standard_source(function->file ? function->file : level->file) ||
+           strcmp(function->name, TRUNCATED_MARK) == 0 ||
+           is_named_as_wrapper(function->name,
+                               module != NO_ID &&
+                                   is_system_module(&profile->modules.items[module]));
 }

@@ -45,6 +45,10 @@ static struct error *find_program(struct session *session)
 
 static void session_deinit(struct session *session)
 {
+    const struct collector *collector = choose_collector(session->options);
+    if (collector->release)
+        collector->release(session);
+    series_deinit(&session->series);
     error_destroy(perf_session_stop(&session->perf));
     child_deinit(&session->child);
     scratch_release(&session->scratch);
@@ -148,7 +152,7 @@ static struct error *record_guarded(struct session *session, struct signal_guard
     check_coverage(session, collector, recording->profile);
     note_failure(session, recording->profile);
     TRY(write_profile(recording->profile, &output));
-    return output_commit(&output);
+    return series_commit(&session->series, recording->profile, &output);
 }
 
 struct error *record(const string_array *command, const struct load_options *load,

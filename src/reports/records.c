@@ -178,6 +178,8 @@ void records_begin(struct records *records, const struct report *report, struct 
     records_text(records, "unit", unit_exported_name(slice_metric(slice)->unit));
     records_value(records, "total", layout.total ? *layout.total : slice->total);
     records_text(records, "basis", bases[slice->basis]);
+    if (slice->view->is_wrapper)
+        records_flag(records, "wrappers_dropped", true);
 }
 
 void records_end(struct records *records)

@@ -102,6 +102,12 @@ static void add_amounts(struct buffer *out, const struct report *report)
         buffer_printf(out, " · %zu profiles", profile->origin_count);
 }
 
+void style_blame(struct buffer *out, const struct report *report)
+{
+    if (report->slice->view->is_wrapper)
+        buffer_puts(out, " · wrappers charged to callers");
+}
+
 void style_heading(struct buffer *out, const struct report *report)
 {
     style_title(out, report);
@@ -112,6 +118,7 @@ void style_heading(struct buffer *out, const struct report *report)
     add_amounts(out, report);
     if (report->slice->basis == BASIS_ESTIMATED)
         buffer_puts(out, " · totals estimated");
+    style_blame(out, report);
     buffer_putc(out, '\n');
 }
 

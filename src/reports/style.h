@@ -25,6 +25,8 @@ size_t columns_left(const struct report_options *options, size_t used);
 
 /* "prog · cpu", leaving the line open. */
 void style_title(struct buffer *out, const struct report *report);
+/* Goes on with a heading if a heap's wrappers and containers were left out. */
+void style_blame(struct buffer *out, const struct report *report);
 /* "prog · cpu · 1.42 s · 142 samples", and a word if totals are estimates. */
 void style_heading(struct buffer *out, const struct report *report);
 /* "function", "line" and so on. */

@@ -13,6 +13,7 @@ struct request {
     struct view_options view;
     const char *metric;               /* NULL for the profile's default */
     bool needs_stacks, lists_threads; /* as in struct command */
+    bool keep_wrappers;
     const char *label_roots;
     const char *time; /* A..B */
     struct report_options report;

@@ -15,17 +15,17 @@ void kept_view_deinit(struct kept_view *kept)
 }
 
 /* Equal for requests whose views match the same. The caller frees it. */
-static char *view_key(const struct request *request)
+static char *view_key(const struct request *request, const struct view_options *options)
 {
-    const struct view_options *options = &request->view;
     const char *patterns[] = {request->time,      request->label_roots, options->focus,
                               options->ignore,    options->hide,        options->show,
-                              options->show_from, options->prune_from};
+                              options->show_from, options->prune_from,  options->subject};
     const string_array lists[] = {
         {patterns, COUNT_OF(patterns)}, options->label_focus, options->label_ignore};
     struct buffer key = {0};
-    buffer_printf(&key, "%d %d %d %d %d", options->granularity, request->lists_threads,
-                  options->no_inlines, options->keep_clones, options->blame_user_code);
+    buffer_printf(&key, "%d %d %d %d %d %d", request->view.granularity, request->lists_threads,
+                  options->no_inlines, options->keep_clones, options->blame_user_code,
+                  options->drops_wrappers);
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         buffer_putc(&key, ';');
         array_each (string, &lists[i])
@@ -68,7 +68,10 @@ static struct error *keep_view(struct kept_view *kept, const struct request *req
     options.jobs = request->load.jobs;
     if (is_by_thread(options.granularity) && !request->lists_threads)
         options.granularity = BY_FUNCTION;
-    AUTO_FREE char *key = view_key(request);
+    options.drops_wrappers =
+        profile->kind == PROFILE_HEAP && !request->keep_wrappers && !request->load.all_frames;
+    options.subject = options.drops_wrappers ? request->report.pattern : NULL;
+    AUTO_FREE char *key = view_key(request, &options);
     if (kept->key && strcmp(kept->key, key) == 0) {
         kept->view.options = options; /* the strings were the last request's */
         return NULL;

@@ -147,6 +147,8 @@ struct error *load_series(const string_array *operands, const struct request *re
     TRY(check_options(request));
     AUTO(inputs_deinit) struct inputs inputs = {0};
     TRY(collect(operands, &request->load, warnings, &inputs));
+    if (!request->load.files_from && operands->count == inputs.programs.count + 1)
+        keep_recorded_series(&inputs.profiles, warnings);
     if (inputs.profiles.count < 2)
         return error_usage(
             "a trend needs at least two dumps; `hotarc record --heap` makes a series");

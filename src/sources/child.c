@@ -6,6 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/text.h"
+
 enum { SIGNAL_STATUS_BASE = 128, NOT_STARTED = 127 };
 
 void environment_init(string_array *environment)
@@ -30,6 +32,14 @@ void environment_set(string_array *environment, const char *name, const char *fo
         }
     }
     array_push(environment, setting);
+}
+
+const char *environment_get(const string_array *environment, const char *name)
+{
+    array_each (variable, environment)
+        if (starts_with(*variable, name) && (*variable)[strlen(name)] == '=')
+            return *variable + strlen(name) + 1;
+    return NULL;
 }
 
 void signal_guard_init(struct signal_guard *guard)
@@ -140,6 +150,7 @@ bool child_wait(struct child *child, struct signal_guard *guard)
     child->exit_status = child->signal ? SIGNAL_STATUS_BASE + child->signal : WEXITSTATUS(status);
     child->user_time = nanoseconds_of(usage.ru_utime);
     child->system_time = nanoseconds_of(usage.ru_stime);
+    child->peak_rss = (uint64_t)usage.ru_maxrss * 1024;
     return true;
 }
 

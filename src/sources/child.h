@@ -13,6 +13,8 @@
 void environment_init(string_array *environment);
 PRINTF(3)
 void environment_set(string_array *environment, const char *name, const char *format, ...);
+/* NULL if it is not set. */
+const char *environment_get(const string_array *environment, const char *name);
 
 /* While one is in force, Ctrl-C and the like wait for child_wait() to pass them on. */
 struct signal_guard {
@@ -33,6 +35,9 @@ struct child {
     int exit_status; /* as a shell reports it: 128 plus the number of a fatal signal */
     int signal;      /* that ended it, or 0 */
     double user_time, system_time; /* nanoseconds, with the children that it waited for */
+    /* Bytes, of the largest of those. It is at least what the process had from us before its exec.
+     */
+    uint64_t peak_rss;
 };
 
 /* Creates the process, which waits for child_start(). `argv` ends with NULL. */

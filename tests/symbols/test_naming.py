@@ -165,7 +165,7 @@ def test_blame_user_code(tmp_path):
         """, "-ljemalloc", compiler="g++", suffix=".cc")
     run(program, cwd=tmp_path, env={"MALLOC_CONF": "prof:true,lg_prof_sample:0,prof_final:true"})
     (profile,) = tmp_path.glob("*.heap")
-    assert top(profile).row("grow()")["self"] < MIB
+    assert top(profile, "--keep-wrappers").row("grow()")["self"] < MIB
     blamed = {name: size // MIB for name, size in top(profile, "--blame-user-code").column().items()
               if size >= MIB}
     assert blamed == {"grow()": 4, "spell()": 2, "clone(char const*)": 1}

@@ -33,6 +33,7 @@
  * @property {string} rowName
  * @property {string} remark on how the data was made, or empty
  * @property {boolean} filtered on the command line
+ * @property {boolean} dropsWrappers a heap's containers and allocator wrappers are left out
  * @property {boolean} estimatedStacks
  * @property {boolean} estimatedTotals
  * @property {boolean} noSource

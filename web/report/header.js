@@ -140,6 +140,7 @@ export function showFacts(slice, state) {
     (data.filtered || isNarrowed) && "filtered",
     samples && !slice.isChange && `${count(Math.round(samples.total))} samples`,
     data.heapPeriod > 0 && `estimated from one sample per ${quantity(data.heapPeriod, "bytes")}`,
+    data.dropsWrappers && "wrappers charged to callers",
     data.profiles > 1 && !slice.isChange && !data.trend && `${count(data.profiles)} profiles`,
   ];
   fill(byId("facts"), html("b", {}, whole), facts.filter(Boolean).join(" · "));

@@ -1,6 +1,7 @@
 #include "analysis/view/filters.h"
 
 #include "analysis/view/selector.h"
+#include "analysis/view/wrappers.h"
 #include "model/user_code.h"
 
 enum mark {
@@ -76,6 +77,20 @@ struct error *mark_frames(const struct profile *profile, const struct view_optio
     for (uint32_t id = 0; options->no_inlines && *marks && id < profile->frames.count; id++)
         if (frame_is_inlined(profile, id))
             (*marks)[id + 1] |= (*marks)[id] & (FOCUS | IGNORE);
+    return NULL;
+}
+
+struct error *mark_wrappers(const struct profile *profile, const struct view_options *options,
+                            const uint8_t *marks, bool **is_wrapper)
+{
+    if (!options->drops_wrappers)
+        return NULL;
+    AUTO_FREE uint8_t *wanted = NULL;
+    struct marker marker = {profile, options->keep_clones, &wanted};
+    TRY(mark_matches(&marker, options->subject, "the pattern", PRUNE_FROM));
+    for (size_t id = 0; marks && id < profile->frames.count; id++)
+        marks_of(&marker)[id] |= marks[id] & (SHOW | SHOW_FROM | PRUNE_FROM);
+    *is_wrapper = find_wrappers(profile, wanted);
     return NULL;
 }
 

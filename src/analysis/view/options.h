@@ -30,6 +30,8 @@ struct view_options {
     bool no_inlines;
     bool keep_clones;
     bool blame_user_code;
+    bool drops_wrappers; /* of a heap: see wrappers.h */
+    const char *subject; /* the pattern of a report on some functions, which then are no wrappers */
     bool mean;
     size_t jobs;
 };

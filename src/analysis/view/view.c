@@ -2,6 +2,7 @@
 
 #include "analysis/view/filters.h"
 #include "analysis/view/label_filter.h"
+#include "analysis/view/wrappers.h"
 
 static void find_spans(struct view *view)
 {
@@ -22,6 +23,7 @@ struct error *view_init(struct view *view, const struct profile *profile,
     find_spans(view);
     TRY(mark_frames(profile, options, &view->frame_marks));
     TRY(label_filter_apply(profile, options, &view->labels_pass));
+    TRY(mark_wrappers(profile, options, view->frame_marks, &view->is_wrapper));
     view->filtered = view->frame_marks || view->labels_pass;
     nodes_init(&view->nodes, profile, options);
     return NULL;
@@ -32,6 +34,7 @@ void view_deinit(struct view *view)
     nodes_deinit(&view->nodes);
     free(view->spans);
     free(view->frame_marks);
+    free(view->is_wrapper);
     free(view->labels_pass);
     free(view->thread_frames);
     *view = (struct view){0};
@@ -68,6 +71,8 @@ void view_filter(const struct view *view, id_array *frames)
 {
     if (view->frame_marks)
         filter_frames(view->frame_marks, &view->options, frames);
+    if (view->is_wrapper)
+        drop_wrappers(view->is_wrapper, frames);
 }
 
 void view_stack_frames(const struct view *view, struct ids stack, id_array *frames)

@@ -21,6 +21,7 @@ struct view {
     struct nodes nodes;
     struct frame_span *spans; /* by location */
     uint8_t *frame_marks;     /* NULL without filters on frames */
+    bool *is_wrapper;         /* by frame; NULL unless some stack loses any (wrappers.h) */
     bool *labels_pass;        /* by label set; NULL without filters on labels */
     uint32_t *thread_frames;  /* by label set, for --by thread (thread_frames.h); else NULL */
 };

@@ -18,6 +18,8 @@ struct map {
 
 void map_deinit(struct map *map);
 void map_grow(struct map *map);
+/* Returns the id that the key had, or NO_ID. */
+uint32_t map_remove(struct map *map, uint64_t key);
 
 static inline uint64_t map_pair(uint32_t first, uint32_t second)
 {

@@ -110,6 +110,7 @@ static struct error *run_merge(struct request *request, struct outcome *outcome)
     if (!writer)
         TRY(writer_for_path(request->output, &writer));
     TRY(check_request(request, writer));
+    request->keep_wrappers = true;
     AUTO(close_fd) int lock = -1;
     AUTO(profile_release) struct profile *held = NULL;
     if (settings->add)

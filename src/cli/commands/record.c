@@ -8,6 +8,7 @@
 #include "cli/terminal.h"
 #include "model/merge.h"
 #include "record/record.h"
+#include "reports/text/heap_summary.h"
 #include "reports/text/top.h"
 #include "sources/folder.h"
 #include "sources/output.h"
@@ -26,7 +27,7 @@ struct record_settings {
 
 /* clang-format off */
 static const struct option_group collector_options = {.title = "Collector (default: CPU time, with gperftools)", .in_settings = true, .options = (const struct option_spec[]){
-    {"heap", 0, OPTION_FLAG, IN_SETTINGS(options.heap), .help = "memory, with jemalloc; also a series for trend"},
+    {"heap", 0, OPTION_FLAG, IN_SETTINGS(options.heap), .help = "memory: the peak, what is left, and a series for trend"},
     {"perf", 0, OPTION_FLAG, IN_SETTINGS(options.perf), .help = "CPU time, with perf; for any program"},
     {"callgrind", 0, OPTION_FLAG, IN_SETTINGS(options.callgrind), .help = "exact instruction and call counts, with Valgrind"},
     {"gmon", 0, OPTION_FLAG, IN_SETTINGS(options.gmon), .help = "a program built with -pg, and its children"},
@@ -38,10 +39,10 @@ static const struct option_group run_options = {.title = "Recording", .in_settin
     {"runs", 0, OPTION_COUNT, IN_SETTINGS(runs), "N", .help = "run N times and number the files, for diff"},
     {"frequency", 'F', OPTION_COUNT, IN_SETTINGS(options.frequency), "HZ", .help = "samples a second (default 100; perf 499)"},
     {"call-graph", 0, OPTION_STRING, IN_SETTINGS(options.call_graph), "MODE", .help = "how perf finds callers: dwarf or fp"},
-    {"sample-bytes", 0, OPTION_CUSTOM, IN_SETTINGS(options.sample_bytes), "SIZE", .help = "bytes per heap sample (default 128K; 1 is exact)", .parse = parse_byte_size},
-    {"interval", 0, OPTION_CUSTOM, IN_SETTINGS(options.dump_interval), "SIZE", .help = "bytes allocated between heap dumps (default 8M)", .parse = parse_byte_size},
+    {"sample-bytes", 0, OPTION_CUSTOM, IN_SETTINGS(options.sample_bytes), "SIZE", .help = "bytes per heap sample (default 32K; 1 is exact)", .parse = parse_byte_size},
+    {"interval", 0, OPTION_CUSTOM, IN_SETTINGS(options.dump_interval), "SIZE", .help = "bytes allocated between heap dumps (default: 20 in all)", .parse = parse_byte_size},
     {"program", 0, OPTION_STRING, IN_SETTINGS(options.program), "FILE", .help = "the -pg program, if the command is a script"},
-    {"collector", 0, OPTION_STRING, IN_SETTINGS(options.collector), "FILE", .help = "use this libprofiler, jemalloc, perf or valgrind"},
+    {"collector", 0, OPTION_STRING, IN_SETTINGS(options.collector), "FILE", .help = "use this libprofiler, perf, valgrind or allocator"},
     {"keep-raw", 0, OPTION_STRING, IN_SETTINGS(options.raw_folder), "DIR", .help = "also keep the collector's own files here"},
     {"quiet", 'q', OPTION_FLAG, IN_SETTINGS(quiet), .help = "print only warnings and errors"},
     {0},
@@ -97,13 +98,6 @@ static char *number_run(const char *output, size_t run)
     return name_run(output, number);
 }
 
-/* A program that frees everything has nothing in use at its end, but its allocations still tell. */
-static const char *summary_metric(const struct profile *profile)
-{
-    bool is_empty = samples_total(&profile->samples, profile->default_metric) == 0;
-    return is_empty && profile_find_metric(profile, "alloc_space") != NO_ID ? "alloc_space" : NULL;
-}
-
 /* Rows with neither their own cost nor calls would only fill the summary with start-up code. */
 static size_t count_telling_rows(const struct slice *slice)
 {
@@ -119,7 +113,7 @@ static size_t count_telling_rows(const struct slice *slice)
 static struct error *print_summary(struct request *request, struct loaded *sum, const char *written,
                                    struct warnings *warnings)
 {
-    request->metric = summary_metric(sum->profile);
+    request->metric = heap_summary_metric(sum->profile);
     terminal_settle_for(request, STDERR_FILENO);
     AUTO(prepared_deinit) struct prepared prepared = {0};
     AUTO(buffer_deinit) struct buffer text = {0};
@@ -128,6 +122,7 @@ static struct error *print_summary(struct request *request, struct loaded *sum, 
     if (request->report.rows == DEFAULT_ROWS)
         request->report.rows = count_telling_rows(&prepared.slice);
     buffer_putc(&text, '\n');
+    write_heap_summary(&text, &prepared.report);
     TRY(report_top(&prepared.report, &text));
     buffer_puts(&text, "Wrote ");
     escape_plain(&text, written);

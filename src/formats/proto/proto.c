@@ -2,6 +2,7 @@
 #include "formats/named.h"
 #include "formats/proto/calls.h"
 #include "formats/proto/events.h"
+#include "formats/proto/heap_history.h"
 #include "formats/proto/tables.h"
 #include "model/sample_feed.h"
 #include "model/units.h"
@@ -9,7 +10,7 @@
 struct proto_reader {
     struct proto_tables tables;
     struct scalars heading;
-    struct message period_type, timeline, calls;
+    struct message period_type, timeline, calls, heap_history;
     message_array sample_types, caveats;
     u64_array comments;
     size_t sample_count;
@@ -121,6 +122,8 @@ static struct error *survey(struct proto_reader *reader, const struct input *inp
             reader->timeline = field.contents;
         else if (field.number == PROTO_CALLS)
             reader->calls = field.contents;
+        else if (field.number == PROTO_HEAP_HISTORY)
+            reader->heap_history = field.contents;
         else if (field.number == PROTO_PERIOD_TYPE)
             reader->period_type = field.contents;
         else if (field.number == PROTO_COMMENT && !field_append_numbers(&field, &reader->comments))
@@ -189,6 +192,7 @@ static struct error *read_heading(struct proto_reader *reader, struct message fi
     const struct scalars *heading = &reader->heading;
     TRY(read_metrics(reader));
     TRY(read_caveats(reader));
+    TRY(proto_read_heap_history(tables, reader->heap_history));
 
     struct scalars period_type;
     TRY(proto_scalars(tables, reader->period_type, "the period type", &period_type));

@@ -74,21 +74,18 @@ struct error *preload(struct session *session, const char *soname, const char *p
 struct error *error_no_profile(const struct session *session, const char *collector)
 {
     int signal = session->child.signal;
-    const char *advice = session->options->heap ? "let it exit, or lower --interval"
-                                                : "let it exit, or record with --perf";
     if (signal == SIGPROF)
         return error_create("%s was killed by the profiling timer, which survives exec; record the "
                             "program that it starts directly, or use --perf",
                             session->name);
     if (signal)
         return error_create("no profile was written: %s was ended by signal %d (%s), and %s writes "
-                            "when a program exits; %s",
-                            session->name, signal, strsignal(signal), collector, advice);
+                            "when a program exits; let it exit, or record with --perf",
+                            session->name, signal, strsignal(signal), collector);
     return error_create("no profile was written: %s writes when a program calls exit or returns "
                         "from main, and %s did neither (it may end with _exit, as Go programs do, "
-                        "or leave its work to a process that is still running)%s",
-                        collector, session->name,
-                        session->options->heap ? "; lower --interval" : "; record with --perf");
+                        "or leave its work to a process that is still running); record with --perf",
+                        collector, session->name);
 }
 
 struct error *finish_draft(const struct session *session, struct draft *draft,

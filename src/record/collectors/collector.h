@@ -3,6 +3,7 @@
 
 #include "load/load.h"
 #include "record/collectors/perf_session.h"
+#include "record/heap/series.h"
 #include "record/options.h"
 #include "sources/child.h"
 #include "sources/output.h"
@@ -26,7 +27,8 @@ struct session {
     struct perf_session perf;
     int dump_watch; /* tells of Callgrind's dumps */
     size_t dump_count;
-    uint64_t dump_stride; /* heap dumps are kept if their number is a multiple of this */
+    void *state; /* the collector's own */
+    struct staged_series series;
 };
 
 struct collector {
@@ -38,6 +40,8 @@ struct collector {
     /* Loads the files that the run left in the scratch folder. */
     struct error *(*gather)(struct session *session, const string_array *files,
                             struct profile **profile);
+    /* Optional: frees the session's state, also after an error. */
+    void (*release)(struct session *session);
     /* Why it may see less than the CPU time used; NULL if it does not try to see all. */
     const char *coverage_advice;
     bool may_miss_kernel;

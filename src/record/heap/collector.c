@@ -1,247 +1,228 @@
-/*
- * Memory through jemalloc's sampling. jemalloc dumps at exit, and each time a fixed number of bytes
- * has been allocated. No one interval suits every program, so it is short, and the series is
- * thinned while it grows.
- */
-#include <math.h>
+/* Memory, through our own sampler (src/preload), and through a jemalloc that is linked in. */
 #include <unistd.h>
 
-#include "analysis/compare/runs.h"
 #include "base/files.h"
-#include "load/dump_names.h"
-#include "load/read.h"
+#include "model/merge.h"
 #include "model/units.h"
-#include "record/collectors/collector.h"
-#include "sources/folder.h"
+#include "record/heap/coverage.h"
+#include "record/heap/jemalloc.h"
+#include "record/heap/named_accounts.h"
+#include "record/heap/ring.h"
+#include "record/heap/sampler_file.h"
+#include "symbols/binary/open.h"
 
-enum {
-    DEFAULT_SAMPLE_BYTES = 128 << 10,
-    DEFAULT_INTERVAL = 8 << 20,
-    MOST_DUMPS = 32,
-    FEW_DUMPS = 4,
-    WASTEFUL_STRIDE = 64,
+enum { DEFAULT_SAMPLE_BYTES = 32 << 10, FEW_DUMPS = 4 };
+
+struct heap_recorder {
+    struct own_allocator own;
+    struct jemalloc_dumps jemalloc;
+    int sampler_fd;
+    uint64_t inherited_rss;
+    struct ring_reader reader;
+    struct heap_tracker tracker;
 };
 
-/* jemalloc takes both sizes as powers of two. */
-static long exponent_of(uint64_t bytes, uint64_t otherwise)
+static void release_heap(struct session *session)
 {
-    return MIN(lround(log2((double)(bytes ? bytes : otherwise))), 62);
+    struct heap_recorder *heap = session->state;
+    if (!heap)
+        return;
+    ring_deinit(&heap->reader);
+    tracker_deinit(&heap->tracker);
+    jemalloc_dumps_deinit(&heap->jemalloc);
+    close_fd(&heap->sampler_fd);
+    free(heap);
+}
+
+static struct error *require_our_kind(const struct session *session)
+{
+    AUTO(binary_release) struct binary *ourselves = NULL;
+    error_destroy(binary_open("/proc/self/exe", &ourselves));
+    const struct binary *program = session->program;
+    if (program && ourselves &&
+        (program->machine != ourselves->machine ||
+         program->encoding.word_size != ourselves->encoding.word_size))
+        return error_create("%s is for another kind of processor, so the heap sampler cannot be "
+                            "loaded into it; use a hotarc that is built like it",
+                            session->name);
+    return NULL;
+}
+
+static struct error *prepare_sampler(struct session *session, struct heap_recorder *heap)
+{
+    const struct record_options *options = session->options;
+    TRY(require_our_kind(session));
+    AUTO_FREE char *sampler = NULL;
+    TRY(sampler_file_find(&sampler, &heap->sampler_fd));
+    if (options->collector)
+        TRY(preload(session, options->collector, "that has this allocator, such as libjemalloc2"));
+    const char *others = environment_get(&session->environment, "LD_PRELOAD");
+    environment_set(&session->environment, "LD_PRELOAD", "%s%s%s", sampler, others ? ":" : "",
+                    others ? others : "");
+    /* AddressSanitizer would refuse to come second. */
+    const char *checks = getenv("ASAN_OPTIONS");
+    if (session->program && binary_mentions(session->program, "__asan_init"))
+        environment_set(&session->environment, "ASAN_OPTIONS", "verify_asan_link_order=0:%s",
+                        checks ? checks : "");
+
+    uint64_t sample_bytes = options->sample_bytes ? options->sample_bytes : DEFAULT_SAMPLE_BYTES;
+    AUTO_FREE char *setting = NULL;
+    TRY(ring_create(&heap->reader, sample_bytes, &setting));
+    environment_set(&session->environment, RING_VARIABLE, "%s", setting);
+    tracker_init(&heap->tracker, sample_bytes, options->dump_interval);
+    heap->tracker.ignores_pages = *heap->own.variable; /* they are jemalloc's */
+    return NULL;
+}
+
+/* As in `env TZ=UTC ./server`, the program may be a later word of the command. */
+static struct own_allocator find_own_allocator(const struct session *session)
+{
+    struct own_allocator own = own_allocator_of(session->program);
+    for (size_t i = 1; i < session->command->count && !own.name && !own.replaces_malloc; i++) {
+        const char *word = session->command->items[i];
+        struct own_allocator other = {0};
+        if (access(word, X_OK) == 0)
+            other = own_allocator_at(word);
+        if (*other.variable)
+            own = other;
+        own.replaces_malloc = false; /* the first word's can be seen */
+    }
+    return own;
 }
 
 static struct error *prepare_heap(struct session *session)
 {
-    const struct record_options *options = session->options;
-    /* A program with its own jemalloc obeys the settings, and would ignore a second copy. */
-    if (!session->program || !binary_mentions(session->program, "malloc_stats_print")) {
-        TRY(require_dynamic(session, "link it dynamically, or with jemalloc"));
-        TRY(preload(session, "libjemalloc.so.2",
-                    "libjemalloc2 (Debian, Ubuntu) or jemalloc (Fedora)"));
+    struct heap_recorder *heap = session->state = allocate_zeroed(1, sizeof *heap);
+    heap->sampler_fd = -1;
+    heap->own = find_own_allocator(session);
+    TRY(series_check(session->output));
+    heap->inherited_rss = inheritable_rss();
+    if (!*heap->own.variable && heap->own.name && heap->own.replaces_malloc) {
+        AUTO_FREE char *advice = own_allocator_advice(&heap->own, session->name);
+        return error_create("%s", advice);
     }
-    /* Later settings win, so the user's own may turn off prof_accum but not the profile. */
-    const char *own = getenv("MALLOC_CONF");
-    environment_set(
-        &session->environment, "MALLOC_CONF",
-        "prof_accum:true,%s%sprof:true,prof_active:true,prof_final:true,prof_gdump:false,"
-        "lg_prof_sample:%ld,lg_prof_interval:%ld,prof_prefix:%s/jeprof",
-        own ? own : "", own && *own && !text_ends_with(text_of(own), ",") ? "," : "",
-        exponent_of(options->sample_bytes, DEFAULT_SAMPLE_BYTES),
-        exponent_of(options->dump_interval, DEFAULT_INTERVAL), session->scratch);
-    session->dump_stride = 1;
-    return NULL;
+    struct error *obstacle = require_dynamic(
+        session, "link it dynamically, or with a jemalloc that was built with --enable-prof");
+    if (!*heap->own.variable)
+        return obstacle ? obstacle : prepare_sampler(session, heap);
+    jemalloc_prepare(&heap->jemalloc, session, heap->own.variable);
+    /* Under a prefix it serves only a part of the program, and the C library the rest. */
+    bool has_other_heap = !obstacle && !heap->own.replaces_malloc;
+    error_destroy(obstacle);
+    return has_other_heap ? prepare_sampler(session, heap) : NULL;
 }
 
-/* The dumps of the process that comes first in `files`, which lose them. */
-static string_array take_process(string_array *files)
+static struct error *attach_heap(struct session *session)
 {
-    string_array dumps = {files->items, 1};
-    struct text process = dump_process(files->items[0]);
-    while (dumps.count < files->count &&
-           text_equal(dump_process(files->items[dumps.count]), process))
-        dumps.count++;
-    *files = (string_array){files->items + dumps.count, files->count - dumps.count};
-    return dumps;
+    struct heap_recorder *heap = session->state;
+    if (!heap->reader.ring)
+        return NULL;
+    tracker_start(&heap->tracker);
+    return ring_start(&heap->reader, &heap->tracker);
 }
 
-/* Whether this is a periodic dump, PREFIX.PID.SEQUENCE.iNUMBER.heap, that is to be kept. */
-static bool is_in_series(const struct session *session, const char *path)
+static void tend_heap(struct session *session)
 {
-    struct text rest = text_after(text_of(path), dump_process(path).length);
-    uint64_t number;
-    return text_take(&rest, ".") && text_take_u64(&rest, &number) && text_take(&rest, ".i") &&
-           text_take_u64(&rest, &number) && number % session->dump_stride == 0;
+    struct heap_recorder *heap = session->state;
+    if (heap->jemalloc.stride)
+        jemalloc_tend(&heap->jemalloc, session);
 }
 
-/* The longest series of any one process. */
-static void find_series(const struct session *session, string_array files, string_array *series)
+static void finish_sampling(const struct session *session, struct heap_recorder *heap)
 {
-    series->count = 0;
-    while (files.count) {
-        string_array dumps = take_process(&files);
-        size_t count = 0;
-        array_each (dump, &dumps)
-            count += is_in_series(session, *dump);
-        if (count <= series->count)
-            continue;
-        series->count = 0;
-        array_each (dump, &dumps)
-            if (is_in_series(session, *dump))
-                array_push(series, *dump);
-    }
-}
-
-static void choose_series(struct session *session, const string_array *files, string_array *series)
-{
-    find_series(session, *files, series);
-    while (series->count > MOST_DUMPS) {
-        session->dump_stride *= 2;
-        find_series(session, *files, series);
-    }
-}
-
-static void thin_dumps(struct session *session)
-{
-    AUTO(owned_strings_deinit) string_array files = {0};
-    AUTO_FREE string_array series = {0};
-    error_destroy(folder_list(session->scratch, &files));
-    choose_series(session, &files, &series);
-    /* A process's last dump may be all that it leaves. */
-    for (string_array rest = files; rest.count;) {
-        string_array dumps = take_process(&rest);
-        for (size_t i = 0; i + 2 < dumps.count; i++)
-            if (!is_in_series(session, dumps.items[i]))
-                unlink(dumps.items[i]);
-    }
-}
-
-/* The files of a new series, none of which replaces an old one until all are written. */
-struct staged_series {
-    struct output outputs[MOST_DUMPS];
-    string_array paths;
-};
-
-static void staged_series_deinit(struct staged_series *staged)
-{
-    for (size_t i = 0; i < COUNT_OF(staged->outputs); i++)
-        output_deinit(&staged->outputs[i]);
-    owned_strings_deinit(&staged->paths);
-}
-
-static struct error *stage_series(const struct session *session, const string_array *series,
-                                  const char *folder, struct staged_series *staged)
-{
-    /* Anything wrong with the names has been said of the last dump. */
-    AUTO(warnings_deinit) struct warnings repeated = {0};
-    AUTO(draft_deinit) struct draft draft = {0};
-    for (size_t run = 0; run < series->count; run++) {
-        struct profile *dump;
-        TRY(read_profile(series->items[run], &session->load->read, &repeated, &dump));
-        mark_run(dump, run);
-        TRY(batches_add(&draft.batches, dump, &repeated));
-    }
-    AUTO(loaded_deinit) struct loaded all = {0};
-    TRY(draft_finish(&draft, session->load, &repeated, &all));
-    TRY(folder_make(folder));
-    for (uint32_t run = 0; run < series->count; run++) {
-        AUTO(profile_release) struct profile *dump = copy_run(all.profile, run);
-        array_push(&staged->paths, string_format("%s/%02u" PROTO_SUFFIX, folder, run + 1));
-        TRY(output_open(&staged->outputs[run], array_last(&staged->paths)));
-        TRY(write_profile(dump, &staged->outputs[run]));
-    }
-    return NULL;
-}
-
-/* Left over from a longer series, they would pass for the end of the new one. */
-static void remove_other_dumps(const char *folder, const string_array *kept)
-{
-    AUTO(owned_strings_deinit) string_array files = {0};
-    error_destroy(folder_list(folder, &files));
-    array_each (file, &files) {
-        struct text name = text_of(path_base(*file));
-        uint64_t number;
-        bool is_stale = text_take_u64(&name, &number) && text_is(name, PROTO_SUFFIX);
-        array_each (path, kept)
-            is_stale &= strcmp(*path, *file) != 0;
-        if (is_stale)
-            unlink(*file);
-    }
-    rmdir(folder); /* if that left it empty */
-}
-
-static struct error *save_series(const struct session *session, const string_array *series,
-                                 const char *folder)
-{
-    AUTO(staged_series_deinit) struct staged_series staged = {0};
-    if (series->count >= 2)
-        TRY(stage_series(session, series, folder, &staged));
-    for (size_t i = 0; i < staged.paths.count; i++)
-        TRY(output_commit(&staged.outputs[i]));
-    remove_other_dumps(folder, &staged.paths);
-    return NULL;
-}
-
-static void describe_series(const struct session *session, size_t count, const char *folder)
-{
-    double interval = ldexp((double)session->dump_stride,
-                            (int)exponent_of(session->options->dump_interval, DEFAULT_INTERVAL));
-    struct quantity spacing = quantity_format(interval, UNIT_BYTES, NULL);
-    if (count >= 2)
+    ring_stop(&heap->reader);
+    size_t running = tracker_finish(&heap->tracker);
+    dumps_choose(&heap->tracker.dumps);
+    if (heap->reader.is_damaged)
+        warnings_add(session->warnings, WARN_LOST_SAMPLES,
+                     "the program wrote over the sampler's memory, so the profile ends there");
+    else if (heap->reader.ring->lost)
+        warnings_add(
+            session->warnings, WARN_LOST_SAMPLES,
+            "%s samples and frees were lost while a process was stopped inside the sampler",
+            quantity_format((double)heap->reader.ring->lost, UNIT_COUNT, NULL).text);
+    if (heap->tracker.ended_processes > 1)
         warnings_note(session->warnings,
-                      "wrote %zu dumps, one per %s allocated; `hotarc trend %s` shows what grows",
-                      count, spacing.text, folder);
-    if (count < FEW_DUMPS)
+                      "of %zu processes, the peak is of those that ran at one time, and what was "
+                      "left at exit is added up; --by process tells them apart",
+                      heap->tracker.ended_processes);
+    if (running)
         warnings_note(session->warnings,
-                      "a dump is taken per %s allocated, which is too seldom for a trend of this "
-                      "program; lower --interval",
-                      spacing.text);
-    else if (session->dump_stride >= WASTEFUL_STRIDE)
+                      "%zu process%s still running; the profile ends where the command did",
+                      running, running == 1 ? " is" : "es are");
+    if (heap->tracker.accounts.is_thinned)
         warnings_note(session->warnings,
-                      "most dumps were thrown away; with --interval %.0fK the program runs faster",
-                      ceil(interval / 1024));
+                      "there were too many different stacks to keep, so of those whose memory was "
+                      "all freed, fewer stand for the rest");
 }
 
-/* A process that is killed while it dumps leaves that dump without its memory map. */
-static bool is_complete(const char *path)
+static void describe_series(const struct session *session)
 {
-    AUTO(buffer_deinit) struct buffer contents = {0};
-    error_destroy(read_regular_file(path, UINT64_MAX, &contents));
-    struct text text = {buffer_string(&contents), contents.size};
-    return text_find(text, "\nMAPPED_LIBRARIES:\n") && text_ends_with(text, "\n");
+    AUTO_FREE char *folder = series_folder(session->output);
+    size_t count = session->series.count;
+    if (count)
+        warnings_note(session->warnings, "wrote %zu dumps; `hotarc trend %s` shows what grows",
+                      count, folder);
+    const struct heap_recorder *heap = session->state;
+    if (folder && count < FEW_DUMPS && (session->options->dump_interval || heap->jemalloc.stride))
+        warnings_note(session->warnings,
+                      "dumps were taken too seldom for a trend of this program; lower --interval");
+}
+
+/* Where there are two heaps, the peak is the sum of theirs, and the series that of the larger. */
+static struct error *add_sampled(struct session *session, struct heap_recorder *heap,
+                                 struct profile **profile, bool *has_series)
+{
+    AUTO(named_accounts_deinit) struct named_accounts named = {0};
+    TRY(named_accounts_init(&named, &heap->tracker, session));
+    array_each (warning, &session->warnings->list)
+        profile_add_caveat(named.all, *warning);
+    *has_series = !*profile || heap->tracker.accounts.ledger.peak > heap->jemalloc.largest_size;
+    if (*has_series)
+        TRY(named_accounts_add_series(&named, session));
+    if (!*profile) {
+        *profile = named_accounts_profile(&named);
+        return NULL;
+    }
+    AUTO(profile_release) struct profile *sampled = named_accounts_profile(&named);
+    TRY(profile_merge(*profile, sampled, 1, session->warnings));
+    (*profile)->heap.runs = 1;
+    return NULL;
 }
 
 static struct error *gather_heap(struct session *session, const string_array *files,
                                  struct profile **profile)
 {
-    AUTO_FREE string_array series = {0};
-    AUTO_FREE string_array last_dumps = {0};
-    choose_series(session, files, &series);
-    if (series.count && !is_complete(array_last(&series)))
-        series.count--;
-    for (string_array rest = *files; rest.count;) {
-        string_array dumps = take_process(&rest);
-        if (!is_complete(array_last(&dumps)) && !--dumps.count)
-            continue;
-        array_push(&last_dumps, array_last(&dumps));
-        if (!text_ends_with(text_of(array_last(&dumps)), ".f.heap"))
-            warnings_note(session->warnings, "a process ended without calling exit, so its last "
-                                             "periodic dump stands for its end");
-    }
-    if (!last_dumps.count)
-        return error_no_profile(session, "jemalloc, if built with profiling,");
-    if (last_dumps.count > 1)
-        warnings_note(session->warnings,
-                      "adding up %zu processes; what a forked child inherits counts in both, and "
-                      "the series is of the one that allocated most",
-                      last_dumps.count);
-    TRY(load_files(session, &last_dumps, NULL, profile));
-    if (starts_with(session->output, "/dev/"))
-        return NULL;
+    struct heap_recorder *heap = session->state;
+    if (heap->reader.ring)
+        finish_sampling(session, heap);
+    if (heap->jemalloc.stride)
+        TRY(jemalloc_gather(&heap->jemalloc, session, files, profile));
+    else if (session->options->raw_folder)
+        warnings_note(session->warnings, "the heap sampler has no files of its own for --keep-raw");
+    if (!*profile && *own_allocator_of(session->program).variable)
+        return error_create("no profile was written: the jemalloc in %s dumps at exit and at "
+                            "intervals, and did neither; let it exit, or lower --interval",
+                            session->name);
+    if (!*profile && !heap->tracker.last_process)
+        return error_create("no profile was written: the heap sampler was not loaded into %s, "
+                            "which may be static or have raised privileges",
+                            session->name);
+    if (!*profile)
+        TRY(check_heap_coverage(session, &heap->tracker, &heap->own, heap->inherited_rss));
 
-    AUTO_FREE char *folder =
-        string_format("%.*s" DUMP_FOLDER_SUFFIX, TEXT_ARGS(output_stem(session->output)));
-    TRY(save_series(session, &series, folder));
-    describe_series(session, series.count, folder);
+    bool has_series = false;
+    if (!*profile || heap->tracker.accounts.ledger.allocated > 0)
+        TRY(add_sampled(session, heap, profile, &has_series));
+    if (!has_series)
+        TRY(jemalloc_add_series(&heap->jemalloc, session, files));
+    (*profile)->heap.peak_rss = session->child.peak_rss;
+    describe_series(session);
     return NULL;
 }
 
-const struct collector heap_collector = {
-    .prepare = prepare_heap, .tend = thin_dumps, .gather = gather_heap};
+const struct collector heap_collector = {.prepare = prepare_heap,
+                                         .attach = attach_heap,
+                                         .tend = tend_heap,
+                                         .gather = gather_heap,
+                                         .release = release_heap};

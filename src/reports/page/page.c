@@ -97,6 +97,7 @@ static void write_description(struct buffer *out, const struct page *page, const
     json_key(out, "remark");
     page_text(out, page->parts->remark ? page->parts->remark : "");
     json_flag(out, "filtered", slice->view->filtered);
+    json_flag(out, "dropsWrappers", slice->view->options.drops_wrappers);
     json_flag(out, "estimatedStacks", slice->basis == BASIS_ESTIMATED);
     json_flag(out, "estimatedTotals", page->slice.basis == BASIS_ESTIMATED);
     json_flag(out, "noSource", page->parts->no_source);

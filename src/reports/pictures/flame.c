@@ -8,6 +8,7 @@
 #include "reports/abridge.h"
 #include "reports/pictures/box_labels.h"
 #include "reports/pictures/palette.h"
+#include "reports/style.h"
 #include "reports/web_files.h"
 
 /* In pixels. web/flame.js and web/flame.css go by the same measures. */
@@ -191,6 +192,7 @@ static void write_subtitle(struct buffer *out, const struct flame *self)
         buffer_printf(out, " of %s", report_quantity(report, slice->total).text);
     if (slice->view->filtered)
         buffer_puts(out, " after filters");
+    style_blame(out, report);
     if (root_of(self)->weight == 0)
         buffer_puts(out, " · nothing to draw");
     if (self->settings->inverted)

@@ -174,6 +174,7 @@ static void write_text(struct buffer *out, const struct diff_table *table)
     }
 
     style_title(out, report);
+    style_blame(out, report);
     write_run_counts(out, table->diff);
     size_t used = 3;
     style_begin(out, options, STYLE_DIM);

@@ -135,6 +135,7 @@ static void write_heading(struct buffer *out, const struct trend_table *table)
     if (profile->kind == PROFILE_HEAP && table->trend->table.sampled)
         buffer_printf(out, " · one sample per %s",
                       quantity_format(profile->period, UNIT_BYTES, NULL).text);
+    style_blame(out, report);
     buffer_putc(out, '\n');
     style_begin(out, report->options, STYLE_DIM);
     buffer_printf(out, "%*s%*s%*s  %-*s  %s", table->widths[FIRST], "first", table->widths[LAST],

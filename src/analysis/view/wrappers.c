@@ -1,0 +1,48 @@
+#include "analysis/view/wrappers.h"
+
+#include "model/user_code.h"
+
+static size_t count_wrappers(const bool *is_wrapper, const id_array *frames)
+{
+    size_t count = 0;
+    while (count < frames->count && is_wrapper[frames->items[count]])
+        count++;
+    return count < frames->count ? count : 0;
+}
+
+void drop_wrappers(const bool *is_wrapper, id_array *frames)
+{
+    size_t count = count_wrappers(is_wrapper, frames);
+    frames->count -= count;
+    if (count)
+        memmove(frames->items, frames->items + count, frames->count * sizeof *frames->items);
+}
+
+static bool changes_stack(const struct profile *profile, const bool *is_wrapper, struct ids stack)
+{
+    for (size_t i = 0; i < stack.count; i++) {
+        const struct location *location = &profile->locations.items[stack.items[i]];
+        for (uint32_t k = 0; k < location->frame_count; k++)
+            if (!is_wrapper[location->first_frame + k])
+                return i + k > 0;
+    }
+    return false;
+}
+
+bool *find_wrappers(const struct profile *profile, const uint8_t *wanted)
+{
+    AUTO_FREE uint32_t *of_function = ids_create(profile->functions.count);
+    bool *is_wrapper = allocate(profile->frames.count, sizeof *is_wrapper);
+    for (uint32_t id = 0; id < profile->frames.count; id++) {
+        uint32_t *known = &of_function[profile->frames.items[id].function];
+        if (*known == NO_ID)
+            *known = is_allocation_wrapper(profile, id);
+        is_wrapper[id] = *known && !(wanted && wanted[id]);
+    }
+    const struct sequences *stacks = &profile->samples.stacks;
+    for (uint32_t id = 0; id < sequences_count(stacks); id++)
+        if (changes_stack(profile, is_wrapper, sequences_get(stacks, id)))
+            return is_wrapper;
+    free(is_wrapper);
+    return NULL;
+}
