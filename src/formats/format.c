@@ -12,6 +12,7 @@
     X(perf_data)       \
     X(gperftools_cpu)  \
     X(symbolized)      \
+    X(heaptrack)       \
     X(jemalloc_heap)   \
     X(tcmalloc_heap)   \
     X(java)            \

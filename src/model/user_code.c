@@ -167,10 +167,13 @@ static bool is_named_as_wrapper(const char *name, bool is_in_library)
     static const char *const parts[] = {"malloc",  "Malloc",  "calloc",  "Calloc",
                                         "realloc", "Realloc", "zalloc",  "strdup",
                                         "Strdup",  "strndup", "Strndup", "memdup"};
+    static const char *const often_linked_in[] = {"PyMem_",  "_PyMem_", "PyObject_", "_PyObject_",
+                                                  "CRYPTO_", "sqlite3", "g_"};
     for (size_t i = 0; i < COUNT_OF(standard); i++)
         if (strcmp(name, standard[i]) == 0)
             return true;
-    return is_in_library && has_any(name, parts, COUNT_OF(parts));
+    return (is_in_library || STARTS_WITH_ANY(name, often_linked_in)) &&
+           has_any(name, parts, COUNT_OF(parts));
 }
 
 bool is_allocation_wrapper(const struct profile *profile, uint32_t frame)

@@ -26,6 +26,7 @@ FUZZ = Path(HOTARC).parent / "fuzz"
 OPEN_ENDED = ["interchange/perf.folded", "interchange/perf.script", "interchange/perf-flat.script",
               "gperftools/cpu.raw", "gperftools/threadz.txt", "gperftools/java.heap",
               "gperftools/contention.prof", "interchange/go-mutex.legacy",
+              "heaptrack/store.txt", "heaptrack/store.raw",
               "interchange/perf-pipe.data", "solaris/old32le/mon.out"]
 FRAMED = ["gmon/x86_64-pie/gmon.out", "gmon/powerpc/gmon.out", "gmon/x86_64-nopie/bsd44.out",
           "gmon/x86_64-nopie/bsd.out", "ldprofile/x86_64/libdemo.so.1.profile",

@@ -54,9 +54,11 @@ struct error *named_accounts_init(struct named_accounts *named, struct heap_trac
     add_accounts(&tracker->accounts, profile);
     choose_main_module(profile);
 
+    profile->default_metric = LEDGER_PEAK; /* which is what the diagnosis should be about */
     AUTO(draft_deinit) struct draft draft = {0};
     TRY(batches_add(&draft.batches, profile, session->warnings));
     TRY(finish_draft(session, &draft, &named->all));
+    named->all->default_metric = LEDGER_INUSE + 1;
     const struct samples *samples = &named->all->samples;
     named->account_of_row = ids_create(samples->rows.count);
     for (size_t row = 0; row < samples->rows.count; row++)
