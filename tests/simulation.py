@@ -19,6 +19,48 @@ def typical_costs(count=60):
     return {**costs, "victim": 0.05}
 
 
+def refactor(costs, names, pieces):
+    """`pieces(name)` maps the stacks that take over a function's cost to their shares of it."""
+    new = {name: cost for name, cost in costs.items() if name not in names}
+    for name in names:
+        for stack, share in pieces(name).items():
+            new[stack] = new.get(stack, 0) + share * costs[name]
+    return costs, new
+
+
+def lightest_fifth(costs):
+    names = sorted(costs, key=costs.get)
+    return next(names[:n] for n in range(len(names)) if sum(map(costs.get, names[:n])) >= 0.2)
+
+
+def refactorings():
+    """Old and new costs, in which a fifth of the program moves: its heaviest function, or many."""
+    costs, long_tail = typical_costs(), typical_costs(600)
+    many = lightest_fifth(costs)
+    hosts = {name: f"f{1 + i % 10}" for i, name in enumerate(many)}
+    nested = {f"{hosts[name]};{name}" if name in hosts else name: costs[name] for name in costs}
+    _, inlined = refactor(costs, many, lambda name: {hosts[name]: 1})
+
+    def thirds(name):
+        return {f"{name}_{part}": 1 / 3 for part in "abc"}
+
+    return {
+        "renamed, one": refactor(costs, ["f0"], lambda name: {"g": 1}),
+        "renamed, many": refactor(costs, many, lambda name: {name + "_new": 1}),
+        "split, one": refactor(costs, ["f0"], thirds),
+        "split, many": refactor(costs, many, thirds),
+        "split, keeping the names": refactor(costs, many, lambda f: {f: 0.7, f + "_part": 0.3}),
+        "merged, many": refactor(costs, many, lambda name: {"all": 1}),
+        "merged, hundreds": refactor(long_tail, lightest_fifth(long_tail), lambda f: {"all": 1}),
+        "inlined, one": refactor(costs, ["f0"], lambda name: {"f1": 0.5, "f2": 0.5}),
+        "inlined, many": (nested, inlined),
+        "no longer inlined": (inlined, nested),
+    }
+
+
+REFACTORINGS = refactorings()
+
+
 def write_folded(path, counts):
     path.write_text("".join(f"main;{name} {count}\n" for name, count in counts.items() if count))
     return path

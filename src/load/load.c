@@ -102,6 +102,8 @@ struct error *load_join_builds(struct loaded *new, struct loaded *old, struct wa
                             new_names);
     }
     adopt_counterparts(earlier, both);
+    array_each (arc, &earlier->arcs)
+        arc->is_base = true;
     TRY(profile_merge(both, earlier, 1, warnings));
     bindings_cover_modules(&new->bindings, both);
     return NULL;

@@ -43,7 +43,7 @@ static void select_values(struct profile *profile, struct ids columns)
 {
     struct samples *samples = &profile->samples;
     select_columns(&samples->values, samples->rows.count, samples->metric_count, columns);
-    if (profile->evidence == EVIDENCE_COSTED_ARCS)
+    if (profile->evidence != EVIDENCE_COUNTED_ARCS)
         select_columns(&profile->arc_costs, profile->arcs.count, samples->metric_count, columns);
     samples->metric_count = columns.count;
 }

@@ -47,7 +47,7 @@ uint32_t profile_add_sample(struct profile *profile, struct ids stack, uint32_t 
                             const double *values);
 /* The location of a frame that stands for no code, such as TRUNCATED_MARK. */
 uint32_t profile_add_mark(struct profile *profile, const char *name);
-/* `costs` has one value per metric for EVIDENCE_COSTED_ARCS, and is NULL otherwise. */
+/* `costs` has one value per metric, or is NULL for EVIDENCE_COUNTED_ARCS. */
 void profile_add_arc(struct profile *profile, struct arc arc, const double *costs);
 /* Copies the histogram, or adds it to one of the same shape. */
 void profile_add_histogram(struct profile *profile, const struct histogram *histogram);

@@ -175,7 +175,7 @@ static void merge_samples(struct translation *ids, struct ids columns, double fa
 static void merge_arcs(struct translation *ids, struct ids columns, double factor)
 {
     const struct profile *from = ids->from;
-    bool costed = from->evidence == EVIDENCE_COSTED_ARCS;
+    bool costed = from->evidence != EVIDENCE_COUNTED_ARCS;
     double costs[MAX_METRICS];
     for (size_t i = 0; i < from->arcs.count && (costed || factor == 1); i++) {
         struct arc arc = translate_arc(ids, from->arcs.items[i]);
@@ -232,7 +232,7 @@ struct profile *profile_copy(const struct profile *profile)
 
 static void join_arcs(struct profile *profile)
 {
-    size_t width = profile->evidence == EVIDENCE_COSTED_ARCS ? profile->metrics.count : 0;
+    size_t width = profile->evidence == EVIDENCE_COUNTED_ARCS ? 0 : profile->metrics.count;
     struct arc *arcs = profile->arcs.items;
     double *costs = profile->arc_costs.items;
     AUTO(map_deinit) struct map rows = {0};

@@ -193,7 +193,7 @@ struct profile {
     struct timeline timeline;
     struct heap_history heap;
     ARRAY(struct arc) arcs; /* in the order recorded */
-    double_array arc_costs; /* arcs x metrics, inclusive; only for EVIDENCE_COSTED_ARCS */
+    double_array arc_costs; /* arcs x metrics, inclusive; empty for EVIDENCE_COUNTED_ARCS */
     ARRAY(struct histogram) histograms;
     ARRAY(struct block) blocks;
 

@@ -145,12 +145,21 @@ struct quantity calls_format(const struct cost *cost)
     return result;
 }
 
-struct quantity signed_quantity(const struct report *report, double value)
+static struct quantity with_sign(struct quantity plain, double value)
 {
-    struct quantity plain = report_quantity(report, value);
     struct quantity result;
     snprintf(result.text, sizeof result.text, "+%.38s", plain.text);
     return value > 0 ? result : plain;
+}
+
+struct quantity signed_quantity(const struct report *report, double value)
+{
+    return with_sign(report_quantity(report, value), value);
+}
+
+struct quantity signed_count(double count)
+{
+    return with_sign(quantity_format(count, UNIT_COUNT, NULL), count);
 }
 
 const char *total_name(const struct slice *slice)

@@ -35,6 +35,7 @@ const char *granularity_name(enum granularity granularity);
 struct quantity calls_format(const struct cost *cost);
 /* A value of the slice's metric with its sign: "+340 ms". */
 struct quantity signed_quantity(const struct report *report, double value);
+struct quantity signed_count(double count);
 
 /* The heading of a column of totals: "~total" if they are estimates, which the note explains. */
 const char *total_name(const struct slice *slice);

@@ -36,8 +36,8 @@ def test_the_gate_on_exact_profiles(heaps):
     assert report("diff", *heaps, "--fail-over", "9.9%", status=3)["verdict"] == "regression"
     assert report("diff", *heaps, "--fail-over", "10%")["verdict"] == "pass"
     assert report("diff", before, before, "--fail-over", "0")["verdict"] == "pass"
-    # The total shrinks, but one function is new.
-    assert "regression: retired" in hotarc("diff", after, before, "--fail-over=2", status=3).stdout
+    # The total shrinks, though one function is new.
+    assert "the total changed by -9.1%" in hotarc("diff", after, before, "--fail-over=2").stdout
     assert report("diff", *heaps, "--focus", "steady", "--fail-over", "2%")["verdict"] == "pass"
 
 

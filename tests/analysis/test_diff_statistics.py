@@ -8,11 +8,14 @@ from collections import Counter
 
 import pytest
 
-from simulation import typical_costs, write_folded, write_runs
+from simulation import REFACTORINGS, typical_costs, write_folded, write_runs
 from support import report
 
 TRIALS = int(os.environ.get("HOTARC_TRIALS", "100"))
 COSTS = typical_costs()
+# The kinds of refactoring get few trials, and an allowance for chance, unless more are asked for.
+THOROUGH = "HOTARC_TRIALS" in os.environ
+FEWER_TRIALS, LUCK, NOISES = (TRIALS, 0, [0, 0.15]) if THOROUGH else (30, 0.05, [0])
 
 
 def trials(folder, old, new, limit="2%", count=TRIALS, **options):
@@ -53,6 +56,53 @@ def test_growth_from_5_to_8_5_percent_is_found(tmp_path, own_noise):
     for row in (row for result in results for row in result["rows"]):
         assert row["low"] - 1e-6 <= row["new"] - row["old"] <= row["high"] + 1e-6
         assert row["significant"] == (row["low"] > 0 or row["high"] < 0)
+
+
+@pytest.mark.parametrize("own_noise", NOISES)
+@pytest.mark.parametrize("name", REFACTORINGS)
+def test_a_refactoring_is_rarely_a_regression(tmp_path, name, own_noise):
+    results = trials(tmp_path, *REFACTORINGS[name], count=FEWER_TRIALS, own_noise=own_noise)
+    assert rate(results, "regression") <= 0.05 + LUCK
+
+
+@pytest.mark.parametrize("own_noise", NOISES)
+def test_growth_is_found_in_a_function_that_was_renamed(tmp_path, own_noise):
+    new = {**COSTS, "victim": 0, "renamed": 0.085}
+    results = trials(tmp_path, COSTS, new, count=FEWER_TRIALS, own_noise=own_noise)
+    assert rate(results, "regression") >= 0.9 - LUCK
+    assert all(result["reason"].startswith("renamed (formerly victim) grew by")
+               for result in results if result["verdict"] == "regression")
+
+
+@pytest.mark.parametrize("name", ["renamed, one", "merged, many"])
+def test_growth_is_found_beside_a_refactoring(tmp_path, name):
+    old, new = REFACTORINGS[name]
+    results = trials(tmp_path, old, {**new, "victim": 0.085}, count=FEWER_TRIALS)
+    assert rate(results, "regression") >= 0.9 - LUCK
+
+
+def test_a_refactoring_passes_on_a_quiet_machine(tmp_path):
+    for old, new in REFACTORINGS.values():
+        assert rate(trials(tmp_path, old, new, count=3, noise=0.003, samples=20000), "pass") > 0.5
+
+
+def test_growth_that_is_spread_over_many_callees_is_found_by_their_caller(tmp_path):
+    rest = scaled(COSTS, 0.85)
+    old = {**rest, **{f"handle;parse;rule{i}": 0.0005 for i in range(300)}}
+    results = trials(tmp_path, old, {**scaled(old, 1.4), **rest}, count=20)
+    assert rate(results, "regression") >= 0.85
+    assert sum(result["reason"].startswith("parse, under handle,") for result in results) >= 15
+
+
+@pytest.mark.parametrize("option, verdict", [
+    ("--focus=^kept$", "pass"), ("--ignore=^other$", "pass"), ("--focus=^other$", "regression")])
+def test_a_filter_makes_the_gate_about_that_part(tmp_path, option, verdict):
+    rng = random.Random(3)
+    old = {"kept;a": 0.3, "kept;b": 0.2, "other;a": 0.1, "other;c": 0.4}
+    sides = [write_runs(tmp_path / name, rng, costs, noise=0.002, samples=50000)
+             for name, costs in [("old", old), ("new", {**old, "other;a": 0.3})]]
+    result = report("diff", *sides[0], "--vs", *sides[1], "--fail-over=2%", option, status=None)
+    assert result["verdict"] == verdict
 
 
 @pytest.mark.parametrize("runs", [(2, 2), (3, 3), (10, 1)])

@@ -128,6 +128,14 @@ void measurements_deinit(struct measurements *measurements)
     *measurements = (struct measurements){0};
 }
 
+void measurements_add(struct measurements sum, struct measurements more, double sign, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        sum.values[i] += sign * more.values[i];
+        sum.variances[i] = fmax(sum.variances[i] + sign * more.variances[i], 0);
+    }
+}
+
 struct error *run_table_init(struct run_table *table, const struct slice *slice, size_t run_count)
 {
     *table = (struct run_table){

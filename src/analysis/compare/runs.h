@@ -43,6 +43,8 @@ NEVER_NULL struct profile *copy_run(const struct profile *all, uint32_t run);
 
 void measurements_init(struct measurements *measurements, size_t count);
 void measurements_deinit(struct measurements *measurements);
+/* Adds `more`; or with a sign of -1, takes out what had been added. */
+void measurements_add(struct measurements sum, struct measurements more, double sign, size_t count);
 
 /* Adds the walk's current sample to its run in `sum`. */
 void run_table_add(const struct run_table *table, const struct stack_walk *walk,

@@ -1,5 +1,6 @@
 #include "analysis/compare/sides.h"
 
+#include "analysis/graph/graph.h"
 #include "model/translation.h"
 
 static bool has_key(const struct profile *profile, uint32_t label, const char *key)
@@ -56,13 +57,47 @@ static void add_all_samples(struct profile *into, const struct slice *slice, dou
     add_samples(into, slice, factors);
 }
 
+static uint32_t node_location(struct translation *ids, const struct slice *slice, uint32_t node)
+{
+    uint32_t frame = slice->nodes->items[node].frame;
+    return translate_frames(ids, slice->profile->frames.items[frame].location,
+                            (struct ids){&frame, 1});
+}
+
+static void keep_graph(struct profile *into, const struct slice *slice)
+{
+    AUTO(graph_deinit) struct graph graph;
+    graph_init(&graph, slice, GRAPH_NODES_AND_EDGES);
+    AUTO(translation_deinit) struct translation ids;
+    translation_init(&ids, into, slice->profile);
+    double costs[MAX_METRICS] = {0};
+    for (uint32_t node = 0; node < slice->nodes->count; node++) {
+        const struct cost *cost = &graph.costs[node];
+        costs[slice->metric] = cost->total;
+        if (cost->present)
+            profile_add_arc(
+                into, (struct arc){NO_ID, node_location(&ids, slice, node), cost->calls}, costs);
+    }
+    array_each (edge, &graph.edges) {
+        if (edge->caller == NO_ID)
+            continue;
+        uint32_t from = node_location(&ids, slice, edge->caller);
+        costs[slice->metric] = edge->cost;
+        profile_add_arc(
+            into, (struct arc){from, node_location(&ids, slice, edge->callee), edge->calls}, costs);
+    }
+}
+
 struct profile *profile_of_stacks(const struct slice *slice)
 {
     struct profile *profile = profile_create();
     profile_copy_heading(profile, slice->profile);
     profile->evidence = EVIDENCE_STACKS;
-    profile->estimated_stacks = true;
     add_all_samples(profile, slice, 1);
+    /* Stacks that were estimated only for a picture would blur the recorded costs. */
+    AUTO(slice_deinit) struct slice plain;
+    slice_init(&plain, slice->view, (struct slice_options){slice->metric});
+    keep_graph(profile, &plain);
     return profile;
 }
 

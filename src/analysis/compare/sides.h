@@ -14,7 +14,10 @@
 MUST_USE struct error *profile_of_sides(const struct profile *before, const struct profile *after,
                                         const struct profile *difference, uint32_t metric,
                                         struct profile **both);
-/* The samples of a slice of arcs, not filtered, as a profile of estimated stacks. */
+/*
+ * The samples of a slice of arcs, not filtered, as a profile of stacks that can be marked as a run.
+ * Its arcs keep the slice's Graph: one for each edge, and one from nowhere for each node's total.
+ */
 NEVER_NULL struct profile *profile_of_stacks(const struct slice *slice);
 /* The sum of a table's runs, each times its factor. Those with a negative one are the base. */
 NEVER_NULL struct profile *profile_of_runs(const struct run_table *table,

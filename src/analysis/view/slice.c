@@ -35,7 +35,8 @@ static void choose_samples(struct slice *slice)
     slice->samples = options->samples ? options->samples : &profile->samples;
     slice->has_stacks = profile->evidence == EVIDENCE_STACKS;
     if (slice->has_stacks) {
-        slice->basis = profile->estimated_stacks ? BASIS_ESTIMATED : BASIS_MEASURED;
+        enum basis exact = profile->arcs.count ? BASIS_RECORDED : BASIS_MEASURED;
+        slice->basis = profile->estimated_stacks ? BASIS_ESTIMATED : exact;
         return;
     }
     calls_init(&slice->calls, profile, slice->metric, view->options.keep_clones);
@@ -61,11 +62,13 @@ static void choose_label_sets(struct slice *slice)
     const struct profile *profile = slice->profile;
     const bool *passes_view = slice->view->labels_pass;
     bool wants_later = slice->options.sides == SIDES_LATER;
-    if (!passes_view && !wants_later)
+    const bool *is_wanted = slice->options.label_sets;
+    if (!passes_view && !wants_later && !is_wanted)
         return;
     slice->labels_pass = allocate(sequences_count(&profile->label_sets), sizeof(bool));
     for (uint32_t set = 0; set < sequences_count(&profile->label_sets); set++)
         slice->labels_pass[set] = (!passes_view || passes_view[set]) &&
+                                  (!is_wanted || is_wanted[set]) &&
                                   !(wants_later && profile_find_label(profile, set, BASE_LABEL));
 }
 

@@ -26,6 +26,7 @@ struct slice_options {
     uint32_t metric;
     bool needs_stacks; /* estimate them if the profile has only arcs */
     enum sides sides;
+    const bool *label_sets;        /* by id, the only ones whose samples are read; or NULL */
     const struct nodes *nodes;     /* other rows than the view's; or NULL */
     const struct samples *samples; /* other stacks of the profile's locations; or NULL */
     struct warnings *warnings;     /* if set, told when estimated stacks are cut short */

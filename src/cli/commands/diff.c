@@ -22,7 +22,7 @@ static struct error *parse_percentage(const char *value, void *field)
 }
 
 static const char *const formats[] = {"text", "json", "csv", "markdown", NULL};
-static const char *const orders[] = {"change", "self", "", "", "name", NULL};
+static const char *const orders[] = {"change", "self", "total", "calls", "name", NULL};
 
 /* clang-format off */
 static const struct option_group side_options = {.title = "Comparison", .options = (const struct option_spec[]){
@@ -34,7 +34,7 @@ static const struct option_group side_options = {.title = "Comparison", .options
 }};
 
 static const struct option_group gate_options = {.title = "Gate", .in_settings = true, .options = (const struct option_spec[]){
-    {"fail-over", 0, OPTION_CUSTOM, offsetof(struct diff_settings, fail_over), "PERCENT", .help = "exit with 3 on growth by over this much of the old total", .parse = parse_percentage},
+    {"fail-over", 0, OPTION_CUSTOM, offsetof(struct diff_settings, fail_over), "PERCENT", .help = "exit with 3 on net growth of over this much of the old total", .parse = parse_percentage},
     {0},
 }};
 /* clang-format on */
@@ -89,9 +89,10 @@ const struct command diff_command = {
     .operands = "OLD... --vs NEW...",
     .summary = "what changed, and whether it is noise",
     .description =
-        "Compares self costs. Each profile is one run; give several a side, so that noise\n"
-        "can be told from change. Each side is named from its own build. With --fail-over\n"
-        "the exit status is 0 for a pass, 3 for a regression and 4 if it is inconclusive.\n",
+        "Compares costs and calls, and says where growth enters and what only moved. Each\n"
+        "profile is one run; give several a side, so that noise can be told from change,\n"
+        "or one from `record --callgrind`. With --fail-over the exit status is 0 for a\n"
+        "pass, 3 for a regression and 4 if it is inconclusive.\n",
     .examples = "hotarc diff before.heap --vs after.heap\n"
                 "hotarc diff old/prog old/gmon.out --vs new/prog new/gmon.out\n"
                 "hotarc diff old.*.pb.gz --vs new.*.pb.gz --fail-over 2% --format markdown\n",

@@ -3,58 +3,134 @@
 #include <math.h>
 
 #include "base/escape.h"
-#include "reports/records.h"
 #include "reports/short_names.h"
 #include "reports/style.h"
+#include "reports/text/diff_records.h"
 
-enum { TEXT_ROWS = 20, BAR_WIDTH = 6, WIDE_TERMINAL = 96, MARKDOWN_NAME_WIDTH = 120 };
-enum diff_column { OLD, NEW, CHANGE, PERCENT, LOW, HIGH, COLUMNS };
+enum { TEXT_ROWS = 20, MOVES_SHOWN = 5, BAR_WIDTH = 6, MARKDOWN_NAME_WIDTH = 120 };
+/* Columns that a name should have before the bar gets any. */
+enum { ROOM_FOR_NAMES = 30 };
+enum diff_column { OLD, NEW, CHANGE, PERCENT, LOW, HIGH, TOTAL, CALLS, COLUMNS };
 
 struct diff_table {
     const struct report *report;
     const struct diff *diff;
     const struct gate *gate;
-    ARRAY(const struct change *) shown;
-    size_t column_count; /* exact profiles have no interval to show */
+    ARRAY(struct change) shown;
+    size_t row_count, significant_count; /* with those not shown */
+    bool has_column[COLUMNS];
 };
 
 struct cells {
     struct quantity of[COLUMNS];
 };
 
-static int by_name(const void *a, const void *b, void *slice)
+static int by_chosen_order(const void *a, const void *b, void *context)
 {
-    return node_compare(slice, (*(const struct change *const *)a)->node,
-                        (*(const struct change *const *)b)->node);
+    const struct diff_table *table = context;
+    uint32_t left = ((const struct change *)a)->node;
+    uint32_t right = ((const struct change *)b)->node;
+    const struct paired_node *nodes = table->diff->graph.nodes;
+    enum sort_order sort = table->report->options->sort;
+    int order = 0;
+    if (sort == SORT_CALLS)
+        order = COMPARE(fabs(growth_of(nodes[right].calls)), fabs(growth_of(nodes[left].calls)));
+    if (!order && sort != SORT_NAME)
+        order = COMPARE(fabs(growth_of(nodes[right].total)), fabs(growth_of(nodes[left].total)));
+    return order ? order : node_compare(table->report->slice, left, right);
+}
+
+static void add_rows_without_self_cost(struct diff_table *table)
+{
+    const struct diff *diff = table->diff;
+    array_each (id, &diff->graph.top_down) {
+        const struct paired_node *node = &diff->graph.nodes[*id];
+        if (diff->table.row_of_node[*id] == NO_ID &&
+            (node->total.old != 0 || node->total.new != 0 || node->calls.old + node->calls.new > 0))
+            array_push(&table->shown, (struct change){*id});
+    }
 }
 
 static void choose_rows(struct diff_table *table)
 {
     const struct report_options *options = table->report->options;
-    array_each (row, &table->diff->rows)
-        array_push(&table->shown, row);
-    size_t count = table->shown.count;
-    if (count && options->sort == SORT_NAME)
-        qsort_r(table->shown.items, count, sizeof *table->shown.items, by_name,
-                (void *)table->report->slice);
+    array_each (row, &table->diff->rows) {
+        array_push(&table->shown, *row);
+        table->significant_count += row->significant;
+    }
+    if (options->sort == SORT_TOTAL || options->sort == SORT_CALLS)
+        add_rows_without_self_cost(table);
+    size_t count = table->row_count = table->shown.count;
+    if (count && options->sort != SORT_DEFAULT && options->sort != SORT_SELF)
+        qsort_r(table->shown.items, count, sizeof *table->shown.items, by_chosen_order, table);
     table->shown.count = report_row_count(options, count, TEXT_ROWS);
-    /* Noise in large rows must not push the row that fails the gate out of sight. */
+    /* Noise in large rows must not push one that grew past the limit out of sight. */
     for (size_t i = table->shown.count; i < count && options->rows == DEFAULT_ROWS; i++)
-        if (table->gate && change_exceeds(table->shown.items[i], table->gate->limit) &&
+        if (table->gate && change_exceeds(&table->shown.items[i], table->gate->limit) &&
             table->shown.count < 2 * TEXT_ROWS)
             table->shown.items[table->shown.count++] = table->shown.items[i];
 }
 
-static struct cells format_cells(const struct report *report, const struct change *change)
+static bool has_intervals(const struct diff *diff)
 {
-    return (struct cells){
+    return diff->noise == NOISE_BETWEEN_RUNS || diff->noise == NOISE_SAMPLING;
+}
+
+/* Totals are shown if they say more than the self costs do. */
+static void choose_columns(struct diff_table *table)
+{
+    const struct diff *diff = table->diff;
+    for (size_t column = 0; column <= HIGH; column++)
+        table->has_column[column] = column < LOW || has_intervals(diff);
+    table->has_column[CALLS] = diff->graph.has_calls;
+    array_each (row, &table->shown) {
+        const struct paired_node *node = &diff->graph.nodes[row->node];
+        table->has_column[TOTAL] |=
+            fabs(growth_of(node->total) - growth_of(node->self)) > 1e-9 * diff->graph.whole;
+    }
+}
+
+static size_t next_column(const struct diff_table *table, size_t column)
+{
+    do
+        column++;
+    while (column < COLUMNS && !table->has_column[column]);
+    return column;
+}
+
+static struct cells format_cells(const struct diff_table *table, const struct change *change)
+{
+    const struct report *report = table->report;
+    struct cells cells = {
         {report_quantity(report, change->old), report_quantity(report, change->new),
          signed_quantity(report, change->new - change->old), change_percent(change),
          signed_quantity(report, change->low), signed_quantity(report, change->high)}};
+    if (change->node == NO_ID)
+        return cells;
+    const struct paired_node *node = &table->diff->graph.nodes[change->node];
+    cells.of[TOTAL] = signed_quantity(report, growth_of(node->total));
+    cells.of[CALLS] = signed_count(growth_of(node->calls));
+    return cells;
 }
 
-static const char *mark_of(const struct change *change)
+static struct cells column_names(const struct diff_table *table)
 {
+    struct cells names = {
+        {{"old"}, {"new"}, {"change"}, {"%"}, {"low"}, {"high"}, {"Δtotal"}, {"Δcalls"}}};
+    if (table->report->slice->basis == BASIS_ESTIMATED)
+        names.of[TOTAL] = (struct quantity){"~Δtotal"};
+    return names;
+}
+
+static bool has_moved(const struct diff_table *table, const struct change *change)
+{
+    return change->node != NO_ID && table->diff->moves.has_moved[change->node];
+}
+
+static const char *mark_of(const struct diff_table *table, const struct change *change)
+{
+    if (has_moved(table, change))
+        return "↔";
     if (!change->significant)
         return " ";
     return change->low > 0 ? "▲" : "▼";
@@ -64,7 +140,7 @@ static void name_rows(const struct diff_table *table, size_t width, struct short
 {
     AUTO_FREE id_array nodes = {0};
     array_each (row, &table->shown)
-        array_push(&nodes, (*row)->node);
+        array_push(&nodes, row->node);
     short_names_init(names, table->report->slice, IDS_OF(&nodes), width);
 }
 
@@ -75,25 +151,52 @@ static void write_run_counts(struct buffer *out, const struct diff *diff)
                   diff->noise == NOISE_BETWEEN_RUNS ? " · mean per run" : "");
 }
 
-static void write_omitted(struct buffer *out, const struct diff_table *table, const char *indent)
+static void write_notes(struct buffer *out, const struct diff_table *table, const char *indent)
 {
-    size_t omitted = table->diff->rows.count - table->shown.count;
-    size_t significant = 0;
-    array_each (row, &table->diff->rows)
-        significant += row->significant;
+    size_t omitted = table->row_count - table->shown.count;
+    size_t significant = table->significant_count;
     array_each (row, &table->shown)
-        significant -= (*row)->significant;
+        significant -= row->significant;
     if (omitted)
         buffer_printf(out, "%s… %zu more rows, %zu of them changed%s; -n 0 shows all\n", indent,
                       omitted, significant,
                       table->diff->noise == NOISE_NONE ? "" : " beyond noise");
+    if (has_intervals(table->diff))
+        buffer_printf(
+            out,
+            "%s▲▼ Beyond noise: the 95%% interval of the change, low to high, does not hold 0.\n",
+            indent);
+    buffer_printf(out, "%s%s\n", indent, diff_noise_sentence(table->diff));
 }
 
-static const char *legend(const struct diff *diff)
+/* What stands before a heading, after it, and before an item. */
+struct list_marks {
+    const char *open, *close, *bullet;
+};
+
+static void write_explanation(const struct wording *wording, struct list_marks marks)
 {
-    return diff->noise == NOISE_BETWEEN_RUNS || diff->noise == NOISE_SAMPLING
-               ? "▲▼ Beyond noise: the 95% interval of the change, low to high, does not hold 0."
-               : NULL;
+    const struct diff *diff = wording->diff;
+    struct buffer *out = wording->out;
+    if (diff->causes.count)
+        buffer_printf(out, "%sWhere growth enters%s\n", marks.open, marks.close);
+    array_each (cause, &diff->causes) {
+        buffer_puts(out, marks.bullet);
+        word_cause(wording, cause);
+        buffer_putc(out, '\n');
+    }
+    size_t count = diff->moves.list.count;
+    size_t shown = wording->report->options->rows ? MIN(count, MOVES_SHOWN) : count;
+    if (count)
+        buffer_printf(out, "%s↔ Cost that moved%s, judging by callers and amounts\n", marks.open,
+                      marks.close);
+    for (size_t i = 0; i < shown; i++) {
+        buffer_puts(out, marks.bullet);
+        word_move(wording, &diff->moves.list.items[i]);
+        buffer_putc(out, '\n');
+    }
+    if (shown < count)
+        buffer_printf(out, "%s… %zu more; -n 0 shows all\n", marks.bullet, count - shown);
 }
 
 struct text_layout {
@@ -102,12 +205,10 @@ struct text_layout {
     double longest_bar;
 };
 
-static const struct cells column_names = {{{"old"}, {"new"}, {"change"}, {"%"}, {"low"}, {"high"}}};
-
 static void make_room(struct text_layout *layout, const struct diff_table *table,
                       struct cells cells)
 {
-    for (size_t column = 0; column < table->column_count; column++)
+    for (size_t column = 0; column < COLUMNS; column = next_column(table, column))
         layout->widths[column] = column_width(layout->widths[column], cells.of[column]);
 }
 
@@ -116,14 +217,14 @@ static void write_text_row(struct buffer *out, const struct diff_table *table,
                            const char *name)
 {
     const struct report_options *options = table->report->options;
-    struct cells cells = format_cells(table->report, change);
+    struct cells cells = format_cells(table, change);
     bool is_total = change->node == NO_ID;
     enum style signal = change->low > 0 ? STYLE_HOT : STYLE_COOL;
-    if (!change->significant)
+    if (!change->significant || has_moved(table, change))
         signal = STYLE_DIM;
     const enum style styles[COLUMNS] = {STYLE_PLAIN, STYLE_PLAIN, signal,
                                         signal,      STYLE_DIM,   STYLE_DIM};
-    for (size_t column = 0; column < table->column_count; column++) {
+    for (size_t column = 0; column < COLUMNS; column = next_column(table, column)) {
         style_cell(out, options, styles[column], cells.of[column].text, layout->widths[column]);
         if (column != PERCENT || !layout->bar)
             continue;
@@ -133,10 +234,15 @@ static void write_text_row(struct buffer *out, const struct diff_table *table,
                   is_total ? 0 : (change->new - change->old) / layout->longest_bar, layout->bar);
         style_end(out, options, signal);
     }
-    style_cell(out, options, signal, mark_of(change), 2);
+    style_cell(out, options, signal, mark_of(table, change), 2);
     buffer_putc(out, ' ');
     style_cell(out, options, is_total ? STYLE_BOLD : STYLE_PLAIN, name, 0);
     buffer_putc(out, '\n');
+}
+
+static void write_plain_name(struct buffer *out, const char *name)
+{
+    write_short_name(out, name, KEEP_PARAMETERS);
 }
 
 static void write_text_footer(struct buffer *out, const struct diff_table *table)
@@ -144,18 +250,21 @@ static void write_text_footer(struct buffer *out, const struct diff_table *table
     static const enum style styles[] = {STYLE_COOL, STYLE_HOT, STYLE_WARM};
     const struct report_options *options = table->report->options;
     style_begin(out, options, STYLE_DIM);
-    write_omitted(out, table, "  ");
-    if (legend(table->diff))
-        buffer_printf(out, "  %s\n", legend(table->diff));
-    buffer_printf(out, "  %s\n", diff_noise_sentence(table->diff));
+    write_notes(out, table, "  ");
     style_end(out, options, STYLE_DIM);
+    struct wording wording = {table->report, table->diff, out, write_plain_name};
+    AUTO(buffer_deinit) struct buffer bold = {0};
+    AUTO(buffer_deinit) struct buffer plain = {0};
+    style_begin(&bold, options, STYLE_BOLD);
+    style_end(&plain, options, STYLE_BOLD);
+    write_explanation(&wording,
+                      (struct list_marks){buffer_string(&bold), buffer_string(&plain), "  "});
     if (!table->gate)
         return;
-    AUTO_FREE char *reason = verdict_reason(table->report, table->diff, table->gate);
     buffer_putc(out, '\n');
     style_cell(out, options, styles[table->gate->verdict], verdict_name(table->gate->verdict), 0);
     buffer_puts(out, ": ");
-    escape_plain(out, reason);
+    word_reason(&wording, table->gate);
     buffer_putc(out, '\n');
 }
 
@@ -163,25 +272,30 @@ static void write_text(struct buffer *out, const struct diff_table *table)
 {
     const struct report *report = table->report;
     const struct report_options *options = report->options;
-    bool is_narrow = options->width && options->width < WIDE_TERMINAL;
-    struct text_layout layout = {.bar =
-                                     is_narrow && table->column_count == COLUMNS ? 0 : BAR_WIDTH};
-    make_room(&layout, table, column_names);
-    make_room(&layout, table, format_cells(report, &table->diff->total));
+    struct text_layout layout = {.bar = BAR_WIDTH};
+    struct cells names_of_columns = column_names(table);
+    make_room(&layout, table, names_of_columns);
+    make_room(&layout, table, format_cells(table, &table->diff->total));
     array_each (row, &table->shown) {
-        make_room(&layout, table, format_cells(report, *row));
-        layout.longest_bar = fmax(layout.longest_bar, fabs((*row)->new - (*row)->old));
+        make_room(&layout, table, format_cells(table, row));
+        layout.longest_bar = fmax(layout.longest_bar, fabs(row->new - row->old));
     }
+    size_t used = 3;
+    for (size_t column = 0; column < COLUMNS; column++)
+        used += (size_t)layout.widths[column];
+    if (options->width && options->width < used + BAR_WIDTH + ROOM_FOR_NAMES)
+        layout.bar = 0;
+    else
+        used += BAR_WIDTH + 1;
 
     style_title(out, report);
     style_blame(out, report);
     write_run_counts(out, table->diff);
-    size_t used = 3;
     style_begin(out, options, STYLE_DIM);
-    for (size_t column = 0; column < table->column_count; column++) {
-        int gap = column == PERCENT && layout.bar ? layout.bar + 1 : 0;
-        buffer_printf(out, "%*s%*s", layout.widths[column], column_names.of[column].text, gap, "");
-        used += (size_t)(layout.widths[column] + gap);
+    for (size_t column = 0; column < COLUMNS; column = next_column(table, column)) {
+        style_cell(out, options, STYLE_PLAIN, names_of_columns.of[column].text,
+                   layout.widths[column]);
+        buffer_repeat(out, ' ', column == PERCENT && layout.bar ? layout.bar + 1 : 0);
     }
     buffer_printf(out, "   %s", granularity_name(report->slice->nodes->granularity));
     style_end(out, options, STYLE_DIM);
@@ -191,7 +305,7 @@ static void write_text(struct buffer *out, const struct diff_table *table)
     name_rows(table, columns_left(options, used), &names);
     write_text_row(out, table, &layout, &table->diff->total, "(total)");
     array_each (row, &table->shown)
-        write_text_row(out, table, &layout, *row, names.of_node[(*row)->node]);
+        write_text_row(out, table, &layout, row, names.of_node[row->node]);
     write_text_footer(out, table);
 }
 
@@ -219,43 +333,48 @@ static void markdown_code(struct buffer *out, const char *string, bool in_table)
 static void write_markdown_cells(struct buffer *out, const struct diff_table *table,
                                  const struct change *change)
 {
-    struct cells cells = format_cells(table->report, change);
-    for (size_t column = 0; column < table->column_count; column++) {
+    struct cells cells = format_cells(table, change);
+    for (size_t column = 0; column < COLUMNS; column = next_column(table, column)) {
         const char *bold = change->significant && column == CHANGE ? "**" : "";
         buffer_printf(out, " | %s%s%s", bold, cells.of[column].text, bold);
     }
-    buffer_printf(out, " | %s |\n", mark_of(change));
+    buffer_printf(out, " | %s |\n", mark_of(table, change));
 }
 
-static void write_markdown_verdict(struct buffer *out, const struct diff_table *table)
+static void write_markdown_name(struct buffer *out, const char *name)
+{
+    AUTO(buffer_deinit) struct buffer short_name = {0};
+    write_plain_name(&short_name, name);
+    markdown_code(out, buffer_string(&short_name), false);
+}
+
+static void write_markdown_summary(struct buffer *out, const struct diff_table *table)
 {
     static const char *const headings[] = {"✅ Pass", "❌ Regression", "❔ Inconclusive"};
-    const struct change *culprit = table->gate->culprit;
-    AUTO_FREE char *reason = verdict_reason(table->report, table->diff, table->gate);
-    const char *rest = reason;
-    buffer_printf(out, "**%s:** ", headings[table->gate->verdict]);
-    if (culprit && culprit->node != NO_ID) {
-        const char *name = table->report->slice->nodes->items[culprit->node].name;
-        markdown_code(out, name, false);
-        rest += strlen(name);
+    struct wording wording = {table->report, table->diff, out, write_markdown_name};
+    if (table->gate) {
+        buffer_printf(out, "**%s:** ", headings[table->gate->verdict]);
+        word_reason(&wording, table->gate);
+        buffer_puts(out, ".\n");
     }
-    buffer_printf(out, "%s.\n\n", rest);
+    write_explanation(&wording, (struct list_marks){"\n**", "**", "- "});
+    if (table->gate || table->diff->causes.count || table->diff->moves.list.count)
+        buffer_putc(out, '\n');
 }
 
 static void write_markdown(struct buffer *out, const struct diff_table *table)
 {
     const struct slice *slice = table->report->slice;
-    if (table->gate)
-        write_markdown_verdict(out, table);
+    write_markdown_summary(out, table);
     markdown_code(out, profile_title(slice->profile), false);
     buffer_puts(out, " · ");
     markdown_code(out, slice_metric(slice)->name, false);
     write_run_counts(out, table->diff);
     buffer_printf(out, "\n| %s", granularity_name(slice->nodes->granularity));
-    for (size_t column = 0; column < table->column_count; column++)
-        buffer_printf(out, " | %s", column_names.of[column].text);
+    for (size_t column = 0; column < COLUMNS; column = next_column(table, column))
+        buffer_printf(out, " | %s", column_names(table).of[column].text);
     buffer_puts(out, " | |\n|:--");
-    for (size_t column = 0; column < table->column_count; column++)
+    for (size_t column = 0; column < COLUMNS; column = next_column(table, column))
         buffer_puts(out, "|--:");
     buffer_puts(out, "|:-:|\n| **total**");
     write_markdown_cells(out, table, &table->diff->total);
@@ -264,74 +383,24 @@ static void write_markdown(struct buffer *out, const struct diff_table *table)
     name_rows(table, MARKDOWN_NAME_WIDTH, &names);
     array_each (row, &table->shown) {
         buffer_puts(out, "| ");
-        markdown_code(out, names.of_node[(*row)->node], true);
-        write_markdown_cells(out, table, *row);
+        markdown_code(out, names.of_node[row->node], true);
+        write_markdown_cells(out, table, row);
     }
     buffer_putc(out, '\n');
-    write_omitted(out, table, "");
-    if (legend(table->diff))
-        buffer_printf(out, "%s\n", legend(table->diff));
-    buffer_printf(out, "%s\n", diff_noise_sentence(table->diff));
-}
-
-static void yield_change(struct records *records, const struct change *change)
-{
-    double growth = change->new - change->old;
-    records_value(records, "old", change->old);
-    records_value(records, "new", change->new);
-    records_value(records, "change", growth);
-    records_value(records, "low", change->low);
-    records_value(records, "high", change->high);
-    records_value(records, "estimate", change->estimate);
-    records_number(records, "percent", change->old != 0 ? 100 * growth / fabs(change->old) : NAN);
-    records_flag(records, "significant", change->significant);
-}
-
-static void write_records(struct buffer *out, const struct diff_table *table)
-{
-    static const char *const noises[] = {"runs", "sampling", "none", "unknown"};
-    const struct diff *diff = table->diff;
-    const struct gate *gate = table->gate;
-    struct records records;
-    /* The slice's own total would add up the runs of both sides. */
-    records_begin(&records, table->report, out,
-                  (struct records_layout){
-                      "name,module,file,old,new,change,low,high,estimate,percent,significant",
-                      .total = &diff->total.new});
-    records_count(&records, "old_runs", true, diff->old_runs);
-    records_count(&records, "new_runs", true, diff->new_runs);
-    records_text(&records, "noise", noises[diff->noise]);
-    records_wrap(&records);
-    records_text(&records, "verdict", gate ? verdict_name(gate->verdict) : NULL);
-    AUTO_FREE char *reason = gate ? verdict_reason(table->report, diff, gate) : NULL;
-    records_text(&records, "reason", reason);
-    records_number(&records, "runs_needed",
-                   gate && gate->runs_needed > 0 ? gate->runs_needed : NAN);
-    records_object(&records, "overall");
-    records_text(&records, "name", "(total)");
-    yield_change(&records, &diff->total);
-    records_close(&records);
-    records_list(&records, "rows");
-    array_each (row, &table->shown) {
-        records_row(&records);
-        records_node(&records, &table->report->slice->nodes->items[(*row)->node]);
-        yield_change(&records, *row);
-        records_close(&records);
-    }
-    records_end(&records);
+    write_notes(out, table, "");
 }
 
 void report_diff(const struct report *report, const struct diff *diff, const struct gate *gate,
                  struct buffer *out)
 {
-    static void (*const writers[])(struct buffer *, const struct diff_table *) = {
-        [FORMAT_TEXT] = write_text,
-        [FORMAT_JSON] = write_records,
-        [FORMAT_CSV] = write_records,
-        [FORMAT_MARKDOWN] = write_markdown,
-    };
-    struct diff_table table = {report, diff, gate, .column_count = legend(diff) ? COLUMNS : LOW};
+    struct diff_table table = {report, diff, gate};
     choose_rows(&table);
-    writers[report->options->format](out, &table);
+    choose_columns(&table);
+    if (wants_records(report->options))
+        write_diff_records(report, diff, gate, table.shown.items, table.shown.count, out);
+    else if (report->options->format == FORMAT_MARKDOWN)
+        write_markdown(out, &table);
+    else
+        write_text(out, &table);
     free(table.shown.items);
 }
