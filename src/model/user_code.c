@@ -86,6 +86,10 @@ static bool is_standard_rust(const struct function *function, const char *name)
     const char *path = strstr(name, "::");
     if (trait && (path > trait || name[0] == '['))
         name = trait + strlen(" as ");
+    /* Only the standard library can give slices and `str` methods of their own. */
+    const char *type = name + (name[0] == '<');
+    if (function->name[0] == '<' && (type[0] == '[' || starts_with(type, "str>")))
+        return true;
     /* A C++ program may well have a namespace `core`. */
     struct text file = text_of(function->file ? function->file : "");
     return is_of_standard_crate(name) &&

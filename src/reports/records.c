@@ -243,7 +243,8 @@ void records_strings(struct records *records, const char *key, const string_arra
 
 void records_series(struct records *records, const char *key, const double *values)
 {
-    records->series = values;
+    if (current(records)->is_tabled)
+        records->series = values;
     records_inner_list(records, key, 0);
     for (size_t i = 0; i < records->layout.series->count; i++)
         records_value(records, NULL, values[i]);

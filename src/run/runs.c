@@ -17,6 +17,7 @@ struct side {
     struct warnings *warnings;
     string_array *names; /* of the runs so far, also the other side's */
     struct loaded *loaded;
+    double_array *times; /* gets when each run was taken, in seconds; or NULL */
 };
 
 static struct error *collect(const string_array *operands, const struct load_options *options,
@@ -95,6 +96,8 @@ static struct error *load_side(const struct side *side)
             needs_naming = true;
         else
             TRY(name_alone(side, &run));
+        if (side->times)
+            array_push(side->times, (double)run->start_time / 1e9);
         mark_run(run, side->names->count);
         TRY(batches_add(&draft.batches, run, side->warnings));
         array_push(side->names, string_copy(source_name(*path)));
@@ -141,6 +144,17 @@ struct error *load_comparison(const string_array *old, const string_array *new,
     return load_join_builds(&runs->loaded, &before, warnings);
 }
 
+static void settle_times(double_array *times)
+{
+    double first = times->items[0];
+    bool are_usable = first > 0 && array_last(times) > first;
+    for (size_t i = times->count; i-- > 0;) {
+        are_usable &= !i || times->items[i] >= times->items[i - 1];
+        times->items[i] -= first;
+    }
+    times->count = are_usable ? times->count : 0;
+}
+
 struct error *load_series(const string_array *operands, const struct request *request,
                           struct warnings *warnings, struct runs *runs)
 {
@@ -154,7 +168,9 @@ struct error *load_series(const string_array *operands, const struct request *re
             "a trend needs at least two dumps; `hotarc record --heap` makes a series");
     sort_dump_names(&inputs.profiles);
     note_mixed_dumps(&inputs.profiles, warnings);
-    TRY(load_side(&(struct side){request, &inputs, NULL, warnings, &runs->names, &runs->loaded}));
+    TRY(load_side(&(struct side){request, &inputs, NULL, warnings, &runs->names, &runs->loaded,
+                                 &runs->times}));
+    settle_times(&runs->times);
     return runs->names.count < 2 ? error_create("only one of the dumps could be read") : NULL;
 }
 
@@ -162,5 +178,6 @@ void runs_deinit(struct runs *runs)
 {
     loaded_deinit(&runs->loaded);
     owned_strings_deinit(&runs->names);
+    free(runs->times.items);
     *runs = (struct runs){0};
 }

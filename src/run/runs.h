@@ -13,7 +13,8 @@
 struct runs {
     struct loaded loaded; /* for prepare(); in a comparison the bindings are the new side's */
     string_array names;   /* of each run's file; owned */
-    size_t old_count;     /* in a comparison, how many of the runs are old. They come first. */
+    double_array times; /* of a series, in seconds from its first dump; empty if they are unknown */
+    size_t old_count;   /* in a comparison, how many of the runs are old. They come first. */
 };
 
 /* Both need runs_deinit() even after an error. */

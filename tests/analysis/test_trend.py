@@ -78,6 +78,64 @@ def test_a_leak_is_found_behind_a_wrapper_that_a_cache_also_uses(tmp_path):
                                                                  "cache": "steady"}
 
 
+def leak_rate(folder, values, kept=False):
+    """Of many functions whose memory takes this course, each sampled by itself."""
+    series = {f"f{number};caller{number}": values for number in range(5 * TRIALS)}
+    dumps = write_dumps(folder, series, random.Random(2), kept=set(series) if kept else ())
+    return sum(row["leak"] for row in report("trend", *dumps)["rows"]) / len(series)
+
+
+@pytest.mark.parametrize("count", range(6, 11))
+def test_a_cache_that_is_full_by_halfway_is_seldom_a_leak(tmp_path, count):
+    caches = [leak_rate(tmp_path, megabytes(*(size * min(1, (i + 0.2) / (count // 2))
+                                              for i in range(count)))) for size in (5, 10, 20, 40)]
+    leaks = [leak_rate(tmp_path, megabytes(*(1 + size * i / (count - 1) for i in range(count))),
+                       kept=True) for size in (10, 40)]
+    print(count, caches, leaks)
+    assert max(caches) <= 0.05 and leaks[1] >= 0.9
+
+
+def test_a_leak_over_several_stacks_is_found_beside_a_noisy_cache(tmp_path):
+    rng = random.Random(3)
+    leak = {f"xmalloc;{name};handle;main": megabytes(*(0.4 * i for i in range(11)))
+            for name in "abcde"}
+    found = {True: 0, False: 0}
+    for leaks in [True, False] * (TRIALS // 4):
+        cache = {f"xmalloc;{name};refresh;main": megabytes(*(rng.uniform(100, 200) for _ in CLIMB))
+                 for name in "axyz"}
+        dumps = write_dumps(tmp_path, {**cache, **(leak if leaks else {})}, rng, kept=leak)
+        (row,) = report("trend", *dumps)["rows"]
+        found[leaks] += row["leak"] and (not leaks or "handle" in str(row["stack"]))
+    print(found)
+    assert found[True] >= 0.95 * (TRIALS // 4) and found[False] <= 0.04 * (TRIALS // 4)
+
+
+def test_the_part_that_leaks_has_its_own_figures(tmp_path):
+    cache = megabytes(500, 300, 550, 350, 600, 250, 500, 300, 450, 150, 200)
+    dumps = write_dumps(tmp_path, {"wrap;cache;main": cache, "wrap;a;handle;main": CLIMB,
+                                   "wrap;b;handle;main": CLIMB})
+    part = report("trend", *dumps).row("wrap")["part"]
+    assert (part["name"], part["values"]) == ("handle", [2 * value for value in CLIMB])
+    assert "wrap, under handle, grows by 2.00 MiB a dump" in hotarc("trend", *dumps).stdout
+    (row,) = csv.DictReader(io.StringIO(hotarc("trend", *dumps, "--format", "csv").stdout))
+    assert (row["name"], row[str(dumps[0])]) == ("wrap", str(502 * MIB))
+
+
+def test_memory_that_changes_hands_is_no_leak(tmp_path):
+    dumps = write_dumps(tmp_path, {"wrap;new;main": CLIMB, "wrap;old;main": CLIMB[::-1]})
+    assert shapes(report("trend", *dumps)) == {"wrap": "steady"}
+
+
+def test_a_leak_over_many_functions_is_charged_to_their_caller(tmp_path):
+    leak = {f"f{number};handle;main": megabytes(*(0.1 * i for i in range(11)))
+            for number in range(20)}
+    dumps = write_dumps(tmp_path, {**leak, "cache;main": megabytes(*[400] * 11)}, random.Random(4),
+                        kept=leak)
+    (row,) = [row for row in report("trend", *dumps)["rows"] if row["leak"]]
+    assert (row["name"], row["with_callees"]) == ("handle", True)
+    assert row["values"][-1] == pytest.approx(20 * MIB, rel=0.5)
+
+
 def test_dumps_are_put_in_the_order_of_their_numbers(tmp_path):
     dumps = write_dumps(tmp_path, {"climb;main": CLIMB})
     assert report("trend", *sorted(dumps)).row("climb")["values"] == CLIMB

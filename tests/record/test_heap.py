@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import signal
+import statistics
 import subprocess
 from pathlib import Path
 
@@ -281,6 +282,62 @@ def test_a_leak_in_a_container_is_found_with_no_options(case, allocator):
     result = report("trend", "hotarc.dumps")
     (leak,) = [row for row in result["rows"] if row["leak"]]
     assert "remember" in leak["name"] and leak["values"][-1] == approx(12 * MIB, rel=0.25)
+
+
+def test_dumps_have_their_real_times(tmp_path):
+    program = compile_program(tmp_path, """
+        #include <stdlib.h>
+        #include <unistd.h>
+        void *volatile held;
+        int main() { for (int i = 0; i < 6; i++) held = malloc(1 << 20), usleep((i == 2) * 3e5); }
+        """)
+    record("--sample-bytes", 1, program)
+    result = report("trend", "hotarc.dumps")
+    times = result["times"]
+    assert times[0] == 0 and times == sorted(times) and times[3] - times[2] >= 0.299
+    slope = statistics.linear_regression(times, result.row("main")["values"]).slope
+    assert result.row("main")["growth_per_second"] == approx(slope)
+
+
+CONTAINERS = """
+    #include <cstring>
+    #include <map>
+    #include <string>
+    #include <vector>
+    #define SEPARATE __attribute__((noipa))
+    char *volatile copy;
+    SEPARATE void in_vector() { for (auto *v = new std::vector<long>; v->size() < 1 << 19;)
+                                    v->push_back(1); }
+    SEPARATE void in_string() { new std::string((2 << 20) - 1, 'x'); }
+    SEPARATE void in_map() { (*new std::map<int, std::vector<char>>)[1].resize(3 << 20); }
+    SEPARATE void in_strdup(const char *text) { copy = strdup(text); }
+    int main() { in_vector(), in_string(), in_map();
+                 in_strdup(std::string((1 << 20) - 1, 'x').c_str()); }
+    """
+
+
+@pytest.mark.parametrize("flags", ["-O0 -g0", "-O2 -g0", "-O2 -g"])
+def test_containers_are_charged_to_their_callers(tmp_path, flags):
+    exactly(compile_program(tmp_path, CONTAINERS, *flags.split(), "-fno-optimize-sibling-calls",
+                            compiler="g++", suffix=".cc"))
+    expected = {"in_vector()": 4, "in_string()": 2, "in_map()": 3, "in_strdup(char const*)": 1}
+    hotarc("convert", OUTPUT, "-o", "copy.pb.gz")
+    for path in OUTPUT, "copy.pb.gz":
+        assert {name: size // MIB for name, size in top(path).column().items()} == expected
+        assert top(path, "--keep-wrappers").row("in_strdup(char const*)")["self"] == 0
+    for command in ["top"], ["diff", OUTPUT], ["trend", OUTPUT]:
+        assert "wrappers charged to callers" in hotarc(*command, "copy.pb.gz").stdout.split("\n")[0]
+    assert "wrappers" not in hotarc("top", "--keep-wrappers").stdout
+    assert "strdup" in hotarc("pprof", "--text", OUTPUT).stdout.replace("in_strdup", "")
+    assert report("peek", "^_*strdup$", OUTPUT)["rows"][0]["self"] == MIB
+
+
+@pytest.mark.parametrize("flags", ["-Copt-level=0", "-O", "-Csymbol-mangling-version=v0"])
+def test_rust_containers_are_charged_to_their_callers_without_debug_information(flags):
+    run(need("rustc"), flags, "-o", "prog", ROOT / "tests/cases/heap-leak-in-container/prog.rs")
+    record("--sample-bytes", "256K", "./prog")
+    assert {name for name, size in top(OUTPUT).column().items() if size > 2 * MIB} == {
+        "prog::refresh_cache", "prog::remember"}
 
 
 def dumps():

@@ -7,14 +7,13 @@
 #pragma once
 
 #include "analysis/compare/runs.h"
+#include "analysis/compare/shape.h"
 
-/* Likeliest leak first. */
-enum shape {
-    SHAPE_LEAK,       /* climbs beyond doubt, and still does at the end */
-    SHAPE_RISING,     /* ends higher, but the evidence falls short */
-    SHAPE_LEVELS_OFF, /* rose, then stopped */
-    SHAPE_STEADY,     /* no direction beyond its swings and sampling error */
-    SHAPE_SHRINKS,
+/* The part of a row that leaks, where the row as a whole does not show it. */
+struct leaking_part {
+    uint32_t frame; /* what its stacks have in common: a line of the row's own, or a caller */
+    double *values; /* owned; NULL if there is no such part */
+    double growth;
 };
 
 struct course {
@@ -23,12 +22,16 @@ struct course {
     double growth;        /* per dump: the slope of the least-squares line */
     enum shape shape;
     uint32_t sample; /* one with the stack that grew most, for slice_stack(); NO_ID for the total */
+    struct leaking_part part;
+    /* It is a caller under which many rows leak, each too little. `values` are then the part's. */
+    bool has_callees;
 };
 
 /* A zeroed one is empty. */
 struct trend {
     struct run_table table;
-    bool cumulative; /* the metric counts freed memory too, so its growth is no leak */
+    bool cumulative;     /* the metric counts freed memory too, so its growth is no leak */
+    const double *times; /* of each dump, in seconds; the caller may set them, or leave NULL */
     struct course total;
     ARRAY(struct course) rows; /* by shape, then by growth */
 };
@@ -38,5 +41,11 @@ MUST_USE struct error *trend_init(struct trend *trend, const struct slice *slice
                                   size_t dump_count);
 void trend_deinit(struct trend *trend);
 
-/* "leak", "rising", "levels off", "steady" or "shrinks". */
-const char *shape_name(enum shape shape);
+/* The slope of one value for each dump against their `times`. */
+double trend_growth_per_second(const struct trend *trend, const double *values);
+
+/* Of a leak, how fast that grows. */
+static inline double course_leak_growth(const struct course *course)
+{
+    return course->part.values ? course->part.growth : course->growth;
+}

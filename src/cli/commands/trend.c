@@ -17,6 +17,7 @@ static struct error *run_trend(struct request *request, struct outcome *outcome)
     TRY(load_series(&request->inputs, request, &outcome->warnings, &runs));
     TRY(prepare(request, runs.loaded.profile, &runs.loaded, &outcome->warnings, &prepared));
     TRY(trend_init(&trend, &prepared.slice, runs.names.count));
+    trend.times = runs.times.count ? runs.times.items : NULL;
     if (trend.cumulative)
         warnings_note(&outcome->warnings,
                       "%s counts freed memory too, so it always grows; leaks show in inuse_space",
@@ -42,7 +43,7 @@ const struct command trend_command = {
         "shows where each leak is allocated. A folder stands for the dumps in it.\n",
     .examples = "hotarc trend jeprof.4242.*.heap\n"
                 "hotarc record --heap -- ./server; hotarc trend hotarc.dumps\n"
-                "hotarc trend app.*.heap --blame-user-code --by line\n",
+                "hotarc trend app.*.heap --by line\n",
     .lists_threads = true,
     .groups = {TABLE_GROUPS},
     .run = run_trend,

@@ -88,33 +88,65 @@ static void write_text_row(struct buffer *out, const struct trend_table *table,
     buffer_puts(out, "  ");
     style_cell(out, report->options, course->node == NO_ID ? STYLE_BOLD : STYLE_PLAIN, name, 0);
     AUTO_FREE id_array frames = {0};
-    if (course->node != NO_ID && report->slice->nodes->granularity == BY_FUNCTION &&
-        slice_stack(report->slice, course->sample, &frames))
+    if (course->has_callees)
+        style_text(out, report->options, STYLE_DIM, "  with callees");
+    else if (course->node != NO_ID && report->slice->nodes->granularity == BY_FUNCTION &&
+             slice_stack(report->slice, course->sample, &frames))
         write_place(out, report, frames.items[0]);
     buffer_putc(out, '\n');
+}
+
+static void write_function(struct buffer *out, const struct report *report, uint32_t frame)
+{
+    const char *name =
+        report->slice->profile->functions.items[view_function(report->slice->view, frame)].name;
+    write_short_name(out, name, strstr(name, "::") ? DROP_BOTH : KEEP_ALL);
 }
 
 static void write_frame(struct buffer *out, const struct report *report, uint32_t frame)
 {
     const struct profile *profile = report->slice->profile;
-    const struct function *function =
-        &profile->functions.items[view_function(report->slice->view, frame)];
     enum style style = is_user_code(profile, frame) ? STYLE_PLAIN : STYLE_DIM;
     buffer_puts(out, "    ");
     style_begin(out, report->options, style);
-    write_short_name(out, function->name, strstr(function->name, "::") ? DROP_BOTH : KEEP_ALL);
+    write_function(out, report, frame);
     style_end(out, report->options, style);
     write_place(out, report, frame);
     buffer_putc(out, '\n');
 }
 
-static void write_leak(struct buffer *out, const struct report *report, const struct course *course,
-                       const char *name)
+static void write_leak_growth(struct buffer *out, const struct trend_table *table,
+                              const struct course *course)
 {
+    const struct report *report = table->report;
+    const struct leaking_part *part = &course->part;
+    const double *values = part->values ? part->values : course->values;
+    if (course->has_callees) {
+        buffer_puts(out, ", with what it calls,");
+    } else if (part->values && report->slice->nodes->of_frame[part->frame] != course->node) {
+        buffer_puts(out, ", under ");
+        write_function(out, report, part->frame);
+        buffer_putc(out, ',');
+    } else if (part->values) {
+        buffer_puts(out, ", in part,");
+    }
+    buffer_printf(out, " grows by %s a dump",
+                  report_quantity(report, course_leak_growth(course)).text);
+    if (table->trend->times)
+        buffer_printf(out, " (%s a second)",
+                      report_quantity(report, trend_growth_per_second(table->trend, values)).text);
+    if (part->values)
+        buffer_printf(out, " to %s", report_quantity(report, values[table->dumps->count - 1]).text);
+    buffer_puts(out, ", most of all here:\n");
+}
+
+static void write_leak(struct buffer *out, const struct trend_table *table,
+                       const struct course *course, const char *name)
+{
+    const struct report *report = table->report;
     buffer_putc(out, '\n');
     style_cell(out, report->options, STYLE_BOLD, name, 0);
-    buffer_printf(out, " grows by %s a dump, most of all here:\n",
-                  report_quantity(report, course->growth).text);
+    write_leak_growth(out, table, course);
     AUTO_FREE id_array frames = {0};
     slice_stack(report->slice, course->sample, &frames);
     for (size_t i = 0; i < MIN(frames.count, FRAMES_SHOWN); i++)
@@ -132,6 +164,11 @@ static void write_heading(struct buffer *out, const struct trend_table *table)
     escape_plain(out, path_base(table->dumps->items[0]));
     buffer_puts(out, " to ");
     escape_plain(out, path_base(array_last(table->dumps)));
+    const double *times = table->trend->times;
+    if (times)
+        buffer_printf(
+            out, ", over %s",
+            quantity_format(times[table->dumps->count - 1] * 1e9, UNIT_NANOSECONDS, NULL).text);
     if (profile->kind == PROFILE_HEAP && table->trend->table.sampled)
         buffer_printf(out, " · one sample per %s",
                       quantity_format(profile->period, UNIT_BYTES, NULL).text);
@@ -179,17 +216,40 @@ static void write_text(struct buffer *out, struct trend_table *table)
     }
     size_t leaks = 0;
     for (; leaks < MIN(table->row_count, STACKS_SHOWN) && rows[leaks].shape == SHAPE_LEAK; leaks++)
-        write_leak(out, table->report, &rows[leaks], names.of_node[rows[leaks].node]);
+        write_leak(out, table, &rows[leaks], names.of_node[rows[leaks].node]);
     if (!leaks && !trend->cumulative)
         buffer_printf(out, "\nNo %s climbs steadily%s.\n",
                       granularity_name(table->report->slice->nodes->granularity),
                       trend->table.sampled ? " by more than sampling error" : "");
 }
 
-static void yield_course(struct records *records, const struct course *course)
+static void yield_growth(struct records *records, const struct trend *trend, const double *values,
+                         double growth)
 {
-    records_series(records, "values", course->values);
-    records_value(records, "growth", course->growth);
+    records_series(records, "values", values);
+    records_value(records, "growth", growth);
+    if (trend->times)
+        records_value(records, "growth_per_second", trend_growth_per_second(trend, values));
+}
+
+static void yield_part(struct records *records, const struct trend *trend,
+                       const struct course *course)
+{
+    const struct nodes *nodes = records->report->slice->nodes;
+    if (course->has_callees)
+        records_flag(records, "with_callees", true);
+    if (course->has_callees || !course->part.values)
+        return;
+    records_object(records, "part");
+    records_node(records, &nodes->items[nodes->of_frame[course->part.frame]]);
+    yield_growth(records, trend, course->part.values, course->part.growth);
+    records_close(records);
+}
+
+static void yield_course(struct records *records, const struct trend *trend,
+                         const struct course *course)
+{
+    yield_growth(records, trend, course->values, course->growth);
     records_flag(records, "leak", course->shape == SHAPE_LEAK);
     records_text(records, "shape", shape_name(course->shape));
 }
@@ -224,16 +284,24 @@ static void write_records(struct buffer *out, const struct trend_table *table)
                                           .total = &trend->total.values[table->dumps->count - 1]});
     records_wrap(&records);
     records_strings(&records, "dumps", table->dumps);
+    if (trend->times) {
+        records_wrap(&records);
+        records_inner_list(&records, "times", 0);
+        for (size_t i = 0; i < table->dumps->count; i++)
+            records_number(&records, NULL, trend->times[i]);
+        records_close(&records);
+    }
     records_object(&records, "overall");
     records_text(&records, "name", "(total)");
-    yield_course(&records, &trend->total);
+    yield_course(&records, trend, &trend->total);
     records_close(&records);
     records_list(&records, "rows");
     for (size_t i = 0; i < table->row_count; i++) {
         const struct course *course = &trend->rows.items[i];
         records_row(&records);
         records_node(&records, &table->report->slice->nodes->items[course->node]);
-        yield_course(&records, course);
+        yield_course(&records, trend, course);
+        yield_part(&records, trend, course);
         yield_stack(&records, course->sample);
         records_close(&records);
     }
