@@ -21,6 +21,8 @@
     X(UNMAPPED, "unmapped")               \
     X(REBASED, "rebased")                 \
     X(NO_SAMPLES, "no-samples")           \
+    X(NO_STACKS, "no-stacks")             \
+    X(EXCESS_COST, "excess-cost")         \
     X(FEW_SAMPLES, "few-samples")         \
     X(RATE_UNKNOWN, "rate-unknown")       \
     X(SATURATED, "saturated")             \

@@ -77,6 +77,29 @@ static void check_sample_count(const struct profile *profile, struct warnings *w
                      count, count < 1.5 ? "" : "s", likely_causes(profile));
 }
 
+static void check_heap_stacks(const struct profile *profile, struct warnings *warnings)
+{
+    const struct samples *samples = &profile->samples;
+    if (profile->kind != PROFILE_HEAP)
+        return;
+    double bare = 0;
+    for (size_t row = 0; row < samples->rows.count; row++) {
+        struct ids stack = samples_stack(samples, row);
+        if (stack.count > 1)
+            continue;
+        uint32_t function = location_host(profile, stack.items[0])->function;
+        if (strcmp(profile->functions.items[function].name, NO_STACK_MARK) == 0)
+            bare += samples_values(samples, row)[profile->default_metric];
+    }
+    if (bare > 0 && bare >= samples_total(samples, profile->default_metric) / 2)
+        warnings_add(
+            warnings, WARN_NO_STACKS,
+            "the stacks are missing for %s, so nothing says where that was allocated; the "
+            "allocator could not unwind, so build with -fno-omit-frame-pointer or use "
+            "`hotarc record --heap`",
+            quantity_format(bare, profile->metrics.items[profile->default_metric].unit, NULL).text);
+}
+
 /* A bin at exactly its largest value, in every file that was added, was stopped there. */
 static void check_bins(const struct profile *profile, struct warnings *warnings)
 {
@@ -185,6 +208,7 @@ void diagnose(const struct profile *profile, const struct bindings *bindings,
     diagnose_modules(profile, bindings, warnings);
     check_sample_count(profile, warnings);
     check_cut_stacks(profile, warnings);
+    check_heap_stacks(profile, warnings);
     check_bins(profile, warnings);
     check_call_counts(profile, warnings);
     check_arc_table(profile, warnings);

@@ -74,7 +74,10 @@ static struct error *name_batch(struct batch *batch, const struct load_options *
     struct profile *profile = batch->profile;
     TRY(spread_within_budget(batch, options->read.max_size));
     sharpen_callers(profile, &batch->bindings);
+    AUTO_FREE id_array inlined_calls = {0};
+    find_inlined_calls(profile, &batch->bindings, &inlined_calls);
     name_locations(profile, &batch->bindings, &symbols, warnings);
+    settle_inlined_calls(profile, IDS_OF(&inlined_calls));
     place_script_addresses(profile, &batch->bindings, &symbols, warnings);
     TRY(check_expansion(profile, options->read.max_size));
     return options->all_frames ? NULL : drop_collector_frames(profile);

@@ -291,7 +291,7 @@ uint32_t profile_add_sample(struct profile *profile, struct ids stack, uint32_t 
 {
     if (stack.count)
         return samples_add(&profile->samples, stack, labels, values);
-    struct function nowhere = {.name = profile_string(profile, "[no stack]"), .is_unknown = true};
+    struct function nowhere = {.name = profile_string(profile, NO_STACK_MARK), .is_unknown = true};
     struct frame frame = {.function = profile_add_function(profile, nowhere)};
     uint32_t location = profile_add_frame_location(profile, frame);
     return samples_add(&profile->samples, (struct ids){&location, 1}, labels, values);

@@ -97,6 +97,8 @@ struct location {
 #define TRUNCATED_MARK "[truncated]"
 #define KERNEL_MARK "[kernel]"
 #define UNSAMPLED_MARK "[unsampled]"
+/* The only frame of a sample that came with none. */
+#define NO_STACK_MARK "[no stack]"
 
 /* One level of inlining at one location. */
 struct frame {

@@ -126,7 +126,6 @@ def test_damaged_callgrind():
     text = (SAMPLES / "callgrind.out").read_text()
     assert read(text[:len(text) // 2]).codes[-1] == "truncated"
     assert read(text.replace("\n76 15\n", "\n76\n", 1)).codes == ["truncated"]
-    assert "line 2: the name with this number was never defined" in refusal("events: Ir\nfn=(3)\n")
 
 
 def test_cpuprofile_stacks_and_time():

@@ -168,12 +168,13 @@ def test_debuglink(tmp_path, where):
     assert result.codes == ["no-symbols"] and "checksum" in result["warnings"][0]["message"]
 
 
-@pytest.mark.parametrize("version", ["-gdwarf-4", "-gdwarf-5"])
-def test_dwz(tmp_path, version):
+@pytest.mark.parametrize("version, form", [("-gdwarf-4", []), ("-gdwarf-5", []),
+                                           ("-gdwarf-5", ["-5"])])
+def test_dwz(tmp_path, version, form):
     program = build(tmp_path, version)
     shutil.copy(program, tmp_path / "twin")
-    run(need("dwz"), "-m", "common.debug", "-M", "/usr/lib/debug/.dwz/common.debug", "prog", "twin",
-        cwd=tmp_path)
+    run(need("dwz"), *form, "-m", "common.debug", "-M", "/usr/lib/debug/.dwz/common.debug", "prog",
+        "twin", cwd=tmp_path)
     profile = record(program)
     assert naming(profile) == FULL
     assert top(profile).row("inner")["file"] == str(tmp_path / "prog.c")

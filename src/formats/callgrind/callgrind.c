@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "formats/callgrind/names.h"
+#include "formats/callgrind/totals.h"
 #include "formats/interchange.h"
 #include "formats/named.h"
 #include "model/units.h"
@@ -29,6 +30,9 @@ struct callgrind_reader {
     double scales[MAX_METRICS];
     struct text program;
     bool calls_uncounted;
+    double summary[MAX_METRICS]; /* of all parts, not yet scaled */
+    bool looked_ahead;
+    size_t undefined_names, first_undefined_line;
 
     struct callgrind_name current[NAME_KINDS], target[NAME_KINDS];
     bool target_given[NAME_KINDS];
@@ -47,19 +51,36 @@ static void reader_deinit(struct callgrind_reader *reader)
     callgrind_names_deinit(&reader->names);
 }
 
+/* Takes the "key" of "key=value" or "key: value", which is empty for any other line. */
+static struct text take_key(struct text *line)
+{
+    struct text key = {line->data, 0};
+    while (key.length < line->length && islower((unsigned char)line->data[key.length]))
+        key.length++;
+    struct text rest = text_after(*line, key.length);
+    text_skip_blanks(&rest);
+    if (!key.length || !rest.length || (rest.data[0] != '=' && rest.data[0] != ':'))
+        return text_of("");
+    *line = rest;
+    return key;
+}
+
+/* Any number of headings and names can come first. */
 static bool recognize_callgrind(const struct input *input)
 {
-    enum { LINES_TRIED = 100, BYTES_TRIED = 1 << 20 };
-    struct text start = input_text(input);
-    start.length = MIN(start.length, BYTES_TRIED);
+    enum { OTHER_LINES_TRIED = 100 };
     bool has_events = false;
-    for (struct lines lines = lines_of(start); lines.number < LINES_TRIED && lines_next(&lines);) {
+    bool has_costs = false;
+    size_t others = 0;
+    for (struct lines lines = lines_of(input_text(input));
+         others < OTHER_LINES_TRIED && lines_next(&lines);) {
         struct text line = text_trim(lines.line);
-        has_events |= text_starts_with(line, "events:");
-        if (text_is(line, "# callgrind format") ||
-            (has_events && (text_starts_with(line, "fn=") || text_starts_with(line, "summary:") ||
-                            text_starts_with(line, "totals:"))))
+        struct text key = take_key(&line);
+        has_events |= text_is(key, "events") && line.data[0] == ':';
+        has_costs |= text_is(key, "fn") || text_is(key, "summary") || text_is(key, "totals");
+        if (text_is(line, "# callgrind format") || (has_events && has_costs))
             return true;
+        others += !key.length && line.length && line.data[0] != '#';
     }
     return false;
 }
@@ -130,13 +151,17 @@ static void check_totals(struct callgrind_reader *reader, const struct input *in
 static struct error *read_header(struct callgrind_reader *reader, const struct input *input,
                                  struct text key, struct text value)
 {
-    static const char *const unused[] = {"version", "pid", "part", "thread", "event", "summary"};
+    static const char *const unused[] = {"version", "pid", "part", "thread", "event"};
     if (text_is(key, "events"))
         return read_events(reader, value);
     if (text_is(key, "positions"))
         return read_position_kinds(reader, value);
     if (text_is(key, "totals")) {
         check_totals(reader, input, value);
+    } else if (text_is(key, "summary")) {
+        double stated;
+        for (size_t i = 0; i < MAX_METRICS && text_take_double(&value, &stated); i++)
+            reader->summary[i] += fabs(stated) <= 0x1p64 ? stated : 0;
     } else if (text_is(key, "creator")) {
         reader->promises_totals = text_starts_with(value, "callgrind-") || text_is(value, "hotarc");
     } else if (text_is(key, "cmd")) {
@@ -260,33 +285,15 @@ static struct error *read_call(struct callgrind_reader *reader, struct text text
 
 enum name_use { USE_CURRENT, USE_FOR_LINES, USE_FOR_TARGET, USE_FOR_JUMP };
 
-static struct error *read_name(struct callgrind_reader *reader, enum name_kind kind,
-                               enum name_use use, struct text text)
-{
-    struct callgrind_name name;
-    if (!callgrind_name_read(&reader->names, reader->profile, kind, text, &name))
-        return error_at_line(&reader->lines, "the name with this number was never defined");
-    if (use == USE_FOR_TARGET) {
-        reader->target[kind] = name;
-        reader->target_given[kind] = true;
-    } else if (use == USE_FOR_LINES) {
-        reader->line_file = name.text;
-    } else if (use == USE_CURRENT) {
-        reader->current[kind] = name;
-        reader->function = NO_ID;
-        reader->line_file = reader->current[NAME_FILE].text;
-    }
-    return NULL;
-}
+struct name_setting {
+    const char *key;
+    enum name_kind kind;
+    enum name_use use;
+};
 
-static struct error *read_setting(struct callgrind_reader *reader, struct text key,
-                                  struct text value)
+static const struct name_setting *find_setting(struct text key)
 {
-    static const struct {
-        const char *key;
-        enum name_kind kind;
-        enum name_use use;
-    } settings[] = {
+    static const struct name_setting settings[] = {
         {"cfn", NAME_FUNCTION, USE_FOR_TARGET}, {"cfi", NAME_FILE, USE_FOR_TARGET},
         {"cfl", NAME_FILE, USE_FOR_TARGET},     {"cob", NAME_OBJECT, USE_FOR_TARGET},
         {"fn", NAME_FUNCTION, USE_CURRENT},     {"fl", NAME_FILE, USE_CURRENT},
@@ -294,12 +301,61 @@ static struct error *read_setting(struct callgrind_reader *reader, struct text k
         {"fe", NAME_FILE, USE_FOR_LINES},       {"jfi", NAME_FILE, USE_FOR_JUMP},
         {"jfn", NAME_FUNCTION, USE_FOR_JUMP},
     };
-    if (text_is(key, "calls"))
-        return read_call(reader, value);
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         if (text_is(key, settings[i].key))
-            return read_name(reader, settings[i].kind, settings[i].use, value);
-    if (!text_is(key, "jump") && !text_is(key, "jcnd"))
+            return &settings[i];
+    return NULL;
+}
+
+static void look_ahead_for_names(struct callgrind_reader *reader)
+{
+    reader->looked_ahead = true;
+    for (struct lines lines = reader->lines; lines_next_content(&lines);) {
+        const struct name_setting *setting = find_setting(take_key(&lines.line));
+        if (setting && text_take(&lines.line, "="))
+            callgrind_name_foresee(&reader->names, reader->profile, setting->kind, lines.line);
+    }
+}
+
+static struct callgrind_name find_name(struct callgrind_reader *reader, enum name_kind kind,
+                                       struct text text)
+{
+    struct callgrind_name name;
+    if (callgrind_name_read(&reader->names, reader->profile, kind, text, &name))
+        return name;
+    if (!reader->looked_ahead)
+        look_ahead_for_names(reader);
+    if (!callgrind_name_read(&reader->names, reader->profile, kind, text, &name) &&
+        !reader->undefined_names++)
+        reader->first_undefined_line = reader->lines.number;
+    return name;
+}
+
+static void read_name(struct callgrind_reader *reader, struct name_setting setting,
+                      struct text text)
+{
+    struct callgrind_name name = find_name(reader, setting.kind, text);
+    if (setting.use == USE_FOR_TARGET) {
+        reader->target[setting.kind] = name;
+        reader->target_given[setting.kind] = true;
+    } else if (setting.use == USE_FOR_LINES) {
+        reader->line_file = name.text;
+    } else if (setting.use == USE_CURRENT) {
+        reader->current[setting.kind] = name;
+        reader->function = NO_ID;
+        reader->line_file = reader->current[NAME_FILE].text;
+    }
+}
+
+static struct error *read_setting(struct callgrind_reader *reader, struct text key,
+                                  struct text value)
+{
+    if (text_is(key, "calls"))
+        return read_call(reader, value);
+    const struct name_setting *setting = find_setting(key);
+    if (setting)
+        read_name(reader, *setting, value);
+    else if (!text_is(key, "jump") && !text_is(key, "jcnd"))
         lines_skip(&reader->lines);
     return NULL;
 }
@@ -307,14 +363,11 @@ static struct error *read_setting(struct callgrind_reader *reader, struct text k
 static struct error *read_line(struct callgrind_reader *reader, const struct input *input)
 {
     struct text line = reader->lines.line;
-    struct text key = {line.data, 0};
-    while (key.length < line.length && islower((unsigned char)line.data[key.length]))
-        key.length++;
-    struct text rest = text_after(line, key.length);
-    if (key.length && text_take(&rest, "="))
-        return read_setting(reader, key, rest);
-    if (key.length && text_take(&rest, ":"))
-        return read_header(reader, input, key, text_trim(rest));
+    struct text key = take_key(&line);
+    if (key.length && text_take(&line, "="))
+        return read_setting(reader, key, line);
+    if (key.length && text_take(&line, ":"))
+        return read_header(reader, input, key, text_trim(line));
     read_cost_line(reader, line);
     return NULL;
 }
@@ -352,8 +405,18 @@ static struct error *read_callgrind(const struct input *input, struct profile *p
         cut = error_at_line(&reader.lines, "the file ends inside a call");
     if (!cut && reader.promises_totals && !reader.has_totals)
         cut = error_at_line(&reader.lines, "the file ends without its totals");
+    for (size_t i = 0; i < profile->metrics.count; i++)
+        reader.summary[i] *= reader.scales[i];
     if (cut)
         input_warn_truncated(input, cut);
+    else
+        callgrind_reconcile(input, profile, reader.summary);
+    if (reader.undefined_names)
+        warnings_add(input->warnings, WARN_SKIPPED_LINES,
+                     "%s: %zu line%s a name by a number that is never defined, first line %zu; the "
+                     "costs are kept without that name",
+                     input->name, reader.undefined_names,
+                     reader.undefined_names == 1 ? " uses" : "s use", reader.first_undefined_line);
     lines_warn_skipped(&reader.lines, input->name, input->warnings);
     mark_program(profile, reader.program);
     settle_local_functions(profile);

@@ -1,5 +1,9 @@
 #include "formats/callgrind/names.h"
 
+#include <inttypes.h>
+
+#include "formats/named.h"
+
 void callgrind_names_deinit(struct callgrind_names *names)
 {
     for (size_t kind = 0; kind < NAME_KINDS; kind++)
@@ -33,6 +37,8 @@ static struct callgrind_name interpret(struct profile *profile, enum name_kind k
 {
     struct callgrind_name name = {.module = NO_ID};
     name.text = text_is(text, "???") ? NULL : profile_text(profile, text);
+    if (kind == NAME_FILE)
+        name.text = source_path(profile, name.text);
     if (kind == NAME_OBJECT && name.text)
         name.module = profile_add_module(profile, (struct module){.path = name.text});
     if (kind == NAME_FUNCTION)
@@ -41,24 +47,50 @@ static struct callgrind_name interpret(struct profile *profile, enum name_kind k
     return name;
 }
 
+static bool take_name_number(struct text *text, uint64_t *number)
+{
+    struct text rest = *text;
+    if (!text_take(&rest, "(") || !text_take_u64(&rest, number) || !text_take(&rest, ")"))
+        return false;
+    *text = text_trim(rest);
+    return true;
+}
+
+static void define(struct callgrind_names *names, struct profile *profile, enum name_kind kind,
+                   uint64_t number, struct text text)
+{
+    *map_slot(&names->numbers[kind], number) = (uint32_t)names->defined.count;
+    array_push(&names->defined, interpret(profile, kind, text));
+}
+
+void callgrind_name_foresee(struct callgrind_names *names, struct profile *profile,
+                            enum name_kind kind, struct text text)
+{
+    uint64_t number;
+    if (take_name_number(&text, &number) && text.length &&
+        map_get(&names->numbers[kind], number) == NO_ID)
+        define(names, profile, kind, number, text);
+}
+
 bool callgrind_name_read(struct callgrind_names *names, struct profile *profile,
                          enum name_kind kind, struct text text, struct callgrind_name *name)
 {
-    struct text rest = text;
     uint64_t number;
-    if (!text_take(&rest, "(") || !text_take_u64(&rest, &number) || !text_take(&rest, ")")) {
+    if (!take_name_number(&text, &number)) {
         *name = interpret(profile, kind, text_trim(text));
         return true;
     }
-    rest = text_trim(rest);
-    if (rest.length) {
-        *map_slot(&names->numbers[kind], number) = (uint32_t)names->defined.count;
-        array_push(&names->defined, interpret(profile, kind, rest));
-    }
+    if (text.length)
+        define(names, profile, kind, number, text);
     uint32_t row = map_get(&names->numbers[kind], number);
-    if (row != NO_ID)
+    if (row != NO_ID) {
         *name = names->defined.items[row];
-    return row != NO_ID;
+        return true;
+    }
+    AUTO_FREE char *made_up = string_format("[unnamed %" PRIu64 "]", number);
+    *name = (struct callgrind_name){kind == NAME_FUNCTION ? profile_string(profile, made_up) : NULL,
+                                    .is_made_up = true, .module = NO_ID};
+    return false;
 }
 
 uint32_t callgrind_add_function(struct profile *profile,
@@ -66,13 +98,13 @@ uint32_t callgrind_add_function(struct profile *profile,
 {
     const struct callgrind_name *name = &names[NAME_FUNCTION];
     uint32_t module = names[NAME_OBJECT].module;
-    struct function function = {.name = name->text,
-                                .module =
-                                    module == NO_ID ? NULL : profile->modules.items[module].name,
-                                .file = names[NAME_FILE].text,
-                                .is_local = true,
-                                .is_reentry = name->is_reentry,
-                                .is_unknown = name->text && starts_with(name->text, "0x")};
+    struct function function = {
+        .name = name->text,
+        .module = module == NO_ID ? NULL : profile->modules.items[module].name,
+        .file = names[NAME_FILE].text,
+        .is_local = true,
+        .is_reentry = name->is_reentry,
+        .is_unknown = name->is_made_up || (name->text && starts_with(name->text, "0x"))};
     uint32_t id = profile_add_function(profile, function);
     if (name->base) {
         function.name = name->base;

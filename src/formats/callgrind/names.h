@@ -8,7 +8,7 @@ enum name_kind { NAME_OBJECT, NAME_FILE, NAME_FUNCTION, NAME_KINDS };
 struct callgrind_name {
     const char *text; /* NULL if unknown */
     const char *base; /* of a function: "f" for "f'2" and "f'caller"; else NULL */
-    bool is_reentry;
+    bool is_reentry, is_made_up;
     uint32_t module; /* of an object; else NO_ID */
 };
 
@@ -19,7 +19,11 @@ struct callgrind_names {
 
 void callgrind_names_deinit(struct callgrind_names *names);
 
-/* Reads what follows "fn=" or the like. False if it uses a number that was never defined. */
+/* Notes the name that `text` defines, unless its number has one. For files that use names early. */
+void callgrind_name_foresee(struct callgrind_names *names, struct profile *profile,
+                            enum name_kind kind, struct text text);
+/* Reads what follows "fn=" or the like. False if its number has no name; it then gets a made-up
+ * one. */
 bool callgrind_name_read(struct callgrind_names *names, struct profile *profile,
                          enum name_kind kind, struct text text, struct callgrind_name *name);
 

@@ -1,5 +1,6 @@
 #include "formats/gperftools/cpu.h"
 
+#include "formats/gperftools/cpu_dumps.h"
 #include "formats/gperftools/java.h"
 #include "formats/gperftools/stack_text.h"
 #include "model/sample_feed.h"
@@ -50,28 +51,12 @@ static struct error *read_header(const struct input *input, struct cpu_reader *r
     return cursor_failed(in) ? error_truncated(in, "the header") : NULL;
 }
 
-/* Moves past the trailer, and leaves in `records_end` the end of the last whole record. */
-static struct error *skip_records(struct cursor *in, size_t *records_end)
-{
-    for (;;) {
-        *records_end = in->offset;
-        if (!cursor_left(in))
-            return error_at_byte(in->offset, "the file ends without its trailer and memory map");
-        uint64_t count = cursor_word(in);
-        uint64_t depth = cursor_word(in);
-        if (cursor_failed(in) || !cursor_has(in, depth, in->encoding.word_size))
-            return error_truncated(in, "a stack");
-        struct cursor first = *in;
-        cursor_take(in, depth * in->encoding.word_size);
-        if (count == 0 && depth == 1 && cursor_word(&first) == 0)
-            return NULL;
-    }
-}
-
 /* The memory map, or Java's names. */
-static void read_ending(const struct input *input, struct cpu_reader *reader, size_t offset)
+static void read_ending(const struct input *input, struct cpu_reader *reader,
+                        struct byte_range ending)
 {
-    struct lines lines = lines_of(text_after(input_text(input), offset));
+    const char *file = input_text(input).data;
+    struct lines lines = lines_of(text_between(file + ending.start, file + ending.end));
     if (reader->version == JAVA_VERSION) {
         while (lines_next_content(&lines))
             if (!java_read_name(&reader->map, lines.line))
@@ -80,15 +65,15 @@ static void read_ending(const struct input *input, struct cpu_reader *reader, si
         memory_map_read(&reader->map, &lines);
         memory_map_warn_of_limits(&reader->map, input->name, input->warnings);
         if (lines.number && !lines.terminated) {
-            input_warn_truncated(
-                input, error_at_byte(input->bytes.size, "the file ends inside the memory map"));
+            input_warn_truncated(input,
+                                 error_at_byte(ending.end, "the file ends inside the memory map"));
             return;
         }
     }
     lines_warn_skipped(&lines, input->name, input->warnings);
 }
 
-/* skip_records() has checked the depth. */
+/* cpu_dumps_find() has checked the depth. */
 static void read_stack(struct cpu_reader *reader)
 {
     struct cursor in = reader->in; /* a copy can stay in registers */
@@ -124,6 +109,17 @@ static void add_time(const struct input *input, uint64_t microseconds, struct pr
     profile->period_unit = UNIT_NANOSECONDS;
 }
 
+static void add_samples(struct cpu_reader *reader, struct sample_feed *feed,
+                        struct byte_range records)
+{
+    for (reader->in.offset = records.start; reader->in.offset < records.end;) {
+        double count = (double)cursor_word(&reader->in);
+        read_stack(reader);
+        sample_feed_add(feed, IDS_OF(&reader->stack), NO_LABELS,
+                        (double[]){count, count * feed->profile->period});
+    }
+}
+
 static struct error *read_records(const struct input *input, bool symbolized,
                                   struct profile *profile)
 {
@@ -132,19 +128,16 @@ static struct error *read_records(const struct input *input, bool symbolized,
     stack_text_relay_warnings(input);
     profile->encoding = reader.in.encoding;
 
-    /* The map comes last but is needed first. */
-    struct cursor ahead = reader.in;
-    size_t records_end;
-    struct error *error = skip_records(&ahead, &records_end);
-    bool rewritten = symbolized && error && reader.period == REWRITTEN_PERIOD;
+    AUTO_FREE cpu_dump_array dumps = {0};
+    struct error *cut = cpu_dumps_find(input, reader.in, &dumps);
+    size_t records_end = array_last(&dumps).records.end;
+    bool rewritten = symbolized && cut && reader.period == REWRITTEN_PERIOD;
     if (rewritten && records_end == input->bytes.size)
-        error_destroy(error);
-    else if (error && records_end == reader.in.offset)
-        return error;
-    else if (error)
-        input_warn_truncated(input, error);
-    else
-        read_ending(input, &reader, ahead.offset);
+        error_destroy(cut);
+    else if (cut && records_end == reader.in.offset)
+        return cut;
+    else if (cut)
+        input_warn_truncated(input, cut);
     reader.adjusted = rewritten || reader.version == JAVA_VERSION;
 
     profile_add_metric(profile, "samples", UNIT_COUNT);
@@ -152,11 +145,15 @@ static struct error *read_records(const struct input *input, bool symbolized,
         add_time(input, reader.period, profile);
     AUTO(sample_feed_finish) struct sample_feed feed;
     sample_feed_init(&feed, profile, input->options.jobs);
-    while (reader.in.offset < records_end) {
-        double count = (double)cursor_word(&reader.in);
-        read_stack(&reader);
-        sample_feed_add(&feed, IDS_OF(&reader.stack), NO_LABELS,
-                        (double[]){count, count * profile->period});
+    array_each (dump, &dumps) {
+        /* One that is cut makes do with the map before it. */
+        if (dump->ending.end) {
+            memory_map_deinit(&reader.map);
+            reader.map = (struct memory_map){.profile = profile};
+            read_ending(input, &reader, dump->ending);
+        }
+        add_samples(&reader, &feed, dump->shared);
+        add_samples(&reader, &feed, dump->records);
     }
     return NULL;
 }

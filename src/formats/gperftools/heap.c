@@ -51,6 +51,15 @@ void heap_unsample(double counts[HEAP_COLUMNS], enum heap_sampling sampling, dou
     unsample_pair(&counts[ALLOC_OBJECTS], &counts[ALLOC_SPACE], sampling, period);
 }
 
+void heap_add_bare_totals(struct profile *profile, double totals[HEAP_COLUMNS],
+                          enum heap_sampling sampling, double period)
+{
+    if (profile->samples.rows.count || (totals[INUSE_SPACE] <= 0 && totals[ALLOC_SPACE] <= 0))
+        return;
+    heap_unsample(totals, sampling, period);
+    profile_add_sample(profile, (struct ids){0}, NO_LABELS, totals);
+}
+
 uint32_t heap_size_label(struct profile *profile, const double counts[HEAP_COLUMNS])
 {
     size_t objects = counts[INUSE_OBJECTS] != 0 ? INUSE_OBJECTS : ALLOC_OBJECTS;

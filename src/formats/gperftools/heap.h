@@ -21,6 +21,9 @@ void heap_keep_only_inuse(struct profile *profile);
 bool heap_take_counts(struct text *text, double counts[HEAP_COLUMNS]);
 /* Scales one record up to what it stands for. This must happen before records are added. */
 void heap_unsample(double counts[HEAP_COLUMNS], enum heap_sampling sampling, double period);
+/* If no record was read, adds the totals of the file's header, which then have no stack. */
+void heap_add_bare_totals(struct profile *profile, double totals[HEAP_COLUMNS],
+                          enum heap_sampling sampling, double period);
 
 /* The label set `bytes`, with the mean size of a record's objects as they were sampled. */
 uint32_t heap_size_label(struct profile *profile, const double counts[HEAP_COLUMNS]);

@@ -13,7 +13,8 @@ struct jemalloc_reader {
     struct profile *profile;
     struct memory_map map;
     double period;
-    struct map thread_labels; /* thread number to label set */
+    struct map thread_labels;    /* thread number to label set */
+    double header[HEAP_COLUMNS]; /* already scaled */
 
     /* The record being read. */
     bool in_record, has_total;
@@ -107,12 +108,17 @@ static bool read_counts(struct jemalloc_reader *reader, struct text text)
     } else if (reader->in_record) {
         memcpy(reader->total, thread.counts, sizeof reader->total);
         reader->has_total = true;
+    } else {
+        memcpy(reader->header, thread.counts, sizeof reader->header);
     }
     return true;
 }
 
 static bool read_line(struct jemalloc_reader *reader, struct text text)
 {
+    /* These repeat each sampled block, and say how full the allocator's slabs are. */
+    if (text_take(&text, "f:") || text_take(&text, "frag_util:"))
+        return true;
     if (!text_take(&text, "@"))
         return read_counts(reader, text);
     finish_record(reader);
@@ -141,8 +147,8 @@ static struct error *read_jemalloc(const struct input *input, struct profile *pr
         if (!read_line(&reader, lines.line) && (has_map || lines.terminated))
             lines_skip(&lines);
     finish_record(&reader);
-    /* All threads of a record share its stack. */
-
+    if (has_map && !lines.skipped_count)
+        heap_add_bare_totals(profile, reader.header, SAMPLING_NONE, 0);
     if (!has_map)
         TRY(input_keep_partial(input, profile,
                                error_at_line(&lines, "the file ends before its memory map")));

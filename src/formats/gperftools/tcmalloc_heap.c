@@ -7,7 +7,7 @@ struct heap_header {
     double totals[HEAP_COLUMNS];
     enum heap_sampling sampling;
     double period;
-    bool has_allocations;
+    bool has_allocations, has_rate;
 };
 
 /* heap profile: 6365: 31703936 [11365: 52183936] @ TAG[/RATE] */
@@ -21,7 +21,7 @@ static struct error *read_header(struct lines *lines, struct heap_header *header
     text_take(&text, "@");
     struct text tag = text_trim(text_take_until(&text, '/'));
     uint64_t rate = 0;
-    text_take_u64(&text, &rate);
+    header->has_rate = text_take_u64(&text, &rate);
 
     if (text_is(tag, "heap_v2") || text_is(tag, "heapz_v2")) {
         header->sampling = SAMPLING_POISSON;
@@ -38,10 +38,14 @@ static struct error *read_header(struct lines *lines, struct heap_header *header
     return NULL;
 }
 
-/* The Go runtime writes the tag of the first sampling scheme but uses the second. */
-static bool is_from_go(struct text records)
+/* Go follows each record with its names, and the last with statistics, unless they were cut out. */
+static bool has_go_comments(struct lines lines)
 {
-    return text_find(records, "\n#\t0x") || text_find(records, "\n# runtime.MemStats");
+    while (lines_next(&lines))
+        if (text_take(&lines.line, "#") &&
+            (text_take(&lines.line, "0x") || text_take(&lines.line, "runtime.MemStats")))
+            return true;
+    return false;
 }
 
 static bool recognize_tcmalloc(const struct input *input)
@@ -56,8 +60,9 @@ static struct error *read_tcmalloc(const struct input *input, struct profile *pr
     bool has_map = stack_text_begin(input, &map, &lines);
     struct heap_header header = {0};
     TRY(read_header(&lines, &header));
-    bool from_go = header.sampling == SAMPLING_V1 && is_from_go(lines.rest);
-    if (from_go) {
+    /* Go writes the tag of the first sampling scheme but uses the second, and writes no map. */
+    bool has_comments = header.sampling == SAMPLING_V1 && has_go_comments(lines);
+    if (has_comments || (header.sampling == SAMPLING_V1 && header.has_rate && !has_map)) {
         header.sampling = SAMPLING_POISSON;
         header.has_allocations = true;
     }
@@ -78,13 +83,15 @@ static struct error *read_tcmalloc(const struct input *input, struct profile *pr
         }
         missing_bytes -= counts[INUSE_SPACE] + counts[ALLOC_SPACE];
         /* Go ends the file with statistics, never with a record. */
-        is_cut = !has_map && !lines.terminated && (missing_bytes > 0 || from_go);
+        is_cut = !has_map && !lines.terminated && (missing_bytes > 0 || has_comments);
         if (is_cut)
             break;
         uint32_t labels = heap_size_label(profile, counts);
         heap_unsample(counts, header.sampling, header.period);
         profile_add_sample(profile, IDS_OF(&stack), labels, counts);
     }
+    if (has_map && !lines.skipped_count)
+        heap_add_bare_totals(profile, header.totals, header.sampling, header.period);
     if (is_cut || (!has_map && missing_bytes > 0))
         TRY(input_keep_partial(
             input, profile,

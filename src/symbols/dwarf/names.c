@@ -19,10 +19,40 @@ bool die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target)
 {
     Dwarf_Attribute space;
     Dwarf_Die found;
-    if (!dwarf_formref_die(dwarf_attr(die, attribute, &space), &found))
+    Dwarf_Attribute *link = dwarf_attr(die, attribute, &space);
+    /* libdw looks for the standard forms' targets in the wrong file. GNU's has the same bytes. */
+    if (link && (link->form == DW_FORM_ref_sup4 || link->form == DW_FORM_ref_sup8)) {
+        uint8_t offset_size = 0;
+        Dwarf_Die unit;
+        dwarf_diecu(die, &unit, NULL, &offset_size);
+        if (offset_size != (link->form == DW_FORM_ref_sup4 ? 4 : 8))
+            return false;
+        link->form = DW_FORM_GNU_ref_alt;
+    }
+    if (!dwarf_formref_die(link, &found))
         return false;
     *target = found;
     return true;
+}
+
+Dwarf_Attribute *die_inherited(Dwarf_Die *die, unsigned attribute, Dwarf_Attribute *space)
+{
+    enum { MOST_LINKS = 16 };
+    Dwarf_Die holder = *die;
+    for (int links = 0; links < MOST_LINKS; links++) {
+        if (dwarf_attr(&holder, attribute, space))
+            return space;
+        if (!die_follow(&holder, DW_AT_abstract_origin, &holder) &&
+            !die_follow(&holder, DW_AT_specification, &holder))
+            break;
+    }
+    return NULL;
+}
+
+const char *die_name(Dwarf_Die *die)
+{
+    Dwarf_Attribute space;
+    return dwarf_formstring(die_inherited(die, DW_AT_name, &space));
 }
 
 /* Lambdas have no name, so those of one function are numbered as the demangler numbers them. */
@@ -36,7 +66,7 @@ static struct child_list list_children(struct die_tree *tree, Dwarf_Die *parent)
     for (int end = dwarf_child(parent, &die); !end; end = dwarf_siblingof(&die, &die)) {
         int tag = is_code ? dwarf_tag(&die) : 0;
         bool is_lambda =
-            (tag == DW_TAG_structure_type || tag == DW_TAG_class_type) && !dwarf_diename(&die);
+            (tag == DW_TAG_structure_type || tag == DW_TAG_class_type) && !die_name(&die);
         array_push(&tree->children,
                    (struct die_child){die, is_lambda ? ++lambdas[tag == DW_TAG_class_type] : 0});
     }
@@ -68,7 +98,7 @@ static void add_own_name(Dwarf_Die *die, struct buffer *out)
         {"short int", "short"},         {"short unsigned int", "unsigned short"},
         {"long long int", "long long"}, {"long long unsigned int", "unsigned long long"},
     };
-    const char *name = dwarf_diename(die);
+    const char *name = die_name(die);
     for (size_t i = 0; name && i < COUNT_OF(spellings); i++)
         if (strcmp(name, spellings[i][0]) == 0)
             name = spellings[i][1];
@@ -191,7 +221,7 @@ bool spell_function(struct die_tree *tree, Dwarf_Die *function, struct buffer *o
         if (!die_follow(&declaration, DW_AT_abstract_origin, &declaration) &&
             !die_follow(&declaration, DW_AT_specification, &declaration))
             break;
-    if (!is_cplusplus(&declaration) || !dwarf_diename(&declaration))
+    if (!is_cplusplus(&declaration) || !die_name(&declaration))
         return false;
     add_qualified_name(tree, &declaration, out);
     add_parameters(tree, &declaration, out);

@@ -30,6 +30,9 @@ void die_tree_deinit(struct die_tree *tree);
 
 /* The DIE that an attribute of `die` refers to. `target` may be `die`. */
 bool die_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);
+/* An attribute of the DIE, or of its abstract origin or declaration; NULL if none has it. */
+Dwarf_Attribute *die_inherited(Dwarf_Die *die, unsigned attribute, Dwarf_Attribute *space);
+const char *die_name(Dwarf_Die *die);
 
 /*
  * Appends "scope::name(parameters)", with "..." for what is too deep or too long to spell. False,

@@ -99,17 +99,17 @@ static const char *file_of(struct dwarf_reader *reader, Dwarf_Attribute *attribu
 static struct source_frame describe_function(struct dwarf_reader *reader, Dwarf_Die *die)
 {
     Dwarf_Attribute space;
-    struct source_frame frame = {.is_local = !dwarf_hasattr_integrate(die, DW_AT_external)};
-    const char *name = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &space));
+    struct source_frame frame = {.is_local = !die_inherited(die, DW_AT_external, &space)};
+    const char *name = dwarf_formstring(die_inherited(die, DW_AT_linkage_name, &space));
     if (!name)
-        name = dwarf_formstring(dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &space));
+        name = dwarf_formstring(die_inherited(die, DW_AT_MIPS_linkage_name, &space));
     AUTO(buffer_deinit) struct buffer spelled = {0};
     frame.is_spelled_out = !name && frame.is_local && spell_function(&reader->tree, die, &spelled);
     if (!name)
-        name = frame.is_spelled_out ? buffer_string(&spelled) : dwarf_diename(die);
+        name = frame.is_spelled_out ? buffer_string(&spelled) : die_name(die);
     frame.name = keep_string(reader, name);
-    frame.declaration_file = file_of(reader, dwarf_attr_integrate(die, DW_AT_decl_file, &space));
-    frame.declaration_line = number_of(dwarf_attr_integrate(die, DW_AT_decl_line, &space));
+    frame.declaration_file = file_of(reader, die_inherited(die, DW_AT_decl_file, &space));
+    frame.declaration_line = number_of(die_inherited(die, DW_AT_decl_line, &space));
     return frame;
 }
 

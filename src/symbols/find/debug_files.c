@@ -32,12 +32,46 @@ static uint32_t checksum_of(const struct binary *binary)
     return libdeflate_crc32(0, image.data, image.size);
 }
 
+/* What names a dwz file: a path, and its build ID or DWARF 5's checksum, for the caller to free. */
+struct alternate_link {
+    const char *name;
+    char *identity;
+    bool is_own; /* the file is that one itself */
+};
+
+static struct alternate_link read_alternate_link(const struct binary *file)
+{
+    struct cursor in =
+        cursor_of(elf_section_named(file, ".gnu_debugaltlink", NULL), file->encoding);
+    bool is_standard = !in.bytes.size;
+    struct alternate_link link = {0};
+    if (is_standard) {
+        in.bytes = elf_section_named(file, ".debug_sup", NULL);
+        cursor_u16(&in);
+        link.is_own = cursor_u8(&in);
+    }
+    link.name = cursor_c_string(&in);
+    uint64_t size = is_standard ? cursor_uleb(&in) : cursor_left(&in);
+    const uint8_t *identity = cursor_take(&in, size);
+    link.identity = build_id_format((struct bytes){identity, identity ? size : 0});
+    return link;
+}
+
+static bool has_identity(const struct binary *file, const char *wanted)
+{
+    if (binary_has_build_id(file, wanted))
+        return true;
+    struct alternate_link link = read_alternate_link(file);
+    AUTO_FREE char *identity = link.identity;
+    return link.is_own && identity && wanted && strcmp(identity, wanted) == 0;
+}
+
 /* NULL if there is none. */
 static const char *objection_to(const struct hunt *hunt, const struct binary *file)
 {
     if (hunt->by_checksum && checksum_of(file) != hunt->checksum)
         return "its checksum is not the one in .gnu_debuglink, so it is from another build";
-    if (!hunt->by_checksum && !binary_has_build_id(file, hunt->build_id))
+    if (!hunt->by_checksum && !has_identity(file, hunt->build_id))
         return "its build ID differs, so it is from another build";
     /* A dwz file has no code, and may hold nothing but strings. */
     if (!file->has_dwarf && file->sections.count && (file->stripped || hunt->needs_dwarf))
@@ -74,7 +108,7 @@ static void consider_all(struct hunt *hunt, string_array *places)
 static void hunt_by_build_id(struct hunt *hunt)
 {
     array_each (given, &hunt->search->bindings->given)
-        if (binary_has_build_id(*given, hunt->build_id))
+        if (has_identity(*given, hunt->build_id))
             consider(hunt, (*given)->path);
     string_array places = {0};
     list_build_id_places(hunt->build_id, hunt->search->options, &places);
@@ -181,16 +215,13 @@ static void attach_debug_file(struct binary *binary, const struct debug_search *
 
 static void attach_alternate(struct binary *holder, const struct debug_search *search)
 {
-    struct cursor link =
-        cursor_of(elf_section_named(holder, ".gnu_debugaltlink", NULL), holder->encoding);
-    const char *name = cursor_c_string(&link);
-    size_t size = cursor_left(&link);
-    AUTO_FREE char *build_id = build_id_format((struct bytes){cursor_take(&link, size), size});
-    if (!build_id)
+    struct alternate_link link = read_alternate_link(holder);
+    AUTO_FREE char *build_id = link.identity;
+    if (!build_id || link.is_own)
         return;
     struct hunt hunt = {search, build_id};
     string_array places = {0};
-    list_link_places(holder->path, name, search->module, search->options, &places);
+    list_link_places(holder->path, link.name, search->module, search->options, &places);
     consider_all(&hunt, &places);
     hunt_by_build_id(&hunt);
     hunt_on_servers(&hunt);

@@ -26,6 +26,7 @@ struct trial {
     const struct histogram *whole; /* one that has the shape of glibc's, over the whole program */
     struct range_index code_ends;  /* where such a histogram may end */
     size_t bias_checks;
+    uint64_t hook; /* mcount, as some function's prologue calls it; or 0 */
 };
 
 static void gather_histogram(struct trial *trial, const struct histogram *histogram)
@@ -79,9 +80,21 @@ static enum entry_kind classify_entry(const struct trial *trial, uint64_t addres
         return ENTRY_EXACT;
     if (offset < LONGEST_PROLOGUE && follows_call(binary, address))
         return ENTRY_MCOUNT;
+    uint64_t target;
+    if (trial->hook && direct_call_before(binary, address, &target) && target == trial->hook)
+        return ENTRY_MCOUNT; /* of a function that was inlined here */
     if (offset <= NEAR_ENTRY)
         return ENTRY_NEAR;
     return can_recognize_calls(binary) || offset >= LONGEST_PROLOGUE ? ENTRY_FAR : ENTRY_UNKNOWN;
+}
+
+static void find_hook(struct trial *trial)
+{
+    uint64_t target;
+    array_each (callee, &trial->callees)
+        if (!trial->hook && classify_entry(trial, *callee) == ENTRY_MCOUNT &&
+            direct_call_before(trial->binary, *callee, &target))
+            trial->hook = target;
 }
 
 static bool touches_code(const struct trial *trial, struct span span)
@@ -256,6 +269,7 @@ struct fit assess_counters(const struct module_evidence *evidence, const struct 
     list_code_ends(binary, &trial.code_ends);
     range_index_finish(&trial.code_ends);
     gather(&trial, evidence);
+    find_hook(&trial);
     struct fit fit = judge(&trial);
     uint64_t bias = fit.verdict == FIT_WRONG && is_displaced(&trial) ? find_bias(&trial) : 0;
     if (bias)

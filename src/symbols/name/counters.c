@@ -97,3 +97,66 @@ void sharpen_callers(struct profile *profile, const struct bindings *bindings)
                 profile, (struct address){exact, from.module, from.space, ROLE_RETURN});
     }
 }
+
+/* The function that an arc enters, if its symbol is sure to cover the place. */
+static const struct symbol *entered_symbol(const struct profile *profile,
+                                           const struct bindings *bindings, const struct arc *arc)
+{
+    struct address to = profile->locations.items[arc->to].address;
+    if (to.module == NO_ID || to.role != ROLE_CALLEE || to.space != ADDRESS_LINK_TIME)
+        return NULL;
+    const struct binding *binding = &bindings->of_module.items[to.module];
+    const struct extent *extent =
+        binding->mismatch ? NULL : function_table_find(&binding->functions, to.offset);
+    return extent && extent->symbol && to.offset - extent->start < extent->symbol->size
+               ? extent->symbol
+               : NULL;
+}
+
+void find_inlined_calls(struct profile *profile, const struct bindings *bindings, id_array *arcs)
+{
+    if (!(profile->traits & TRAIT_COUNTED_BY_MCOUNT))
+        return;
+    /* A function's own call comes before any other, and runs whenever they do. */
+    AUTO(map_deinit) struct map first_entries = {0};
+    for (int pass = 0; pass < 2; pass++) {
+        array_each (arc, &profile->arcs) {
+            const struct symbol *symbol = entered_symbol(profile, bindings, arc);
+            if (!symbol)
+                continue;
+            struct address to = profile->locations.items[arc->to].address;
+            uint32_t *first = map_slot(&first_entries, (uintptr_t)symbol);
+            if (*first == NO_ID || to.offset < profile->locations.items[*first].address.offset)
+                *first = arc->to;
+            if (!pass || *first == arc->to ||
+                !follows_call(bindings->of_module.items[to.module].binary, to.offset))
+                continue;
+            to.role = ROLE_RETURN;
+            arc->to = profile_add_location(profile, to);
+            array_push(arcs, (uint32_t)(arc - profile->arcs.items));
+        }
+    }
+}
+
+void settle_inlined_calls(struct profile *profile, struct ids arcs)
+{
+    AUTO_FREE ARRAY(struct frame) frames = {0};
+    for (size_t i = 0; i < arcs.count; i++) {
+        struct arc *arc = &profile->arcs.items[arcs.items[i]];
+        struct location place = profile->locations.items[arc->to];
+        arc->to = NO_ID;
+        if (place.frame_count < 2)
+            continue;
+        array_resize(&frames, place.frame_count);
+        memcpy(frames.items, &profile->frames.items[place.first_frame],
+               frames.count * sizeof *frames.items);
+        arc->from =
+            profile_add_named_location(profile, place.address, frames.items + 1, frames.count - 1);
+        arc->to = profile_add_named_location(profile, place.address, frames.items, 1);
+    }
+    size_t kept = 0;
+    array_each (arc, &profile->arcs)
+        if (arc->to != NO_ID)
+            profile->arcs.items[kept++] = *arc;
+    profile->arcs.count = kept;
+}
