@@ -182,8 +182,15 @@ static void remark(const struct patient *patient, struct warnings *warnings)
             warnings,
             "%s: %s, so some lines or inlined calls are not shown; restore its debug data",
             dwarf->path, binding->binary->dwarf_fault);
-    if (binding->needed && !module_is_file(patient->module) && !is_system_module(patient->module) &&
-        matters(patient))
+    if (!binding->needed || module_is_file(patient->module) || !matters(patient))
+        return;
+    if (starts_with(patient->module->name, "[guest") ||
+        strcmp(patient->module->name, HYPERVISOR_MODULE) == 0)
+        warnings_note(warnings,
+                      "%s of the profile is in %s, another system's code, which is shown by "
+                      "address; profile inside that system for its names",
+                      percent_format(patient->share->unnamed.self, 1).text, patient->module->name);
+    else if (!is_system_module(patient->module))
         warnings_note(
             warnings,
             "%s of the profile is in %s, code that no file describes, such as a JIT compiler's",

@@ -38,6 +38,7 @@ enum trait {
     TRAIT_COUNTED_BY_MCOUNT = 1 << 5,   /* calls were counted by code that -pg put in the program */
     TRAIT_COUNTED_BY_LOADER = 1 << 6,   /* or by glibc's loader, as they went through the PLT */
     TRAIT_NO_FILE_ON_OVERFLOW = 1 << 7, /* glibc writes nothing once its table of calls is full */
+    TRAIT_MAPPED_AS_LOADED = 1 << 12,   /* mappings and inodes are as the kernel saw them made */
 };
 
 /* Time is stored in nanoseconds and reported in seconds. */
@@ -57,8 +58,10 @@ struct module {
     const char *name;              /* for display; never NULL */
     const char *profile_directory; /* where the first profile that named it lies */
     bool is_main;
-    bool deleted;                            /* the file was unlinked while the program ran */
-    uint64_t inode;                          /* 0 if unknown */
+    bool deleted;        /* the file was unlinked while the program ran */
+    uint64_t inode;      /* 0 if unknown */
+    uint64_t generation; /* of the inode, whose number can be used again; 0 if unknown */
+    const char *system;  /* of a kernel: "HOST RELEASE", if all the inputs give the same */
     uint64_t map_start, map_end, map_offset; /* its code mapping in that first profile, or zeros */
 };
 

@@ -53,6 +53,7 @@ uint32_t profile_copy_module(struct profile *into, struct module module)
     module.path = profile_string(into, module.path);
     module.build_id = profile_string(into, module.build_id);
     module.name = profile_string(into, module.name);
+    module.system = profile_string(into, module.system);
     const char *directory = module.profile_directory;
     module.profile_directory = NULL; /* interned only if kept: each host may have its own folder */
     uint32_t id = profile_add_module(into, module);
@@ -61,11 +62,14 @@ uint32_t profile_copy_module(struct profile *into, struct module module)
         known->path = module.path;
         known->name = module.name;
         known->inode = module.inode;
+        known->generation = module.generation;
         known->deleted = module.deleted;
         known->profile_directory = NULL;
     }
     if (!known->profile_directory)
         known->profile_directory = profile_string(into, directory);
+    if (known->system != module.system || known->map_start != module.map_start)
+        known->system = NULL;
     join_mappings(known, &module);
     return id;
 }

@@ -127,17 +127,3 @@ char *label_format(const struct label *label)
     return string_format("%" PRId64 "%s%s", label->number, label->unit ? " " : "",
                          label->unit ? label->unit : "");
 }
-
-struct text event_metric_name(struct text event)
-{
-    size_t length = event.length;
-    while (length && strchr("ukhIGHpPSDWeb", event.data[length - 1]))
-        length--;
-    if (length > 1 && event.data[length - 1] == ':')
-        event.length = length - 1;
-    struct text terms = event;
-    struct text before_terms = text_take_until(&terms, '/');
-    if (text_find(terms, "=") && !text_is(before_terms, "cpu"))
-        event = before_terms;
-    return text_is(event, "cpu-clock") || text_is(event, "task-clock") ? text_of("cpu") : event;
-}

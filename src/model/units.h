@@ -28,6 +28,3 @@ struct quantity percent_format(double part, double whole);
 
 /* A label's value: its text, or its number and unit. The caller frees it. */
 NEVER_NULL char *label_format(const struct label *label);
-
-/* The metric of a perf event: its name without modifiers such as ":u", and "cpu" for the clocks. */
-struct text event_metric_name(struct text event);

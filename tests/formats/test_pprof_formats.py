@@ -141,7 +141,8 @@ def test_without_a_map_a_fixed_program_is_still_named(write):
 ])
 def test_heap_sampling_is_undone(tag, size, write):
     record = "1: 100000 [1: 100000] @"
-    path = write(f"heap profile: {record} {tag}\n{record} 0x1001 0x2001\n")
+    path = write(f"heap profile: {record} {tag}\n{record} 0x1001 0x2001\n"
+                 "MAPPED_LIBRARIES:\n")
     assert top(path)["total"] == pytest.approx(size)
 
 

@@ -4,7 +4,28 @@
 
 #include "analysis/view/estimate.h"
 #include "base/cancel.h"
-#include "model/units.h"
+#include "model/event_names.h"
+
+/* perf's users know a metric by its event's name. A part of a sum must not pass for all of it. */
+static struct error *choose_event(const struct profile *profile, const char *name, uint32_t *metric)
+{
+    AUTO(event_spelling_deinit) struct event_spelling wanted = event_spelling_read(text_of(name));
+    *metric = profile_find_metric(profile, wanted.metric);
+    array_each (label, &profile->labels) {
+        if (*metric == NO_ID || !label->text || strcmp(label->key, EVENT_LABEL) != 0)
+            continue;
+        AUTO(event_spelling_deinit)
+        struct event_spelling part = event_spelling_read(text_of(label->text));
+        bool is_outside = !(part.scope & wanted.scope & SCOPE_LEVELS) ||
+                          !(part.scope & wanted.scope & SCOPE_MACHINES) ||
+                          (wanted.cores.length && !text_equal(wanted.cores, part.cores));
+        if (is_outside && strcmp(part.metric, wanted.metric) == 0)
+            return error_usage("'%s' is a part of the metric %s; choose it with --metric %s "
+                               "--label '" EVENT_LABEL "=%s'",
+                               name, wanted.metric, wanted.metric, name);
+    }
+    return NULL;
+}
 
 struct error *choose_metric(const struct profile *profile, const char *name, uint32_t *metric)
 {
@@ -12,11 +33,8 @@ struct error *choose_metric(const struct profile *profile, const char *name, uin
     if (!name)
         return NULL;
     *metric = profile_find_metric(profile, name);
-    if (*metric == NO_ID) { /* perf's users know a metric by its event's name */
-        struct text event = event_metric_name(text_of(name));
-        AUTO_FREE char *plain = string_copy_n(event.data, event.length);
-        *metric = profile_find_metric(profile, plain);
-    }
+    if (*metric == NO_ID)
+        TRY(choose_event(profile, name, metric));
     if (*metric != NO_ID)
         return NULL;
     AUTO_FREE char *names = profile_metric_names(profile);

@@ -7,16 +7,17 @@
 
 /* Entries of a call chain from here up say whose frames follow. */
 #define FIRST_MARKER ((uint64_t)-4095)
-#define MARKER_USER ((uint64_t)-512)
 #define MARKER_DEFERRED ((uint64_t)-640)
+
+enum { MISC_FILTERED_OUT = 0x8000 };
 
 struct perf_reader {
     const struct input *input;
     struct profile *profile;
     struct perf_file file;
     struct machine machine;
-    ARRAY(struct perf_columns) columns; /* by event */
-    struct map counter_of_id;
+    struct perf_metrics metrics;
+    struct map counter_ids, counter_of_thread;
     u64_array counters;         /* their last values */
     struct map deferred_chains; /* cookie to record */
     id_array stack;
@@ -34,18 +35,71 @@ static void reader_deinit(struct perf_reader *reader)
         reader->input->options.unwinder->end(reader->unwinding);
     machine_deinit(&reader->machine);
     perf_file_deinit(&reader->file);
-    map_deinit(&reader->counter_of_id);
+    map_deinit(&reader->counter_ids);
+    map_deinit(&reader->counter_of_thread);
     map_deinit(&reader->deferred_chains);
-    free(reader->columns.items);
+    perf_metrics_deinit(&reader->metrics);
     free(reader->counters.items);
     free(reader->stack.items);
     free(reader->unwound.items);
 }
 
-static void push_address(struct perf_reader *reader, struct code_layout layout, uint64_t address,
-                         enum address_role role)
+/* A stack while it is put together. */
+struct sample_stack {
+    struct code_layout process;
+    enum processor_mode mode; /* of the sample */
+    uint64_t leaf;            /* 0 once it is on the stack, or if the sample has none */
+    bool has_user_frames;
+};
+
+static void push_location(struct perf_reader *reader, const struct sample_stack *stack,
+                          enum processor_mode mode, uint64_t address, enum address_role role)
 {
-    array_push(&reader->stack, layout_locate(&reader->machine.layouts, layout, address, role));
+    array_push(&reader->stack,
+               mode == MODE_USER
+                   ? layout_locate(&reader->machine.layouts, stack->process, address, role)
+                   : machine_locate_system(&reader->machine, mode, address, role));
+}
+
+static void push_leaf(struct perf_reader *reader, struct sample_stack *stack)
+{
+    if (stack->leaf)
+        push_location(reader, stack, stack->mode, stack->leaf, ROLE_INSTRUCTION);
+    stack->leaf = 0;
+}
+
+/*
+ * The sample's own address is where the event happened. With a precise event, the chain is taken a
+ * little later: it starts further on, or even in the kernel.
+ */
+static void push_address(struct perf_reader *reader, struct sample_stack *stack,
+                         enum processor_mode mode, uint64_t address, enum address_role role)
+{
+    bool is_replaced = stack->leaf && mode == stack->mode;
+    if (stack->leaf && stack->mode == MODE_USER && mode == MODE_KERNEL)
+        return;
+    push_leaf(reader, stack);
+    if (!is_replaced)
+        push_location(reader, stack, mode, address, role);
+    stack->has_user_frames |= mode == MODE_USER;
+}
+
+static enum processor_mode mode_after(uint64_t marker)
+{
+    switch (-marker) {
+    case 32:
+        return MODE_HYPERVISOR;
+    case 512:
+    case -MARKER_DEFERRED:
+        return MODE_USER;
+    case 2048:
+    case 2176:
+        return MODE_GUEST_KERNEL;
+    case 2560:
+        return MODE_GUEST_USER;
+    default:
+        return MODE_KERNEL;
+    }
 }
 
 /* Newer kernels leave the user part of a chain to a later record, and a cookie in its place. */
@@ -62,32 +116,28 @@ static struct cursor deferred_chain(struct perf_reader *reader, uint64_t cookie)
     return chain;
 }
 
-/* Returns whether it held any of the process's own frames. */
-static bool push_chain(struct perf_reader *reader, struct cursor chain, struct code_layout process,
-                       bool in_user)
+static void push_chain(struct perf_reader *reader, struct sample_stack *stack, struct cursor chain)
 {
-    bool has_user_frames = false;
+    enum processor_mode mode = stack->mode;
     bool was_deferred = false;
     enum address_role role = ROLE_INSTRUCTION;
     while (cursor_left(&chain) >= 8) {
         uint64_t address = cursor_u64(&chain);
         if (address >= FIRST_MARKER) {
-            in_user = address == MARKER_USER || address == MARKER_DEFERRED;
+            mode = mode_after(address);
             role = ROLE_INSTRUCTION;
             if (address == MARKER_DEFERRED && !was_deferred)
                 chain = deferred_chain(reader, cursor_u64(&chain));
             was_deferred |= address == MARKER_DEFERRED;
         } else if (address) {
-            push_address(reader, in_user ? process : reader->machine.kernel, address, role);
-            has_user_frames |= in_user;
+            push_address(reader, stack, mode, address, role);
             role = ROLE_RETURN;
         }
     }
-    if (has_user_frames && reader->stack.count > 1) {
+    if (stack->has_user_frames && reader->stack.count > 1) {
         const struct location *root = &reader->profile->locations.items[array_last(&reader->stack)];
         reader->broken_chains += root->address.space == ADDRESS_UNMAPPED;
     }
-    return has_user_frames;
 }
 
 static bool take_snapshot(const struct perf_reader *reader, const struct perf_event *event,
@@ -125,8 +175,9 @@ static bool find_code(const void *opaque, uint64_t address, struct mapped_code *
 }
 
 static void push_unwound(struct perf_reader *reader, const struct perf_event *event,
-                         struct perf_sample *sample, struct code_layout process)
+                         struct perf_sample *sample, struct sample_stack *stack)
 {
+    struct code_layout process = stack->process;
     const struct unwinder *unwinder = reader->input->options.unwinder;
     struct process_code code = {&reader->machine.layouts, process};
     struct stack_snapshot snapshot = {.process = &code, .find_code = find_code};
@@ -138,89 +189,107 @@ static void push_unwound(struct perf_reader *reader, const struct perf_event *ev
         reader->unwinding = unwinder->begin(unwinder, reader->profile);
     bool is_whole = unwinder->unwind(reader->unwinding, &snapshot, &reader->unwound);
     array_each (frame, &reader->unwound)
-        push_address(reader, process, frame->address, frame->role);
+        push_address(reader, stack, MODE_USER, frame->address, frame->role);
+    push_leaf(reader, stack);
     if (!is_whole)
         array_push(&reader->stack, profile_add_mark(reader->profile, TRUNCATED_MARK));
 }
 
-static struct error *add_sample(struct perf_reader *reader, uint32_t event, uint32_t labels,
-                                uint64_t period)
+static struct error *add_sample(struct perf_reader *reader, struct counted_sample sample)
 {
+    if (sample.event == NO_ID || reader->metrics.events.items[sample.event].count == NO_ID)
+        return NULL;
     TRY(budget_spend_frames(reader->stack.count));
-    perf_add_sample(reader->profile, reader->columns.items[event], IDS_OF(&reader->stack), labels,
-                    period);
+    perf_add_sample(&reader->metrics, IDS_OF(&reader->stack), sample);
     return NULL;
+}
+
+/* Threads that inherit an event each count from 0, under its one id. */
+static uint64_t *last_count(struct perf_reader *reader, uint64_t id, int32_t tid)
+{
+    uint32_t *number = map_slot(&reader->counter_ids, id);
+    *number = MIN(*number, (uint32_t)reader->counter_ids.count);
+    uint32_t *counter = map_slot(&reader->counter_of_thread, map_pair(*number, (uint32_t)tid));
+    if (*counter == NO_ID) {
+        *counter = (uint32_t)reader->counters.count;
+        array_push(&reader->counters, 0);
+    }
+    return &reader->counters.items[*counter];
 }
 
 /* With counter values in a sample, each event of the group has grown since its last one. */
 static struct error *add_counter_changes(struct perf_reader *reader, struct perf_sample *sample,
-                                         uint32_t labels)
+                                         struct counted_sample change)
 {
+    bool is_inherited = reader->file.events.items[change.event].is_inherited;
     for (uint64_t i = 0; i < sample->counter_count; i++) {
         cursor_seek(&sample->counters, i * sample->counter_stride);
         uint64_t value = cursor_u64(&sample->counters);
         cursor_seek(&sample->counters, i * sample->counter_stride + sample->counter_id_offset);
         uint64_t id = cursor_u64(&sample->counters);
-        uint32_t *counter = map_slot(&reader->counter_of_id, id);
-        if (*counter == NO_ID) {
-            *counter = (uint32_t)reader->counters.count;
-            array_push(&reader->counters, 0);
-        }
-        uint64_t *last = &reader->counters.items[*counter];
-        uint32_t event = map_get(&reader->file.event_of_id, id);
-        if (event != NO_ID && value > *last && reader->columns.items[event].count != NO_ID)
-            TRY(add_sample(reader, event, labels, value - *last));
+        uint64_t *last = last_count(reader, id, is_inherited ? sample->tid : -1);
+        /* A lower count is that of a new thread with an old one's number. */
+        change.period = value >= *last ? value - *last : is_inherited ? value : 0;
+        change.event = map_get(&reader->file.event_of_id, id);
         *last = value;
+        if (change.period)
+            TRY(add_sample(reader, change));
     }
     return NULL;
 }
 
-static struct error *read_sample(struct perf_reader *reader, const struct perf_record *record)
+static struct error *read_sample(struct perf_reader *reader, const struct perf_record *record,
+                                 uint64_t time)
 {
     uint32_t id = perf_record_event(&reader->file, record);
     struct perf_sample sample;
-    if (id == NO_ID || reader->columns.items[id].count == NO_ID ||
-        !perf_sample_read(&reader->file.events.items[id], record->body, &sample)) {
+    if (id == NO_ID || !perf_sample_read(&reader->file.events.items[id], record->body, &sample)) {
         reader->strays++;
         return NULL;
     }
-    struct code_layout process = machine_layout(&reader->machine, sample.pid);
-    bool in_user = (record->misc & MISC_MODE) == MODE_USER;
+    struct sample_stack stack = {machine_layout(&reader->machine, sample.pid),
+                                 MAX(record->misc & MISC_MODE, MODE_KERNEL), sample.ip};
     reader->stack.count = 0;
-    if (!push_chain(reader, sample.chain, process, in_user) && sample.registers.bytes.size)
-        push_unwound(reader, &reader->file.events.items[id], &sample, process);
-    if (!reader->stack.count && sample.ip)
-        push_address(reader, in_user ? process : reader->machine.kernel, sample.ip,
-                     ROLE_INSTRUCTION);
+    push_chain(reader, &stack, sample.chain);
+    if (!stack.has_user_frames && sample.registers.bytes.size)
+        push_unwound(reader, &reader->file.events.items[id], &sample, &stack);
+    push_leaf(reader, &stack);
 
-    uint32_t labels = machine_labels(&reader->machine, sample.pid, sample.tid);
+    struct counted_sample counted = {id, machine_labels(&reader->machine, sample.pid, sample.tid),
+                                     sample.period, time};
     reader->samples++;
     if (!sample.counter_count)
-        return add_sample(reader, id, labels, sample.period);
+        return add_sample(reader, counted);
     TRY(budget_spend_frames(reader->stack.count)); /* even if no counter grew */
-    return add_counter_changes(reader, &sample, labels);
+    return add_counter_changes(reader, &sample, counted);
 }
 
 static struct error *add_metrics(struct perf_reader *reader)
 {
+    bool leader_has_samples = false; /* the rest of its group is counted in them */
     array_each (event, &reader->file.events) {
-        if (perf_event_is_dummy(event)) {
-            array_push(&reader->columns, (struct perf_columns){NO_ID, NO_ID});
-            continue;
-        }
-        if (reader->profile->metrics.count == MAX_METRICS)
-            return error_create("it has more than the limit of %d events", MAX_PERF_EVENTS);
-        AUTO_FREE char *name = perf_event_name(event);
-        array_push(&reader->columns, perf_add_event(reader->profile, text_of(name), true));
-        if (perf_event_uses_lbr_stacks(event))
+        bool is_read = event->sample_fields & SAMPLE_READ;
+        leader_has_samples |= is_read && event->has_samples;
+        AUTO_FREE char *name = perf_event_is_dummy(event) ? NULL : perf_event_name(event);
+        struct recorded_event recorded = {
+            .name = profile_string(reader->profile, name),
+            .has_samples = event->has_samples || (is_read && leader_has_samples),
+            .has_periods = true,
+            .lacks_times = event->lacks_times || !(event->sample_fields & SAMPLE_TIME),
+            .excluded = event->excluded,
+            .cores = perf_event_cores(event),
+            .is_clock = perf_event_is_clock(event),
+            .is_tracing = perf_event_is_tracing(event),
+        };
+        array_push(&reader->metrics.events, recorded);
+        if (name && perf_event_uses_lbr_stacks(event))
             warnings_add(
                 reader->input->warnings, WARN_UNSUPPORTED,
                 "%s: call stacks from --call-graph lbr are not supported, so callers are missing; "
                 "give hotarc the output of `perf script` instead",
                 reader->input->name);
     }
-    return reader->profile->metrics.count ? NULL
-                                          : error_create("it has no event that takes samples");
+    return perf_metrics_add(&reader->metrics);
 }
 
 static void warn_of_losses(const struct perf_reader *reader)
@@ -262,7 +331,8 @@ static bool recognize_perf_data(const struct input *input)
 
 static struct error *read_perf_data(const struct input *input, struct profile *profile)
 {
-    AUTO(reader_deinit) struct perf_reader reader = {.input = input, .profile = profile};
+    AUTO(reader_deinit)
+    struct perf_reader reader = {.input = input, .profile = profile, .metrics.profile = profile};
     TRY(perf_file_read(input, &reader.file));
     TRY(add_metrics(&reader));
     profile->encoding = reader.file.encoding;
@@ -278,12 +348,13 @@ static struct error *read_perf_data(const struct input *input, struct profile *p
         struct perf_record record =
             perf_record_of(&reader.file, reader.file.records.items[entry->id]);
         if (record.type == RECORD_SAMPLE) {
-            TRY(read_sample(&reader, &record));
+            TRY(read_sample(&reader, &record, entry->key));
         } else if (record.type == RECORD_LOST) {
             cursor_u64(&record.body);
             reader.lost_records += (double)cursor_u64(&record.body);
         } else if (record.type == RECORD_LOST_SAMPLES) {
-            reader.lost_samples += (double)cursor_u64(&record.body);
+            if (!(record.misc & MISC_FILTERED_OUT)) /* by `--filter`, as was asked */
+                reader.lost_samples += (double)cursor_u64(&record.body);
         } else {
             TRY(machine_update(&reader.machine, record));
         }
@@ -293,4 +364,5 @@ static struct error *read_perf_data(const struct input *input, struct profile *p
 }
 
 const struct format perf_data_format = {"perf-data", "Linux perf.data", recognize_perf_data,
-                                        read_perf_data, TRAIT_STRAY_CALLERS};
+                                        read_perf_data,
+                                        TRAIT_STRAY_CALLERS | TRAIT_MAPPED_AS_LOADED};

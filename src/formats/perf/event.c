@@ -2,8 +2,12 @@
 
 #include <inttypes.h>
 
-enum { TYPE_HARDWARE = 0, TYPE_SOFTWARE = 1, SOFTWARE_DUMMY = 9, SMALLEST_ATTRIBUTES = 64 };
-enum { FLAG_FREQUENCY = 10, FLAG_SAMPLE_ID_ALL = 18 };
+#include "formats/perf/metrics.h"
+
+enum { TYPE_HARDWARE, TYPE_SOFTWARE, TYPE_TRACEPOINT, TYPE_CACHE, TYPE_RAW, TYPE_BREAKPOINT };
+enum { SOFTWARE_TASK_CLOCK = 1, SOFTWARE_DUMMY = 9, SOFTWARE_BPF_OUTPUT = 10 };
+enum { SMALLEST_ATTRIBUTES = 64 };
+enum { FLAG_INHERIT = 1, FLAG_FREQUENCY = 10, FLAG_SAMPLE_ID_ALL = 18 };
 enum { READ_ENABLED = 1, READ_RUNNING = 2, READ_ID = 4, READ_GROUP = 8, READ_LOST = 16 };
 enum { BRANCH_CALL_STACK = 1 << 11, BRANCH_INDEX = 1 << 17, BRANCH_COUNTERS = 1 << 19 };
 
@@ -35,6 +39,10 @@ struct perf_event perf_event_read(struct cursor *in)
     if (has_flag(flags, FLAG_FREQUENCY, in->encoding.big_endian))
         event.period = 0;
     event.other_records_have_ids = has_flag(flags, FLAG_SAMPLE_ID_ALL, in->encoding.big_endian);
+    event.is_inherited = has_flag(flags, FLAG_INHERIT, in->encoding.big_endian);
+    static const unsigned exclusions[] = {4, 5, 6, 19, 20}; /* in the order of the scope's bits */
+    for (unsigned i = 0; i < COUNT_OF(exclusions); i++)
+        event.excluded |= (unsigned)has_flag(flags, exclusions[i], in->encoding.big_endian) << i;
     return event;
 }
 
@@ -47,8 +55,8 @@ char *perf_event_name(const struct perf_event *event)
                                            "major-faults"};
     if (event->name.length)
         return string_copy_n(event->name.data, event->name.length);
-    if (event->type == TYPE_HARDWARE && event->config < COUNT_OF(hardware))
-        return string_copy(hardware[event->config]);
+    if (event->type == TYPE_HARDWARE && (uint32_t)event->config < COUNT_OF(hardware))
+        return string_copy(hardware[(uint32_t)event->config]);
     if (event->type == TYPE_SOFTWARE && event->config < COUNT_OF(software))
         return string_copy(software[event->config]);
     return string_format("event-%u-0x%" PRIx64, event->type, event->config);
@@ -57,6 +65,30 @@ char *perf_event_name(const struct perf_event *event)
 bool perf_event_is_dummy(const struct perf_event *event)
 {
     return event->type == TYPE_SOFTWARE && event->config == SOFTWARE_DUMMY;
+}
+
+bool perf_event_is_clock(const struct perf_event *event)
+{
+    return event->type == TYPE_SOFTWARE && event->config <= SOFTWARE_TASK_CLOCK;
+}
+
+static bool is_bpf_output(const struct perf_event *event)
+{
+    return event->type == TYPE_SOFTWARE && event->config == SOFTWARE_BPF_OUTPUT;
+}
+
+bool perf_event_is_tracing(const struct perf_event *event)
+{
+    static const char *const tracers[] = {"intel_pt", "intel_bts", "cs_etm", "arm_spe"};
+    for (size_t i = 0; i < COUNT_OF(tracers); i++)
+        if (event->name.length && text_starts_with(event->name, tracers[i]))
+            return true;
+    return event->type == TYPE_TRACEPOINT || event->type == TYPE_BREAKPOINT || is_bpf_output(event);
+}
+
+uint32_t perf_event_cores(const struct perf_event *event)
+{
+    return event->type == TYPE_HARDWARE || event->type == TYPE_CACHE ? event->config >> 32 : 0;
 }
 
 bool perf_event_uses_lbr_stacks(const struct perf_event *event)
@@ -89,8 +121,6 @@ static void read_user_state(const struct perf_event *event, struct cursor *in,
                             struct perf_sample *sample)
 {
     enum { ABI_64 = 2, BRANCH_SIZE = 24 };
-    if (event->sample_fields & SAMPLE_RAW)
-        cursor_take(in, cursor_u32(in));
     if (event->sample_fields & SAMPLE_BRANCH_STACK) {
         uint64_t count = cursor_u64(in);
         cursor_take(in, size_of(event->branch_fields & BRANCH_INDEX));
@@ -104,6 +134,17 @@ static void read_user_state(const struct perf_event *event, struct cursor *in,
         uint64_t filled = cursor_u64(in);
         sample->stack.size = MIN(sample->stack.size, filled);
     }
+}
+
+/* A BPF program writes these, on behalf of a thread that is not running. */
+static bool read_wait(struct cursor raw, struct perf_sample *sample)
+{
+    sample->pid = (int32_t)cursor_u32(&raw);
+    sample->tid = (int32_t)cursor_u32(&raw);
+    sample->period = cursor_u64(&raw);
+    sample->chain = take_part(&raw, cursor_u64(&raw), 8);
+    sample->ip = 0;
+    return !cursor_failed(&raw);
 }
 
 bool perf_sample_read(const struct perf_event *event, struct cursor body,
@@ -127,6 +168,10 @@ bool perf_sample_read(const struct perf_event *event, struct cursor body,
         read_counters(event->read_format, &body, sample);
     if (fields & SAMPLE_CALLCHAIN)
         sample->chain = take_part(&body, cursor_u64(&body), 8);
+    struct cursor raw = take_part(&body, fields & SAMPLE_RAW ? cursor_u32(&body) : 0, 1);
+    if (fields & SAMPLE_RAW && is_bpf_output(event) && event->name.length &&
+        text_starts_with(event->name, OFF_CPU_EVENT))
+        return read_wait(raw, sample);
     if (fields & SAMPLE_STACK_USER)
         read_user_state(event, &body, sample);
     return !cursor_failed(&body);

@@ -27,8 +27,10 @@ struct perf_event {
     uint64_t config;
     uint64_t period; /* 0 if perf chose a frequency instead */
     uint64_t sample_fields, read_format, branch_fields, user_registers;
-    bool other_records_have_ids;
-    struct text name; /* empty if the file gives none */
+    unsigned excluded; /* of event_names.h's scope */
+    bool other_records_have_ids, is_inherited;
+    bool has_samples, lacks_times; /* as found in the records */
+    struct text name;              /* empty if the file gives none */
 };
 
 /* Reads a perf_event_attr, as long as its own size field says. */
@@ -37,6 +39,11 @@ struct perf_event perf_event_read(struct cursor *in);
 NEVER_NULL char *perf_event_name(const struct perf_event *event);
 /* It takes no samples and only carries the other records. */
 bool perf_event_is_dummy(const struct perf_event *event);
+bool perf_event_is_clock(const struct perf_event *event);
+/* It marks what happened, rather than sampling a cost. */
+bool perf_event_is_tracing(const struct perf_event *event);
+/* The kind of core that alone counts it, or 0. */
+uint32_t perf_event_cores(const struct perf_event *event);
 bool perf_event_uses_lbr_stacks(const struct perf_event *event);
 
 struct perf_sample {

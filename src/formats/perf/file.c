@@ -2,10 +2,13 @@
 
 #include "base/budget.h"
 #include "base/compression.h"
+#include "formats/perf/metrics.h"
 
 enum { PIPE_HEADER_SIZE = 16, FEATURE_WORDS = 4, RECORD_HEADER_SIZE = 8 };
 enum {
     FEATURE_BUILD_IDS = 2,
+    FEATURE_HOST = 3,
+    FEATURE_RELEASE = 4,
     FEATURE_ARCHITECTURE = 6,
     FEATURE_EVENT_NAMES = 12,
     FEATURE_DIRECTORY = 24
@@ -15,6 +18,7 @@ enum {
     RECORD_TRACING_DATA = 66,
     RECORD_BUILD_ID = 67,
     RECORD_AUXTRACE = 71,
+    RECORD_EVENT_UPDATE = 78,
     RECORD_FEATURE = 80,
     RECORD_COMPRESSED = 81,
     RECORD_COMPRESSED2 = 83,
@@ -104,7 +108,7 @@ static void add_build_id(struct perf_file *file, struct perf_record record)
     enum { HAS_LENGTH = 0x8000, LONGEST = 20 };
     cursor_u32(&record.body);
     const uint8_t *id = cursor_take(&record.body, 24);
-    if (!id)
+    if (!id || (record.misc & MISC_MODE) >= MODE_GUEST_KERNEL)
         return;
     size_t length = record.misc & HAS_LENGTH ? MIN(id[LONGEST], LONGEST) : LONGEST;
     struct text path = perf_take_string(&record.body, UINT64_MAX);
@@ -123,11 +127,25 @@ static void read_event_names(struct perf_file *file, struct cursor *in)
     }
 }
 
+/* In pipe mode, this may be all that names an event. */
+static void update_event(struct perf_file *file, struct cursor body)
+{
+    enum { UPDATE_NAME = 2 };
+    bool is_name = cursor_u64(&body) == UPDATE_NAME;
+    uint32_t event = map_get(&file->event_of_id, cursor_u64(&body));
+    if (is_name && event != NO_ID)
+        file->events.items[event].name = perf_take_string(&body, UINT64_MAX);
+}
+
 static struct error *read_feature(struct perf_file *file, uint64_t feature, struct cursor in)
 {
     if (feature == FEATURE_BUILD_IDS) {
         for (struct bytes record; (record = take_record(&in)).size;)
             add_build_id(file, perf_record_of(file, record));
+    } else if (feature == FEATURE_HOST) {
+        file->host = perf_take_string(&in, cursor_u32(&in));
+    } else if (feature == FEATURE_RELEASE) {
+        file->release = perf_take_string(&in, cursor_u32(&in));
     } else if (feature == FEATURE_ARCHITECTURE) {
         file->architecture = perf_take_string(&in, cursor_u32(&in));
     } else if (feature == FEATURE_EVENT_NAMES) {
@@ -167,6 +185,9 @@ static struct error *scan_record(struct record_scanner *scanner, struct cursor *
         uint64_t feature = cursor_u64(&record.body);
         return read_feature(file, feature, record.body);
     }
+    case RECORD_EVENT_UPDATE:
+        update_event(file, record.body);
+        return NULL;
     case RECORD_BUILD_ID:
         add_build_id(file, record);
         return NULL;
@@ -189,7 +210,6 @@ static struct error *scan_record(struct record_scanner *scanner, struct cursor *
 
 static struct error *scan_records(struct record_scanner *scanner, struct cursor *in)
 {
-
     while (cursor_left(in)) {
         TRY(budget_spend(0));
         size_t start = in->offset;
@@ -283,6 +303,10 @@ static void sort_by_time(struct perf_file *file)
                                        : perf_record_time(&file->events.items[event], record.body,
                                                           record.type == RECORD_SAMPLE);
         array_push(&file->order, (struct keyed_id){time, id});
+        if (event != NO_ID && record.type == RECORD_SAMPLE) {
+            file->events.items[event].has_samples = true;
+            file->events.items[event].lacks_times |= !perf_time_is_real(time);
+        }
     }
     sort_keyed_ids(file->order.items, file->order.count);
 }

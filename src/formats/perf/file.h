@@ -18,7 +18,15 @@ enum record_type {
 };
 
 /* In a record's `misc`: where the processor was. */
-enum { MISC_MODE = 7, MODE_KERNEL = 1, MODE_USER = 2 };
+enum { MISC_MODE = 7 };
+enum processor_mode {
+    MODE_UNKNOWN,
+    MODE_KERNEL,
+    MODE_USER,
+    MODE_HYPERVISOR,
+    MODE_GUEST_KERNEL,
+    MODE_GUEST_USER,
+};
 
 struct perf_record {
     uint32_t type;
@@ -37,7 +45,7 @@ struct perf_file {
     ARRAY(struct perf_event) events;
     struct map event_of_id;
     ARRAY(struct perf_build_id) build_ids;
-    struct text architecture;
+    struct text architecture, host, release; /* empty if it does not say */
     bool has_hardware_trace;
 
     ARRAY(struct bytes) records;  /* those of the types above, whole */

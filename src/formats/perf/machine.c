@@ -15,11 +15,22 @@ static const char *build_id_string(struct profile *profile, struct bytes id)
 
 static uint32_t add_module(struct machine *machine, struct module module)
 {
-    uint32_t known = map_get(&machine->build_id_of_path, (uintptr_t)module.path);
+    bool is_kernel = module.path && starts_with(module.path, KERNEL_MODULE);
+    if (is_kernel) {
+        module.name = profile_string(machine->profile, KERNEL_MODULE);
+        module.system = machine->system;
+    }
+    uint32_t known =
+        map_get(&machine->build_id_of_path, (uintptr_t)(is_kernel ? module.name : module.path));
     if (!module.build_id && known != NO_ID)
         module.build_id = machine->profile->strings.strings.items[known].data;
     module.profile_directory = machine->directory;
-    return profile_add_module(machine->profile, module);
+    uint32_t id = profile_add_module(machine->profile, module);
+    /* Code that was listed in pieces, as a running process's may be, is still one mapping. */
+    struct module *whole = &machine->profile->modules.items[id];
+    if (whole->map_start - whole->map_offset == module.map_start - module.map_offset)
+        whole->map_end = MAX(whole->map_end, module.map_end);
+    return id;
 }
 
 void machine_init(struct machine *machine, struct profile *profile, const struct perf_file *file,
@@ -29,6 +40,11 @@ void machine_init(struct machine *machine, struct profile *profile, const struct
     *machine = (struct machine){.profile = profile,
                                 .directory = profile_string(profile, directory),
                                 .layouts.profile = profile};
+    if (file->host.length && file->release.length) {
+        AUTO_FREE char *system =
+            string_format("%.*s %.*s", TEXT_ARGS(file->host), TEXT_ARGS(file->release));
+        machine->system = profile_string(profile, system);
+    }
     array_each (entry, &file->build_ids) {
         const char *id = build_id_string(profile, entry->id);
         if (id)
@@ -60,6 +76,25 @@ static struct perf_thread *thread_of(struct machine *machine, int32_t tid)
 struct code_layout machine_layout(struct machine *machine, int32_t pid)
 {
     return thread_of(machine, pid)->layout;
+}
+
+uint32_t machine_locate_system(struct machine *machine, enum processor_mode mode, uint64_t address,
+                               enum address_role role)
+{
+    static const char *const paths[MISC_MODE + 1] = {[MODE_HYPERVISOR] = HYPERVISOR_MODULE,
+                                                     [MODE_GUEST_KERNEL] = GUEST_KERNEL_MODULE,
+                                                     [MODE_GUEST_USER] = GUEST_USER_MODULE};
+    mode = paths[mode] ? mode : MODE_KERNEL;
+    if (mode == MODE_KERNEL && layout_find(&machine->layouts, machine->kernel, address))
+        return layout_locate(&machine->layouts, machine->kernel, address, role);
+    uint32_t *module = &machine->module_of_mode[mode];
+    if (!*module) {
+        const char *path =
+            profile_string(machine->profile, paths[mode] ? paths[mode] : KERNEL_MODULE);
+        *module = 1 + add_module(machine, (struct module){path});
+    }
+    struct mapping anywhere = {.module = *module - 1, .space = ADDRESS_UNMAPPED};
+    return mapping_locate(machine->profile, &anywhere, address, role);
 }
 
 uint32_t machine_labels(struct machine *machine, int32_t pid, int32_t tid)
@@ -113,16 +148,24 @@ static bool is_anonymous(struct text path)
            text_starts_with(path, "[anon") || text_is(path, "[heap]") || !path.length;
 }
 
+/* `perf inject --jit` wraps each function in a file whose program header may be wrong or missing.
+ */
+static bool is_injected(const char *path)
+{
+    return starts_with(path_base(path), "jitted-") && text_ends_with(text_of(path), ".so");
+}
+
 static void describe_mapping(struct machine *machine, struct text path, int32_t pid,
                              struct module *module, struct mapping *mapping)
 {
     struct profile *profile = machine->profile;
     if (text_starts_with(path, KERNEL_MODULE)) {
-        /* Its "file offset" is where the symbol after the brackets, _text, was at run time. */
-        module->path = profile_string(profile, KERNEL_MODULE);
+        /* Its "file offset" is where the symbol after the brackets was; 0 if that was secret. */
+        module->path = text_is(path, KERNEL_MODULE "_text") ? profile_string(profile, KERNEL_MODULE)
+                                                            : profile_text(profile, path);
         module->map_start = mapping->offset;
+        mapping->space = mapping->offset ? ADDRESS_LOAD_RELATIVE : ADDRESS_UNMAPPED;
         mapping->offset = mapping->start - mapping->offset;
-        mapping->space = ADDRESS_LOAD_RELATIVE;
     } else if (is_anonymous(path)) {
         AUTO_FREE char *name = string_format(JIT_PATH_PREFIX "%d]", pid);
         module->path = profile_string(profile, name);
@@ -134,7 +177,24 @@ static void describe_mapping(struct machine *machine, struct text path, int32_t 
         module->is_main = !machine->has_main && pid > 0 && text_starts_with(path, "/") &&
                           path_could_be_program(module->path);
         machine->has_main |= module->is_main;
+        if (module->path && is_injected(module->path))
+            mapping->space = ADDRESS_LINK_TIME;
     }
+}
+
+static void read_identity(struct profile *profile, struct perf_record *record,
+                          struct module *module)
+{
+    struct cursor fields = record->body;
+    const uint8_t *identity = cursor_take(&record->body, 32);
+    if (identity && record->misc & MISC_BUILD_ID) {
+        module->build_id =
+            build_id_string(profile, (struct bytes){identity + 4, MIN(identity[0], 20)});
+        return;
+    }
+    cursor_u64(&fields); /* the device, which differs by the view of a layered file system */
+    module->inode = cursor_u64(&fields);
+    module->generation = cursor_u64(&fields);
 }
 
 static struct error *follow_mmap(struct machine *machine, struct perf_record *record)
@@ -148,16 +208,15 @@ static struct error *follow_mmap(struct machine *machine, struct perf_record *re
     mapping.offset = cursor_u64(body);
     struct module module = {
         .map_start = mapping.start, .map_end = mapping.end, .map_offset = mapping.offset};
-    if (record->type == RECORD_MMAP2) {
-        const uint8_t *identity = cursor_take(body, 32);
-        if (identity && record->misc & MISC_BUILD_ID)
-            module.build_id = build_id_string(machine->profile,
-                                              (struct bytes){identity + 4, MIN(identity[0], 20)});
-    }
-    if (cursor_failed(body) || record->misc & MISC_DATA || mapping.start == mapping.end)
+    if (record->type == RECORD_MMAP2)
+        read_identity(machine->profile, record, &module);
+    if (cursor_failed(body) || record->misc & MISC_DATA || mapping.start == mapping.end ||
+        (record->misc & MISC_MODE) >= MODE_GUEST_KERNEL)
         return NULL;
     describe_mapping(machine, perf_take_string(body, UINT64_MAX), pid, &module, &mapping);
     mapping.module = add_module(machine, module);
+    if (mapping.space == ADDRESS_LOAD_RELATIVE)
+        machine->module_of_mode[MODE_KERNEL] = mapping.module + 1;
     bool in_kernel = (record->misc & MISC_MODE) == MODE_KERNEL;
     return layout_add(&machine->layouts,
                       in_kernel ? &machine->kernel : &thread_of(machine, pid)->layout, mapping);

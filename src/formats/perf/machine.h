@@ -19,7 +19,9 @@ struct machine {
     struct map thread_of_tid;
     struct layout_table layouts;
     struct code_layout kernel;
-    struct map build_id_of_path; /* interned path to string id */
+    struct map build_id_of_path;            /* interned path to string id */
+    const char *system;                     /* as in a module */
+    uint32_t module_of_mode[MISC_MODE + 1]; /* for code outside every mapping; plus one */
     bool has_main;
 };
 
@@ -31,4 +33,7 @@ void machine_deinit(struct machine *machine);
 MUST_USE struct error *machine_update(struct machine *machine, struct perf_record record);
 
 struct code_layout machine_layout(struct machine *machine, int32_t pid);
+/* The location of an address that is not a process's own: the kernel's, or a guest's. */
+uint32_t machine_locate_system(struct machine *machine, enum processor_mode mode, uint64_t address,
+                               enum address_role role);
 uint32_t machine_labels(struct machine *machine, int32_t pid, int32_t tid);

@@ -1,66 +1,253 @@
 #include "formats/perf/metrics.h"
 
-#include "model/units.h"
+#include "model/event_names.h"
 
-static bool is_taken(const struct profile *profile, struct text name)
+/* More than kinds of core, times levels, times host and guest. */
+enum { MAX_PARTS = 24 };
+
+/* The better default comes last. */
+enum merit { MERIT_NONE, MERIT_TRACING, MERIT_WAITING, MERIT_OTHER, MERIT_SOME_CYCLES, MERIT_CPU };
+
+struct part {
+    struct recorded_event *event;
+    unsigned scope;
+    uint64_t cores; /* 0 for all */
+};
+
+/* The events that make one metric. */
+struct event_sum {
+    const char *plain, *name;
+    struct part parts[MAX_PARTS];
+    size_t part_count;
+    unsigned scope;
+    bool has_samples;
+};
+
+struct event_sums {
+    struct event_sum items[MAX_PERF_METRICS];
+    size_t count;
+};
+
+void perf_metrics_deinit(struct perf_metrics *metrics)
 {
-    AUTO_FREE char *sum = string_copy_n(name.data, name.length);
-    AUTO_FREE char *count = string_format("%s_samples", sum);
-    return profile_find_metric(profile, sum) != NO_ID ||
-           profile_find_metric(profile, count) != NO_ID;
+    free(metrics->events.items);
+    map_deinit(&metrics->labelled);
 }
 
-struct perf_columns perf_add_event(struct profile *profile, struct text name, bool has_periods)
+static bool complement(const struct part *a, const struct part *b)
 {
-    bool is_first = !profile->metrics.count;
-    struct text plain = event_metric_name(name);
-    bool is_time = text_is(plain, "cpu");
-    if (!is_taken(profile, plain)) /* else its modifiers tell it from an earlier event */
-        name = plain;
-    AUTO_FREE char *metric = string_copy_n(name.data, name.length);
-    AUTO_FREE char *counted = string_format("%s_samples", metric);
+    unsigned shared = a->scope & b->scope;
+    if (a->event->has_periods != b->event->has_periods)
+        return false;
+    if (!(shared & SCOPE_LEVELS) || !(shared & SCOPE_MACHINES))
+        return true;
+    return a->cores && b->cores && a->cores != b->cores && a->scope == b->scope;
+}
 
-    struct perf_columns columns = {
-        profile_add_metric(profile, is_first ? "samples" : counted, UNIT_COUNT), NO_ID};
-    if (has_periods)
-        columns.sum = profile_add_metric(profile, metric, is_time ? UNIT_NANOSECONDS : UNIT_COUNT);
-    if (is_first) {
-        profile->default_metric = has_periods ? columns.sum : columns.count;
-        profile->kind = is_time || text_find(plain, "cycles") ? PROFILE_CPU : PROFILE_OTHER;
+static bool belongs_to(const struct event_sum *sum, const char *plain, const struct part *part)
+{
+    bool fits = sum->plain == plain && sum->part_count < MAX_PARTS;
+    for (size_t i = 0; fits && i < sum->part_count; i++)
+        fits = complement(&sum->parts[i], part);
+    return fits;
+}
+
+/* False if there is no room for it. */
+static bool add_to_sums(struct profile *profile, struct event_sums *sums,
+                        struct recorded_event *event)
+{
+    AUTO(event_spelling_deinit)
+    struct event_spelling spelling = event_spelling_read(text_of(event->name));
+    const char *plain = profile_string(profile, *spelling.metric ? spelling.metric : event->name);
+    struct part part = {event, spelling.scope & ~event->excluded, event->cores};
+    if (spelling.cores.length)
+        part.cores = (uintptr_t)profile_text(profile, spelling.cores);
+    if (part.scope & (SCOPE_USER | SCOPE_KERNEL)) /* few processors count it, whatever is asked */
+        part.scope &= ~(unsigned)SCOPE_HYPERVISOR;
+    event->is_clock |= strcmp(plain, "cpu") == 0;
+
+    struct event_sum *sum = sums->items;
+    while (sum < sums->items + sums->count && !belongs_to(sum, plain, &part))
+        sum++;
+    if (sum == sums->items + MAX_PERF_METRICS)
+        return false;
+    if (sum == sums->items + sums->count)
+        sums->items[sums->count++] = (struct event_sum){plain};
+    sum->parts[sum->part_count++] = part;
+    sum->scope |= part.scope;
+    sum->has_samples |= event->has_samples;
+    return true;
+}
+
+static bool find_sums(struct perf_metrics *metrics, struct event_sums *sums, bool with_empty)
+{
+    sums->count = 0;
+    array_each (event, &metrics->events) {
+        event->count = event->sum = event->label = NO_ID;
+        if (event->name && (with_empty || event->has_samples) &&
+            !add_to_sums(metrics->profile, sums, event))
+            return false;
     }
-    return columns;
+    return true;
 }
 
-void perf_prefer_cpu_event(struct profile *profile, struct text first_event)
+static enum merit merit_of(const struct event_sum *sum)
 {
-    uint32_t cpu = profile_find_metric(profile, "cpu");
-    if (cpu == NO_ID)
-        cpu = profile_find_metric(profile, "cycles");
-    if (cpu == NO_ID || profile->kind == PROFILE_CPU)
-        return;
-    struct metric *metrics = profile->metrics.items;
-    AUTO_FREE char *demoted =
-        string_format("%.*s_samples", TEXT_ARGS(event_metric_name(first_event)));
-    metrics[0].name = profile_string(profile, demoted);
-    metrics[cpu - 1].name = profile_string(profile, "samples");
-    profile->default_metric = cpu;
-    profile->kind = PROFILE_CPU;
+    const struct recorded_event *event = sum->parts[0].event;
+    if (!sum->has_samples)
+        return MERIT_NONE;
+    if (strcmp(sum->plain, OFF_CPU_EVENT) == 0)
+        return MERIT_WAITING;
+    if (event->is_tracing || strchr(sum->plain, ':'))
+        return MERIT_TRACING;
+    if (event->is_clock || strcmp(sum->plain, "cycles") == 0)
+        return MERIT_CPU;
+    bool are_cycles = strcasestr(sum->plain, "cycles") || strcasestr(sum->plain, "clk_unhalted");
+    return are_cycles && !strcasestr(sum->plain, "stall") ? MERIT_SOME_CYCLES : MERIT_OTHER;
 }
 
-void perf_add_sample(struct profile *profile, struct perf_columns columns, struct ids stack,
-                     uint32_t labels, uint64_t period)
+/* Of two that overlap, the one that counts in more places is the event as users mean it. */
+static bool is_wider(const struct event_sum *a, const struct event_sum *b)
 {
+    if (a->has_samples != b->has_samples)
+        return a->has_samples;
+    if (a->scope != b->scope)
+        return __builtin_popcount(a->scope) > __builtin_popcount(b->scope);
+    return a->parts[0].cores && b->parts[0].cores ? a->part_count > b->part_count
+                                                  : !a->parts[0].cores && b->parts[0].cores;
+}
+
+static bool are_one_name(const char *a, const char *b)
+{
+    size_t length = MIN(strlen(a), strlen(b));
+    const char *rest = a[length] ? a + length : b + length;
+    return memcmp(a, b, length) == 0 && (!*rest || strcmp(rest, "_samples") == 0);
+}
+
+static bool try_name(struct profile *profile, struct event_sums *sums, struct event_sum *sum,
+                     const char *name)
+{
+    for (size_t i = 0; i < sums->count; i++)
+        if (sums->items[i].name && are_one_name(sums->items[i].name, name))
+            return false;
+    if (strcmp(name, "samples") != 0)
+        sum->name = profile_string(profile, name);
+    return sum->name != NULL;
+}
+
+static void name_sums(struct profile *profile, struct event_sums *sums)
+{
+    struct event_sum *end = sums->items + sums->count;
+    for (struct event_sum *sum = sums->items; sum < end; sum++) {
+        struct event_sum *widest = sum;
+        for (struct event_sum *other = sum; other < end; other++)
+            widest = other->plain == sum->plain && is_wider(other, widest) ? other : widest;
+        try_name(profile, sums, widest, sum->plain);
+    }
+    for (struct event_sum *sum = sums->items; sum < end; sum++) {
+        unsigned levels = sum->scope & SCOPE_LEVELS;
+        AUTO_FREE char *limited = string_format("%s%s", sum->plain,
+                                                levels == SCOPE_USER     ? ":u"
+                                                : levels == SCOPE_KERNEL ? ":k"
+                                                                         : "");
+        if (!sum->name)
+            try_name(profile, sums, sum,
+                     sum->part_count == 1 ? sum->parts[0].event->name : limited);
+        for (size_t number = 2; !sum->name; number++) {
+            AUTO_FREE char *numbered = string_format("%s_%zu", limited, number);
+            try_name(profile, sums, sum, numbered);
+        }
+    }
+}
+
+static void add_sum(struct profile *profile, const struct event_sum *sum, bool is_default)
+{
+    const struct recorded_event *first = sum->parts[0].event;
+    bool is_time = first->is_clock || strcmp(sum->plain, OFF_CPU_EVENT) == 0;
+    AUTO_FREE char *counted = string_format("%s_samples", sum->name);
+    uint32_t count = profile_add_metric(profile, is_default ? "samples" : counted, UNIT_COUNT);
+    uint32_t periods =
+        first->has_periods
+            ? profile_add_metric(profile, sum->name, is_time ? UNIT_NANOSECONDS : UNIT_COUNT)
+            : NO_ID;
+    if (is_default) {
+        profile->default_metric = first->has_periods ? periods : count;
+        bool is_cpu = first->is_clock || strcmp(sum->plain, "cycles") == 0 ||
+                      merit_of(sum) == MERIT_SOME_CYCLES;
+        profile->kind = is_cpu ? PROFILE_CPU : PROFILE_OTHER;
+    }
+    for (const struct part *part = sum->parts; part < sum->parts + sum->part_count; part++) {
+        part->event->count = count;
+        part->event->sum = periods;
+        if (sum->part_count > 1 && part->event->has_samples)
+            part->event->label = profile_add_label(
+                profile, (struct label){profile_string(profile, EVENT_LABEL), part->event->name});
+    }
+}
+
+struct error *perf_metrics_add(struct perf_metrics *metrics)
+{
+    struct event_sums sums;
+    if (!find_sums(metrics, &sums, true) && !find_sums(metrics, &sums, false))
+        return error_create("it has samples of more than the limit of %d events", MAX_PERF_METRICS);
+    if (!sums.count)
+        return error_create("it has no event that takes samples");
+    name_sums(metrics->profile, &sums);
+    const struct event_sum *best = sums.items;
+    for (const struct event_sum *sum = sums.items; sum < sums.items + sums.count; sum++) {
+        bool is_fuller = sum->plain == best->plain ? sum->name == sum->plain
+                                                   : sum->has_samples && is_wider(sum, best);
+        if (merit_of(sum) > merit_of(best) || (merit_of(sum) == merit_of(best) && is_fuller))
+            best = sum;
+    }
+    for (size_t i = 0; i < sums.count; i++)
+        add_sum(metrics->profile, &sums.items[i], &sums.items[i] == best);
+    return NULL;
+}
+
+static uint32_t labels_with_event(struct perf_metrics *metrics, uint32_t set, uint32_t label)
+{
+    uint32_t *known = map_slot(&metrics->labelled, map_pair(set, label));
+    if (*known != NO_ID)
+        return *known;
+    struct ids own = sequences_get(&metrics->profile->label_sets, set);
+    AUTO_FREE id_array labels = {0};
+    for (size_t i = 0; i < own.count; i++)
+        array_push(&labels, own.items[i]);
+    array_push(&labels, label);
+    return *known = profile_add_label_set(metrics->profile, labels.items, labels.count);
+}
+
+bool perf_time_is_real(uint64_t time)
+{
+    return time < (uint64_t)1 << 63;
+}
+
+void perf_add_sample(struct perf_metrics *metrics, struct ids stack, struct counted_sample sample)
+{
+    struct profile *profile = metrics->profile;
+    const struct recorded_event *event = &metrics->events.items[sample.event];
+    struct timed_cost cost = {(int64_t)sample.time, .metric = event->count, .weight = 1};
     double values[MAX_METRICS];
     memset(values, 0, profile->metrics.count * sizeof *values);
-    values[columns.count] = 1;
-    if (columns.sum != NO_ID)
-        values[columns.sum] = (double)period;
-    if (columns.sum == profile->default_metric &&
-        profile->metrics.items[columns.sum].unit == UNIT_NANOSECONDS) {
-        profile->period = MAX(profile->period, (double)period);
+    values[event->count] = 1;
+    if (event->sum != NO_ID) {
+        cost.metric = event->sum;
+        cost.weight = values[event->sum] = (double)sample.period;
+    }
+    if (event->is_clock && event->sum == profile->default_metric) {
+        profile->period = MAX(profile->period, cost.weight);
         profile->period_unit = UNIT_NANOSECONDS;
     }
-    profile_add_sample(profile, stack, labels, values);
+    if (event->label != NO_ID)
+        sample.labels = labels_with_event(metrics, sample.labels, event->label);
+    cost.row = profile_add_sample(profile, stack, sample.labels, values);
+    if (event->lacks_times || profile->timeline.is_unwanted)
+        return;
+    /* A wait is recorded as it ends. */
+    cost.lasts = !event->is_clock && profile->metrics.items[cost.metric].unit == UNIT_NANOSECONDS;
+    cost.time -= cost.lasts ? (int64_t)MIN(sample.period, sample.time) : 0;
+    timeline_add(&profile->timeline, cost);
 }
 
 void perf_warn_lost(const struct input *input, double lost, double kept)

@@ -1,19 +1,49 @@
-/* What perf.data and perf script share: events as metrics. */
+/*
+ * What perf.data and perf script share: events as metrics. Events that count one thing in different
+ * places, such as two kinds of core or :u and :k, are one metric; any that may overlap are not.
+ */
 #pragma once
 
 #include "formats/format.h"
 
-enum { MAX_PERF_EVENTS = MAX_METRICS / 2 };
+enum { MAX_PERF_METRICS = MAX_METRICS / 2 };
 
-struct perf_columns {
-    uint32_t count; /* of samples */
-    uint32_t sum;   /* of their periods; NO_ID if those are not known */
+#define OFF_CPU_EVENT "offcpu-time"
+
+struct recorded_event {
+    const char *name; /* a string of the profile; NULL for an event that takes no samples */
+    bool has_samples, has_periods;
+    bool lacks_times; /* some of its samples do, so it cannot be cut to a range */
+
+    /* What the file says beside the name, or zeros. */
+    unsigned excluded; /* of event_names.h's scope */
+    uint32_t cores;
+    bool is_clock, is_tracing;
+
+    /* Set by perf_metrics_add(). */
+    uint32_t count; /* the metric of its samples; NO_ID if it has none */
+    uint32_t sum;   /* that of their periods; NO_ID if those are not known */
+    uint32_t label; /* NO_ID unless it shares them with other events */
 };
 
-/* Adds an event's metrics. The first event is the default. At most MAX_PERF_EVENTS may be added. */
-struct perf_columns perf_add_event(struct profile *profile, struct text name, bool has_periods);
-/* Makes processor time the default, for text, in which events come in order of chance. */
-void perf_prefer_cpu_event(struct profile *profile, struct text first_event);
-void perf_add_sample(struct profile *profile, struct perf_columns columns, struct ids stack,
-                     uint32_t labels, uint64_t period);
+/* Zero it, set `profile`, and list all the events to begin. */
+struct perf_metrics {
+    struct profile *profile;
+    ARRAY(struct recorded_event) events;
+    struct map labelled; /* a thread's labels and an event, to those with the event's */
+};
+
+void perf_metrics_deinit(struct perf_metrics *metrics);
+/* Adds the metrics to the profile, and chooses the default. */
+MUST_USE struct error *perf_metrics_add(struct perf_metrics *metrics);
+
+struct counted_sample {
+    uint32_t event, labels;
+    uint64_t period;
+    uint64_t time; /* in nanoseconds */
+};
+
+void perf_add_sample(struct perf_metrics *metrics, struct ids stack, struct counted_sample sample);
+/* False for the made-up times of the waits that `--off-cpu` sums up at the end. */
+bool perf_time_is_real(uint64_t time);
 void perf_warn_lost(const struct input *input, double lost, double kept);

@@ -1,46 +1,31 @@
 /* The text of `perf script`: a heading for each sample, then its frames, leaf first. */
 #include <inttypes.h>
 
+#include "base/buffer.h"
 #include "formats/mapping.h"
-#include "formats/named.h"
 #include "formats/perf/metrics.h"
-#include "formats/perf/script_line.h"
+#include "formats/perf/script_samples.h"
 #include "model/threads.h"
-
-struct pending_frame {
-    struct script_frame parsed;
-    struct text file;
-    uint32_t line;
-};
 
 struct script_reader {
     struct profile *profile;
-    struct string_pool event_names;
-    ARRAY(struct perf_columns) columns; /* by event name */
+    struct perf_metrics metrics;
+    struct string_pool event_names; /* in the order of the metrics' events */
     struct string_pool threads;
     id_array labels_of_thread;
-    double lost, kept; /* samples */
-    struct lines lines;
-    bool is_timed; /* then a line without a time is not a heading */
 
-    /* The sample being read. */
-    bool in_sample;
-    bool expects_chain;
-    struct script_heading heading;
-    struct text heading_line;
-    size_t heading_number;
-    ARRAY(struct pending_frame) pending;
+    struct buffer key;
     ARRAY(struct frame) frames;
     id_array stack;
 };
 
 static void reader_deinit(struct script_reader *reader)
 {
+    perf_metrics_deinit(&reader->metrics);
     string_pool_deinit(&reader->event_names);
     string_pool_deinit(&reader->threads);
-    free(reader->columns.items);
     free(reader->labels_of_thread.items);
-    free(reader->pending.items);
+    buffer_deinit(&reader->key);
     free(reader->frames.items);
     free(reader->stack.items);
 }
@@ -55,7 +40,7 @@ static uint32_t add_object(struct profile *profile, struct text path)
 }
 
 /* One address: the calls that perf says were inlined there, and then their host. */
-static uint32_t add_location(struct script_reader *reader, const struct pending_frame *levels,
+static uint32_t add_location(struct script_reader *reader, const struct script_level *levels,
                              size_t count)
 {
     struct profile *profile = reader->profile;
@@ -65,7 +50,7 @@ static uint32_t add_location(struct script_reader *reader, const struct pending_
     const char *module =
         address.module == NO_ID ? NULL : profile->modules.items[address.module].name;
     reader->frames.count = 0;
-    for (const struct pending_frame *level = levels; level < levels + count; level++) {
+    for (const struct script_level *level = levels; level < levels + count; level++) {
         struct frame frame = {.line = level->line, .file = profile_text(profile, level->file)};
         struct function function = {.name = profile_text(profile, level->parsed.symbol),
                                     .module = module,
@@ -82,12 +67,13 @@ static uint32_t add_location(struct script_reader *reader, const struct pending_
     return profile_add_named_location(profile, address, reader->frames.items, reader->frames.count);
 }
 
-static uint32_t thread_labels(struct script_reader *reader)
+static uint32_t thread_labels(struct script_reader *reader, const struct script_heading *heading)
 {
-    const struct script_heading *heading = &reader->heading;
-    AUTO_FREE char *key = string_format("%" PRId64 " %" PRId64 " %.*s", heading->pid, heading->tid,
-                                        TEXT_ARGS(heading->command));
-    uint32_t id = string_pool_id(&reader->threads, text_of(key));
+    struct buffer *key = &reader->key;
+    key->size = 0;
+    buffer_add(key, (int64_t[]){heading->pid, heading->tid}, 2 * sizeof(int64_t));
+    buffer_add(key, heading->command.data, heading->command.length);
+    uint32_t id = string_pool_id(&reader->threads, (struct text){key->data, key->size});
     if (id == reader->labels_of_thread.count)
         array_push(&reader->labels_of_thread,
                    profile_add_thread(reader->profile, NULL, heading->pid,
@@ -96,177 +82,71 @@ static uint32_t thread_labels(struct script_reader *reader)
     return reader->labels_of_thread.items[id];
 }
 
-static struct error *finish_sample(struct script_reader *reader)
+static uint32_t event_of(struct script_reader *reader, const struct script_heading *heading)
 {
-    if (!reader->in_sample)
-        return NULL;
-    reader->in_sample = reader->expects_chain = false;
-    const struct script_heading *heading = &reader->heading;
-    if (!heading->has_time && !reader->pending.count) { /* it only looked like a heading */
-        struct lines current = reader->lines;
-        reader->lines.line = reader->heading_line;
-        reader->lines.number = reader->heading_number;
-        lines_skip(&reader->lines);
-        reader->lines.line = current.line;
-        reader->lines.number = current.number;
-        return NULL;
-    }
-    struct text name = heading->event.length ? heading->event : text_of("period");
-    uint32_t event = string_pool_id(&reader->event_names, name);
-    if (event == MAX_PERF_EVENTS)
-        return error_create("it has more than the limit of %d events", MAX_PERF_EVENTS);
-    if (event == reader->columns.count)
-        array_push(&reader->columns, perf_add_event(reader->profile, name, heading->has_period));
+    struct text name =
+        heading->event.length && heading->event.data[0] ? heading->event : text_of("period");
+    uint32_t id = string_pool_id(&reader->event_names, name);
+    if (id == reader->metrics.events.count)
+        array_push(&reader->metrics.events,
+                   (struct recorded_event){profile_text(reader->profile, name), .has_samples = true,
+                                           .has_periods = heading->has_period});
+    return id;
+}
 
-    const struct pending_frame *levels = reader->pending.items;
+/* Which events are one metric, and which is the default, depends on them all. */
+static struct error *add_metrics(struct script_reader *reader, struct script_scanner scanner)
+{
+    scanner.skips_frames = scanner.shape.has_times;
+    while (script_scanner_next(&scanner)) {
+        const struct script_heading *heading = &scanner.heading;
+        uint32_t event = event_of(reader, heading);
+        reader->metrics.events.items[event].lacks_times |=
+            !heading->has_time || !perf_time_is_real(heading->time);
+    }
+    script_scanner_deinit(&scanner);
+    return reader->metrics.events.count
+               ? perf_metrics_add(&reader->metrics)
+               : error_at_line(&scanner.lines, "the text ends without any sample");
+}
+
+static void add_sample(struct script_reader *reader, const struct script_scanner *scanner)
+{
+    const struct script_heading *heading = &scanner->heading;
+    const struct script_level *levels = scanner->levels.items;
     reader->stack.count = 0;
-    for (size_t first = 0, end = 1; first < reader->pending.count; end++) {
-        if (end < reader->pending.count && levels[end - 1].parsed.inlined &&
+    for (size_t first = 0, end = 1; first < scanner->levels.count; end++) {
+        if (end < scanner->levels.count && levels[end - 1].parsed.inlined &&
             levels[end].parsed.address == levels[first].parsed.address)
             continue;
         array_push(&reader->stack, add_location(reader, levels + first, end - first));
         first = end;
     }
-    reader->pending.count = 0;
-    reader->kept++;
-    perf_add_sample(reader->profile, reader->columns.items[event], IDS_OF(&reader->stack),
-                    thread_labels(reader), heading->has_period ? heading->period : 1);
-    return NULL;
-}
-
-static void begin_sample(struct script_reader *reader, const struct script_heading *heading)
-{
-    if (text_starts_with(heading->event, "PERF_RECORD_")) {
-        struct text rest = heading->rest;
-        uint64_t lost;
-        if (text_starts_with(heading->event, "PERF_RECORD_LOST") && text_take(&rest, "lost") &&
-            text_take_u64(&rest, &lost))
-            reader->lost += (double)lost;
-        return;
-    }
-    reader->heading = *heading;
-    reader->heading_line = reader->lines.line;
-    reader->heading_number = reader->lines.number;
-    reader->is_timed |= heading->has_time;
-    reader->in_sample = reader->expects_chain = true;
-    struct pending_frame only = {0};
-    if (heading->rest.length && parse_script_frame(heading->rest, &only.parsed) &&
-        !text_find(heading->rest, "=0x"))
-        array_push(&reader->pending, only);
-}
-
-/* With -F +srcline: FILE:LINE, or OBJECT[ADDRESS] where there is none. */
-static bool read_source_line(struct script_reader *reader, struct text line)
-{
-    if (!reader->pending.count || !is_blank(line.data[0]))
-        return false;
-    line = text_trim(line);
-    struct pending_frame *frame = &array_last(&reader->pending);
-    if (text_ends_with(line, " (inlined)")) {
-        line.length -= strlen(" (inlined)");
-        frame->parsed.inlined = true;
-    }
-    if (!take_line_number(&line, &frame->line))
-        return text_ends_with(line, "]");
-    if (frame->line)
-        frame->file = line;
-    return true;
-}
-
-static bool is_chain_frame(struct text line, const struct script_heading *as_heading,
-                           struct script_frame *frame)
-{
-    return is_blank(line.data[0]) && !as_heading->has_time &&
-           (line.data[0] == '\t' || !as_heading->event.length) && parse_script_frame(line, frame);
-}
-
-static struct error *read_line(struct script_reader *reader)
-{
-    struct text line = reader->lines.line;
-    struct text content = text_trim(line);
-    if (!content.length) {
-        reader->expects_chain &= !reader->pending.count;
-        return NULL;
-    }
-    if (content.data[0] == '#')
-        return NULL;
-    struct script_heading heading = {0};
-    struct pending_frame frame = {0};
-    bool is_heading = parse_script_heading(line, &heading);
-    if (is_chain_frame(line, &heading, &frame.parsed)) {
-        bool has_headings = reader->heading.command.length || reader->heading.has_time ||
-                            reader->heading.event.length || reader->heading.tid > 0;
-        if (!reader->expects_chain && !(has_headings && reader->in_sample)) {
-            TRY(finish_sample(reader));
-            begin_sample(reader,
-                         &(struct script_heading){
-                             .command = text_of(""), .event = text_of(""), .pid = -1, .tid = -1});
-        }
-        array_push(&reader->pending, frame);
-    } else if (is_heading &&
-               (heading.has_time || (!reader->is_timed && !read_source_line(reader, line)))) {
-        TRY(finish_sample(reader));
-        begin_sample(reader, &heading);
-    } else if (!read_source_line(reader, line)) {
-        lines_skip(&reader->lines);
-    }
-    return NULL;
-}
-
-/* A last line may have lost only its line end, but then it still closes its object's name. */
-static bool is_cut_line(const struct script_reader *reader)
-{
-    struct text content = text_trim(reader->lines.line);
-    return !reader->lines.terminated && reader->profile->modules.count && content.length &&
-           content.data[0] != '#' && !text_ends_with(content, ")");
+    perf_add_sample(
+        &reader->metrics, IDS_OF(&reader->stack),
+        (struct counted_sample){event_of(reader, heading), thread_labels(reader, heading),
+                                heading->has_period ? heading->period : 1, heading->time});
 }
 
 static bool recognize_perf_script(const struct input *input)
 {
-    enum { LINES_TO_TRY = 50 };
-    struct lines lines = lines_of(input_text(input));
-    for (size_t tried = 0; tried < LINES_TO_TRY && lines_next(&lines);) {
-        struct text content = text_trim(lines.line);
-        if (!content.length || content.data[0] == '#')
-            continue;
-        if (memchr(content.data, 0, content.length))
-            return false;
-        struct script_heading heading;
-        struct script_frame frame;
-        parse_script_heading(lines.line, &heading);
-        if (heading.has_time && heading.event.length && heading.tid >= 0)
-            return true;
-        if ((heading.has_time || heading.event.length) && heading.rest.length &&
-            parse_script_frame(heading.rest, &frame) && frame.object.length)
-            return true;
-        if (is_chain_frame(lines.line, &heading, &frame) &&
-            (frame.object.length ||
-             (lines.line.data[0] == '\t' && content.data - lines.line.data > 1)))
-            return true;
-        tried++;
-    }
-    return false;
+    return script_recognize(input_text(input));
 }
 
 static struct error *read_perf_script(const struct input *input, struct profile *profile)
 {
     AUTO(reader_deinit)
-    struct script_reader reader = {.profile = profile, .lines = lines_of(input_text(input))};
-    while (lines_next(&reader.lines)) {
-        if (!is_cut_line(&reader)) {
-            TRY(read_line(&reader));
-            continue;
-        }
-        input_warn_truncated(input, error_at_line(&reader.lines, "the text ends inside a sample"));
-        if (text_starts_with(reader.lines.line, "\t")) /* the last sample lacks its outer frames */
-            reader.in_sample = false;
-    }
-    TRY(finish_sample(&reader));
-    if (!profile->metrics.count)
-        return error_at_line(&reader.lines, "the text ends without any sample");
-    perf_prefer_cpu_event(profile, reader.event_names.strings.items[0]);
-    lines_warn_skipped(&reader.lines, input->name, input->warnings);
-    perf_warn_lost(input, reader.lost, reader.kept);
+    struct script_reader reader = {.profile = profile, .metrics.profile = profile};
+    AUTO(script_scanner_deinit) struct script_scanner scanner;
+    script_scanner_init(&scanner, input_text(input));
+    TRY(add_metrics(&reader, scanner));
+    size_t kept = 0;
+    for (; script_scanner_next(&scanner); kept++)
+        add_sample(&reader, &scanner);
+    if (scanner.is_cut)
+        input_warn_truncated(input, error_at_line(&scanner.lines, "the text ends inside a sample"));
+    lines_warn_skipped(&scanner.lines, input->name, input->warnings);
+    perf_warn_lost(input, scanner.lost, (double)kept);
     return NULL;
 }
 

@@ -3,14 +3,8 @@
 
 #include "base/text.h"
 
-/* COMM [PID/]TID [[CPU]] [SECONDS.FRACTION:] [PERIOD] [EVENT:] REST */
-struct script_heading {
-    struct text command, event;
-    struct text rest; /* a tracepoint's text, or the only frame of a sample without a chain */
-    int64_t pid, tid; /* -1 if missing */
-    uint64_t period;
-    bool has_time, has_period;
-};
+/* The kernel keeps no more of a thread's name. */
+enum { LONGEST_THREAD_NAME = 15 };
 
 /* ADDRESS SYMBOL[+0xOFFSET] [(OBJECT)] */
 struct script_frame {
@@ -19,6 +13,16 @@ struct script_frame {
     bool inlined;
 };
 
-/* False if the line has no time, event or id to recognise it by. */
-bool parse_script_heading(struct text line, struct script_heading *heading);
+/* COMM [PID/]TID [[CPU]] [SECONDS.FRACTION:] [PERIOD] [EVENT:] [TEXT] [FRAME] */
+struct script_heading {
+    struct text command, event;
+    struct text text;  /* a tracepoint's */
+    struct text frame; /* the only one of a sample without a chain; or empty */
+    int64_t pid, tid;  /* -1 if missing */
+    uint64_t time, period;
+    bool has_time, has_period;
+};
+
+/* Any line can be one, since a thread's name may be all that was printed. */
+struct script_heading parse_script_heading(struct text line);
 bool parse_script_frame(struct text line, struct script_frame *frame);

@@ -1,6 +1,7 @@
 /* V8's .cpuprofile, from Node and Chrome: a call tree, and the leaf and time of each sample. */
 #include <math.h>
 
+#include "formats/named.h"
 #include "formats/viewers/json.h"
 #include "formats/viewers/stack_tree.h"
 
@@ -100,9 +101,7 @@ static struct call_frame read_call_frame(struct profile *profile, const json_t *
     int first = frame ? 0 : 1; /* the old form counts from 1 */
     frame = frame ? frame : node;
     const char *name = json_name(profile, frame, "functionName");
-    const char *url = json_name(profile, frame, "url");
-    if (url && starts_with(url, "file:///"))
-        url = profile_string(profile, url + strlen("file://"));
+    const char *url = source_path(profile, json_name(profile, frame, "url"));
     struct function function = {.name = name ? name : profile_string(profile, "(anonymous)"),
                                 .file = url,
                                 .start_line = json_position(frame, "lineNumber", first),

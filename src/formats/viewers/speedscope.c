@@ -34,7 +34,7 @@ static void read_frames(struct speedscope_reader *reader, const json_t *frames)
     struct profile *profile = reader->profile;
     for (size_t i = 0; i < json_array_size(frames); i++) {
         const json_t *entry = json_array_get(frames, i);
-        struct frame frame = {.file = json_name(profile, entry, "file"),
+        struct frame frame = {.file = source_path(profile, json_name(profile, entry, "file")),
                               .line = json_position(entry, "line", 1)};
         struct function function = {.name = json_name(profile, entry, "name"),
                                     .file = frame.file,

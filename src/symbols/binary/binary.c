@@ -54,6 +54,8 @@ struct error *binary_check_unchanged(const struct binary *binary)
 bool binary_link_address(const struct binary *binary, enum address_space space, uint64_t offset,
                          uint64_t *address)
 {
+    if (space == ADDRESS_UNMAPPED)
+        return false;
     if (space != ADDRESS_FILE_OFFSET) {
         bool relative = space == ADDRESS_LOAD_RELATIVE && binary->segments.count;
         const struct segment *first = binary->segments.items;

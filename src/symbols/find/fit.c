@@ -4,6 +4,8 @@
 
 #include "symbols/code/call_sites.h"
 
+enum { CONVINCING_CALLS = 4 };
+
 struct fit fit_wrong(const char *format, ...)
 {
     struct fit fit = {FIT_WRONG};
@@ -87,6 +89,14 @@ static struct fit assess_stacks(const struct module_evidence *evidence, const st
                          evidence->locations.count);
     if (bad * tolerance > good + bad)
         return fit_wrong("%zu of %zu return addresses do not follow a call", bad, good + bad);
+    const struct module *module = &profile->modules.items[evidence->module];
+    if (!(profile->traits & TRAIT_MAPPED_AS_LOADED))
+        return (struct fit){good ? FIT_LIKELY : FIT_UNKNOWN};
+    if (!mapping_fits(module, binary))
+        return fit_wrong("its code has another size or place than the code that was loaded");
+    /* A copy of the same build is a new file too, but then all of many calls are in place. */
+    if ((good < CONVINCING_CALLS || bad || outside) && file_was_replaced(module, binary))
+        return fit_wrong("the file has been replaced, and nothing shows that it is the same");
     return (struct fit){good ? FIT_LIKELY : FIT_UNKNOWN};
 }
 

@@ -29,4 +29,10 @@ struct fit assess_fit(const struct module_evidence *evidence, const struct binar
 /* The part of that for the gmon family. */
 struct fit assess_counters(const struct module_evidence *evidence, const struct binary *binary);
 
+/* Two parts for a profile with TRAIT_MAPPED_AS_LOADED: whether the code is where it was in the
+ * file, */
+bool mapping_fits(const struct module *module, const struct binary *binary);
+/* and whether this is the file at the module's path, but not the one that was there. */
+bool file_was_replaced(const struct module *module, const struct binary *binary);
+
 PRINTF(1) struct fit fit_wrong(const char *format, ...);

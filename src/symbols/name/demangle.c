@@ -112,3 +112,43 @@ bool is_too_long_to_demangle(const char *name)
     return is_mangled(name) &&
            parse_source_name(without_version(name), &scratch) == OUTCOME_TOO_LONG;
 }
+
+static bool drop_rust_hash(struct text *name)
+{
+    enum { HASH_DIGITS = 16, HASH_LENGTH = 3 + HASH_DIGITS };
+    const char *suffix = text_find(*name, ".llvm.");
+    struct text plain = suffix ? text_between(name->data, suffix) : *name;
+    plain.length -= suffix && text_ends_with(plain, " (") ? 2 : 0;
+    if (plain.length <= HASH_LENGTH)
+        return false;
+    const char *hash = text_end(plain) - HASH_LENGTH;
+    if (!starts_with(hash, "::h") || strspn(hash + 3, "0123456789abcdef") != HASH_DIGITS)
+        return false;
+    *name = text_between(name->data, hash);
+    return true;
+}
+
+bool finish_rust_name(const char *name, struct buffer *out)
+{
+    struct text path = text_of(name);
+    if (!strstr(name, "::") && !strchr(name, '$'))
+        return false;
+    bool had_hash = drop_rust_hash(&path);
+    if (!had_hash && !strstr(name, "$LT$") && !strstr(name, "$u7b$") && !strstr(name, "$u20$"))
+        return false;
+    AUTO(buffer_deinit) struct buffer mangled = {0};
+    buffer_puts(&mangled, "_ZN");
+    for (struct text rest = path; rest.length;) {
+        struct text part = text_take_until(&rest, ':');
+        if (part.length)
+            buffer_printf(&mangled, "%zu%.*s", part.length, TEXT_ARGS(part));
+    }
+    buffer_puts(&mangled, "17h0123456789abcdefE");
+    AUTO(buffer_deinit) struct buffer finished = {0};
+    bool is_parsed =
+        run(rust_demangle_callback, 0, buffer_string(&mangled), &finished) == OUTCOME_PARSED;
+    if (is_parsed || had_hash)
+        buffer_add(out, is_parsed ? finished.data : path.data,
+                   is_parsed ? finished.size : path.length);
+    return is_parsed || had_hash;
+}

@@ -33,10 +33,11 @@ void tidy_recorded_names(struct profile *profile)
     AUTO(map_deinit) struct map names = {0};
     AUTO(buffer_deinit) struct buffer name = {0};
     array_each (function, &profile->functions) {
-        if (!is_mangled(function->name))
-            continue;
         name.size = 0;
-        demangle(function->name, &name);
+        if (is_mangled(function->name))
+            demangle(function->name, &name);
+        else if (!finish_rust_name(function->name, &name))
+            continue;
         function->name = profile_string(profile, buffer_string(&name));
     }
     for (size_t id = 0, count = profile->functions.count; id < count; id++) {
