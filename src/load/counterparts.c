@@ -251,7 +251,26 @@ static void pool_unnamed_code(struct profile *profile, const struct profile *oth
     }
 }
 
-void adopt_counterparts(struct profile *old, struct profile *new)
+/* Whether they have different files under one name. */
+static bool have_other_modules(struct profile *old, const struct profile *new)
+{
+    AUTO(map_deinit) struct map names = {0};
+    AUTO(map_deinit) struct map identities = {0};
+    array_each (module, &new->modules) {
+        const char *identity = module->build_id ? module->build_id : module->path;
+        *map_slot(&names, (uintptr_t)profile_string(old, module->name)) = 0;
+        *map_slot(&identities, (uintptr_t)profile_string(old, identity)) = 0;
+    }
+    array_each (module, &old->modules) {
+        const char *identity = module->build_id ? module->build_id : module->path;
+        if (map_get(&names, (uintptr_t)module->name) != NO_ID &&
+            map_get(&identities, (uintptr_t)identity) == NO_ID)
+            return true;
+    }
+    return false;
+}
+
+bool adopt_counterparts(struct profile *old, struct profile *new)
 {
     rename_modules(old, new);
     pool_unnamed_code(old, new);
@@ -263,4 +282,5 @@ void adopt_counterparts(struct profile *old, struct profile *new)
         apply_rule(&pairing, &rules[i]);
     move_lines(&pairing);
     rename_functions(&pairing);
+    return have_other_modules(old, new);
 }

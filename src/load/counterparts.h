@@ -10,5 +10,6 @@
  * Gives the modules, functions, files and lines of `old` the names that they have in `new`, so that
  * merging joins them. Afterwards `old` is good only for merging. Where a module has two
  * builds, offsets in it mean nothing to each other, so its unnamed code becomes "[module]" in both.
+ * False if nothing shows them to be two builds.
  */
-void adopt_counterparts(struct profile *old, struct profile *new);
+bool adopt_counterparts(struct profile *old, struct profile *new);

@@ -1,5 +1,6 @@
 #include "load/load.h"
 
+#include "base/containers/sort.h"
 #include "load/counterparts.h"
 #include "model/calls.h"
 #include "model/merge.h"
@@ -44,33 +45,103 @@ struct error *load_inputs(const struct inputs *inputs, const struct load_options
     return draft_finish(&draft, options, warnings, loaded);
 }
 
-static void zero_shrunken_stacks(struct samples *samples)
+/* `kinds` numbers the stacks, so that those which count as one have the same number. */
+static void zero_shrunken_stacks(struct samples *samples, const uint32_t *kinds)
 {
-    for (uint32_t metric = 0; metric < samples->metric_count; metric++) {
-        AUTO_FREE double *changes = samples_by_stack(samples, metric);
+    size_t width = samples->metric_count;
+    for (uint32_t metric = 0; metric < width; metric++) {
+        AUTO_FREE double *changes =
+            allocate_zeroed(sequences_count(&samples->stacks), sizeof *changes);
         for (size_t row = 0; row < samples->rows.count; row++)
-            if (changes[samples->rows.items[row].stack] < 0)
-                samples->values.items[row * samples->metric_count + metric] = 0;
+            changes[kinds[samples->rows.items[row].stack]] += samples_values(samples, row)[metric];
+        for (size_t row = 0; row < samples->rows.count; row++)
+            if (changes[kinds[samples->rows.items[row].stack]] < 0)
+                samples->values.items[row * width + metric] = 0;
     }
+}
+
+/* The addresses of two builds never meet, so their stacks are alike if their functions are. */
+static uint32_t *number_by_functions(const struct profile *profile)
+{
+    const struct sequences *stacks = &profile->samples.stacks;
+    uint32_t *kinds = ids_create(sequences_count(stacks));
+    AUTO(sequences_deinit) struct sequences seen = {0};
+    AUTO_FREE id_array functions = {0};
+    for (uint32_t id = 0; id < sequences_count(stacks); id++) {
+        struct ids stack = sequences_get(stacks, id);
+        functions.count = 0;
+        for (size_t i = 0; i < stack.count; i++) {
+            const struct location *location = &profile->locations.items[stack.items[i]];
+            for (uint32_t level = 0; level < location->frame_count; level++)
+                array_push(&functions,
+                           frame_function(profile, location->first_frame + level, false));
+        }
+        kinds[id] = sequences_intern(&seen, IDS_OF(&functions));
+    }
+    return kinds;
+}
+
+/* The two sides, which `loaded` owns, and what will be their difference. */
+struct subtraction {
+    struct profile *old, *new, *difference;
+};
+
+static struct subtraction begin_subtraction(struct loaded *loaded, struct loaded *before)
+{
+    struct subtraction sides = {loaded_take(before), loaded_take(loaded), profile_create()};
+    *loaded = (struct loaded){sides.difference, loaded->bindings, sides.old, sides.new};
+    /* A cost is estimated from one side's counts, not from their change. */
+    if (sides.new->evidence == sides.old->evidence) {
+        estimate_call_costs(sides.new);
+        estimate_call_costs(sides.old);
+    }
+    return sides;
+}
+
+static struct error *subtract(struct subtraction sides, struct loaded *loaded, bool drop_negative,
+                              bool are_two_builds, struct warnings *warnings)
+{
+    struct samples *samples = &sides.difference->samples;
+    TRY(profile_merge(sides.difference, sides.new, 1, warnings));
+    TRY(profile_merge(sides.difference, sides.old, -1, warnings));
+    if (drop_negative) {
+        AUTO_FREE uint32_t *kinds = are_two_builds
+                                        ? number_by_functions(sides.difference)
+                                        : ids_in_order(sequences_count(&samples->stacks));
+        zero_shrunken_stacks(samples, kinds);
+    }
+    bindings_cover_modules(&loaded->bindings, sides.difference);
+    return NULL;
 }
 
 struct error *load_subtract(struct loaded *loaded, struct loaded *before, bool drop_negative,
                             struct warnings *warnings)
 {
-    struct profile *old = loaded_take(before);
-    struct profile *new = loaded_take(loaded);
-    struct profile *difference = profile_create();
-    *loaded = (struct loaded){difference, loaded->bindings, old, new};
-    /* Counts cannot be subtracted, so each side's become costs first. */
-    if (new->evidence == old->evidence) {
-        estimate_call_costs(new);
-        estimate_call_costs(old);
-    }
-    TRY(profile_merge(difference, new, 1, warnings));
-    TRY(profile_merge(difference, old, -1, warnings));
-    if (drop_negative)
-        zero_shrunken_stacks(&difference->samples);
-    bindings_cover_modules(&loaded->bindings, difference);
+    return subtract(begin_subtraction(loaded, before), loaded, drop_negative, false, warnings);
+}
+
+/* Self costs that had cancelled could not be carried up each side's own calls. */
+static void label_as_base(struct profile *profile)
+{
+    struct label label = {profile_string(profile, BASE_LABEL), profile_string(profile, "true")};
+    uint32_t id = profile_add_label(profile, label);
+    uint32_t labels = profile_add_label_set(profile, &id, 1);
+    array_each (sample, &profile->samples.rows)
+        sample->labels = labels;
+}
+
+static struct error *subtract_base(struct loaded *loaded, struct loaded *before, bool drop_negative,
+                                   struct warnings *warnings)
+{
+    struct subtraction sides = begin_subtraction(loaded, before);
+    bool are_two_builds = adopt_counterparts(sides.old, sides.new);
+    if (sides.old->evidence != EVIDENCE_STACKS && !drop_negative)
+        label_as_base(sides.old);
+    TRY(subtract(sides, loaded, drop_negative, are_two_builds, warnings));
+    sides.difference->has_base = true;
+    array_each (metric, &sides.difference->metrics)
+        metric->base_total =
+            samples_total(&sides.old->samples, profile_find_metric(sides.old, metric->name));
     return NULL;
 }
 
@@ -86,7 +157,7 @@ struct error *load(const string_array *operands, const struct load_options *opti
     AUTO(loaded_deinit) struct loaded before = {0};
     TRY(load_collect_base(&inputs, options, warnings, &base));
     TRY(load_inputs(&base, options, warnings, &before));
-    return load_subtract(loaded, &before, options->drop_negative, warnings);
+    return subtract_base(loaded, &before, options->drop_negative, warnings);
 }
 
 struct error *load_join_builds(struct loaded *new, struct loaded *old, struct warnings *warnings)

@@ -20,7 +20,7 @@ MUST_USE struct error *load_collect_base(const struct inputs *inputs,
 /* Reads, binds and names. */
 MUST_USE struct error *load_inputs(const struct inputs *inputs, const struct load_options *options,
                                    struct warnings *warnings, struct loaded *loaded);
-/* Takes the profile of `before`. Each side has been named, so they may be different builds. */
+/* Takes the profile of `before`, and subtracts it as it is. load() first joins the two builds. */
 MUST_USE struct error *load_subtract(struct loaded *loaded, struct loaded *before,
                                      bool drop_negative, struct warnings *warnings);
 

@@ -35,5 +35,5 @@ static inline bool calls_within_cycle(const struct calls *calls, uint32_t arc)
            calls->cycles.of_node[calls->callers[arc]] == calls->cycles.of_node[calls->callees[arc]];
 }
 
-/* Gives counted calls their estimated costs, which unlike counts can be subtracted. */
+/* Gives counted calls their estimated costs, so that they can be subtracted or saved. */
 void estimate_call_costs(struct profile *profile);

@@ -129,7 +129,8 @@ static int by_arc(const void *context, uint32_t a, uint32_t b)
     const struct ranks *ranks = context;
     const struct arc *arcs = ranks->profile->arcs.items;
     int order = rank_order(ranks->locations, arcs[a].from, arcs[b].from);
-    return order ? order : rank_order(ranks->locations, arcs[a].to, arcs[b].to);
+    order = order ? order : rank_order(ranks->locations, arcs[a].to, arcs[b].to);
+    return order ? order : COMPARE(arcs[a].is_base, arcs[b].is_base);
 }
 
 static int by_comment(const void *context, uint32_t a, uint32_t b)

@@ -179,7 +179,7 @@ static void merge_arcs(struct translation *ids, struct ids columns, double facto
     double costs[MAX_METRICS];
     for (size_t i = 0; i < from->arcs.count && (costed || factor == 1); i++) {
         struct arc arc = translate_arc(ids, from->arcs.items[i]);
-        arc.calls = factor == 1 ? arc.calls : 0;
+        arc.is_base ^= factor < 0;
         if (costed)
             scale_values(costs, from->arc_costs.items + i * from->metrics.count, columns, factor);
         profile_add_arc(ids->into, arc, costed ? costs : NULL);
@@ -235,10 +235,12 @@ static void join_arcs(struct profile *profile)
     size_t width = profile->evidence == EVIDENCE_COUNTED_ARCS ? 0 : profile->metrics.count;
     struct arc *arcs = profile->arcs.items;
     double *costs = profile->arc_costs.items;
-    AUTO(map_deinit) struct map rows = {0};
+    AUTO(map_deinit) struct map own_rows = {0};
+    AUTO(map_deinit) struct map base_rows = {0};
     size_t kept = 0;
     for (size_t id = 0; id < profile->arcs.count; id++) {
-        uint32_t *row = map_slot(&rows, map_pair(arcs[id].from, arcs[id].to));
+        uint32_t *row = map_slot(arcs[id].is_base ? &base_rows : &own_rows,
+                                 map_pair(arcs[id].from, arcs[id].to));
         bool is_new = *row == NO_ID;
         if (is_new) {
             *row = (uint32_t)kept++;

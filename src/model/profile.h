@@ -49,6 +49,7 @@ struct metric {
     const char *name;
     enum unit unit;
     const char *count_unit; /* what is counted, if the file said more than "count" */
+    double base_total;      /* if the profile `has_base` */
 };
 
 /* A program or library. It is known by its build ID, or else by its path. */
@@ -128,6 +129,9 @@ struct function {
     bool is_reentry; /* callgrind's f'2: its origin, entered while on the stack already */
 };
 
+/* Where a comparison keeps its sides apart, the earlier one's samples have this label. */
+#define BASE_LABEL "pprof::base"
+
 struct label {
     const char *key;
     const char *text; /* NULL for a numeric label */
@@ -150,6 +154,19 @@ static inline void add_saturating(uint64_t *sum, uint64_t more)
         *sum = UINT64_MAX;
 }
 
+/* Calls, less those of a base. It holds every 64-bit count exactly, and a sign. */
+typedef long double call_sum;
+
+static inline void add_calls_of(call_sum *sum, const struct arc *arc)
+{
+    *sum += arc->is_base ? -(call_sum)arc->calls : (call_sum)arc->calls;
+}
+
+static inline uint64_t calls_as_count(call_sum sum)
+{
+    return sum >= (call_sum)UINT64_MAX ? UINT64_MAX : (uint64_t)MAX(sum, 0);
+}
+
 /* How often a basic block ran. */
 struct block {
     uint32_t location;
@@ -168,6 +185,7 @@ struct profile {
     enum profile_kind kind;
     unsigned traits;
     bool estimated_stacks; /* its stacks were invented from arcs, perhaps by an earlier run */
+    bool has_base;         /* it is what is left of a profile after another was subtracted */
     struct encoding encoding;
 
     ARRAY(struct metric) metrics;

@@ -8,10 +8,12 @@ void profile_copy_heading(struct profile *into, const struct profile *from)
     into->title = profile_string(into, from->title);
     into->stored_size = from->stored_size;
     into->estimated_stacks = from->estimated_stacks;
+    into->has_base = from->has_base;
     into->encoding = from->encoding;
     array_each (metric, &from->metrics) {
         uint32_t id = profile_add_metric(into, metric->name, metric->unit);
         into->metrics.items[id].count_unit = profile_string(into, metric->count_unit);
+        into->metrics.items[id].base_total = metric->base_total;
     }
     into->default_metric = from->default_metric;
     into->period = from->period;

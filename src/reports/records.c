@@ -177,6 +177,8 @@ void records_begin(struct records *records, const struct report *report, struct 
     records_text(records, "metric", slice_metric(slice)->name);
     records_text(records, "unit", unit_exported_name(slice_metric(slice)->unit));
     records_value(records, "total", layout.total ? *layout.total : slice->total);
+    if (slice->has_base)
+        records_value(records, "base_total", slice->whole);
     records_text(records, "basis", bases[slice->basis]);
     if (slice->view->is_wrapper)
         records_flag(records, "wrappers_dropped", true);
@@ -217,6 +219,14 @@ void records_count(struct records *records, const char *key, bool is_known, uint
 {
     add_field(records, key,
               (struct record_field){is_known ? FIELD_COUNT : FIELD_NULL, .count = count});
+}
+
+void records_calls(struct records *records, const char *key, bool is_known, call_sum calls)
+{
+    if (is_known && calls < 0)
+        records_number(records, key, (double)calls);
+    else
+        records_count(records, key, is_known, calls_as_count(calls));
 }
 
 void records_flag(struct records *records, const char *key, bool flag)
@@ -265,9 +275,9 @@ void records_cost(struct records *records, const struct cost *cost)
 {
     records_value(records, "self", cost->self);
     records_value(records, "total", cost->total);
-    records_count(records, "calls", cost->has_calls, cost->calls);
+    records_calls(records, "calls", cost->has_calls, cost->calls);
     if (cost->recursive_calls)
-        records_count(records, "recursive_calls", true, cost->recursive_calls);
+        records_calls(records, "recursive_calls", true, cost->recursive_calls);
     if (cost->cycle)
         records_count(records, "cycle", true, cost->cycle);
 }

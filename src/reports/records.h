@@ -95,6 +95,7 @@ void records_number(struct records *records, const char *key, double number);
 /* A value of the slice's metric, in seconds, bytes or counts. */
 void records_value(struct records *records, const char *key, double value);
 void records_count(struct records *records, const char *key, bool is_known, uint64_t count);
+void records_calls(struct records *records, const char *key, bool is_known, call_sum calls);
 void records_flag(struct records *records, const char *key, bool flag);
 void records_address(struct records *records, const char *key, uint64_t address);
 /* A list in JSON, and one cell with semicolons in CSV. */

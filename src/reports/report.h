@@ -52,7 +52,7 @@ static inline size_t report_row_count(const struct report_options *options, size
 /* What percentages are of. Means are no part of any whole, so for them it is 0. */
 static inline double report_whole(const struct report *report)
 {
-    return report->slice->view->options.mean ? 0 : report->slice->scale;
+    return report->slice->view->options.mean ? 0 : report->slice->whole;
 }
 
 /* A value of the slice's metric, for a person. */

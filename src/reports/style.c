@@ -83,7 +83,13 @@ static void add_amounts(struct buffer *out, const struct report *report)
 {
     const struct slice *slice = report->slice;
     const struct profile *profile = slice->profile;
-    if (slice_is_change(slice)) { /* a difference: percentages are of all that changed */
+    if (slice->has_base) {
+        buffer_printf(out, " · %s net · shares of the old total, %s",
+                      signed_quantity(report, slice->total).text,
+                      report_quantity(report, slice->whole).text);
+        return;
+    }
+    if (slice_is_change(slice)) { /* percentages are of all that changed */
         buffer_printf(out, " · %s net, of %s changed", report_quantity(report, slice->total).text,
                       report_quantity(report, slice->scale).text);
         return;
@@ -139,7 +145,8 @@ struct quantity calls_format(const struct cost *cost)
     if (cost->recursive_calls) {
         struct quantity recursive =
             quantity_format((double)cost->recursive_calls, UNIT_COUNT, NULL);
-        if (snprintf(result.text + length, sizeof result.text - length, "+%s", recursive.text) < 0)
+        if (snprintf(result.text + length, sizeof result.text - length, "%s%s",
+                     cost->recursive_calls > 0 ? "+" : "", recursive.text) < 0)
             result.text[length] = '\0';
     }
     return result;

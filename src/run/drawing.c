@@ -25,7 +25,9 @@ struct error *draw_graph(const struct report *report, const struct dot_settings 
 struct error *run_picture(const struct request *request, struct loaded *loaded,
                           report_writer *write_report, struct warnings *warnings)
 {
-    if (!loaded->before || request->load.drop_negative)
+    /* Arcs keep their counts and recorded costs, if the picture can do without stacks. */
+    bool uses_arcs = loaded->profile->evidence != EVIDENCE_STACKS && !request->needs_stacks;
+    if (!loaded->before || request->load.drop_negative || uses_arcs)
         return run_report(request, loaded, write_report, warnings);
     uint32_t metric;
     TRY(choose_metric(loaded->profile, request->metric, &metric));

@@ -85,7 +85,7 @@ static void add_costs(struct code_costs *code)
     /* A function that was called but never sampled is still worth reading. */
     array_each (arc, &profile->arcs)
         if (code->of_location[arc->to] != NO_ID)
-            add_saturating(&code->list.items[code->of_location[arc->to]].calls, arc->calls);
+            add_calls_of(&code->list.items[code->of_location[arc->to]].calls, arc);
     for (uint32_t id = 0; id < code->list.count; id++) {
         code->list.items[id].cost = costs[id];
         if (costs[id].self != 0 || costs[id].total != 0 ||

@@ -25,7 +25,7 @@ struct code_body {
     uint32_t function; /* the one that holds the code, which may be a clone */
     uint64_t start, end;
     struct site_cost cost;
-    uint64_t calls;                                /* to it; 0 unless the profile counts calls */
+    call_sum calls;                                /* to it; 0 unless the profile counts calls */
     ARRAY(struct costed_instruction) instructions; /* after code_costs_disassemble() */
 };
 

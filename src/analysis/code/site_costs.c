@@ -14,7 +14,7 @@ static void count_calls(const struct slice *slice, const uint32_t *site_of_frame
             if (site == NO_ID || site == counted)
                 continue;
             counted = site;
-            add_saturating(&sites[site].calls, arc->calls);
+            add_calls_of(&sites[site].calls, arc);
         }
     }
 }

@@ -6,7 +6,7 @@
 struct site_cost {
     double self;
     double total;   /* with what is called, or inlined, there; a recursive stack counts once */
-    uint64_t calls; /* made from there; 0 unless the profile counts calls */
+    call_sum calls; /* made from there; 0 unless the profile counts calls */
 };
 
 /*

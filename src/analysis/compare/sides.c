@@ -76,15 +76,19 @@ static void keep_graph(struct profile *into, const struct slice *slice)
         costs[slice->metric] = cost->total;
         if (cost->present)
             profile_add_arc(
-                into, (struct arc){NO_ID, node_location(&ids, slice, node), cost->calls}, costs);
+                into,
+                (struct arc){NO_ID, node_location(&ids, slice, node), calls_as_count(cost->calls)},
+                costs);
     }
     array_each (edge, &graph.edges) {
         if (edge->caller == NO_ID)
             continue;
         uint32_t from = node_location(&ids, slice, edge->caller);
         costs[slice->metric] = edge->cost;
-        profile_add_arc(
-            into, (struct arc){from, node_location(&ids, slice, edge->callee), edge->calls}, costs);
+        profile_add_arc(into,
+                        (struct arc){from, node_location(&ids, slice, edge->callee),
+                                     calls_as_count(edge->calls)},
+                        costs);
     }
 }
 

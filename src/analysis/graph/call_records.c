@@ -90,7 +90,7 @@ static void add_arcs(const struct record_collector *collector, bool keep_clones)
             values[metric] = calls.costs[id];
             enter_location(collector, key, arc->from);
             add_call(collector, key, location_host(profile, arc->to)->function * 2, values,
-                     metric ? 0 : arc->calls);
+                     metric || arc->is_base ? 0 : arc->calls);
         }
     }
 }

@@ -71,7 +71,7 @@ static void add_to_callee(struct graph *graph, uint32_t id)
     const struct slice *slice = graph->slice;
     const struct arc *arc = &slice->profile->arcs.items[id];
     struct cost *called = &graph->costs[callee_node(slice, arc)];
-    add_saturating(is_recursive(slice, id) ? &called->recursive_calls : &called->calls, arc->calls);
+    add_calls_of(is_recursive(slice, id) ? &called->recursive_calls : &called->calls, arc);
     called->has_calls |= is_counted(slice, arc);
     called->present = true;
     /* The outer call's cost includes this one's, which the callee's own arcs will add again. */
@@ -98,7 +98,7 @@ static void add_to_caller(struct graph_builder *builder, uint32_t id, id_array *
     }
     if (builder->wants_edges) {
         struct edge *edge = builder_edge(builder, caller, callee_node(slice, arc));
-        add_saturating(&edge->calls, arc->calls);
+        add_calls_of(&edge->calls, arc);
         edge->cost += arc_cost(slice, id);
         edge->has_calls |= is_counted(slice, arc);
         edge->inlined = false;
@@ -146,8 +146,8 @@ static struct cycle *sum_components(const struct slice *slice)
         struct cycle *entered = &sums[calls->cycles.of_node[calls->callees[arc]]];
         bool is_internal = calls_within_cycle(calls, arc);
         if (calls->callers[arc] != calls->callees[arc])
-            add_saturating(is_internal ? &entered->internal_calls : &entered->calls,
-                           profile->arcs.items[arc].calls);
+            add_calls_of(is_internal ? &entered->internal_calls : &entered->calls,
+                         &profile->arcs.items[arc]);
         if (!is_internal && calls->callers[arc] != NO_ID)
             sums[calls->cycles.of_node[calls->callers[arc]]].total += calls->costs[arc];
     }

@@ -32,7 +32,7 @@ static int by_cost(const void *context, uint32_t a, uint32_t b)
     const struct cost *left = &sorting->graph->costs[a];
     const struct cost *right = &sorting->graph->costs[b];
     int by_total = COMPARE(fabs(right->total), fabs(left->total));
-    int by_calls = COMPARE(right->calls, left->calls);
+    int by_calls = COMPARE(fabsl(right->calls), fabsl(left->calls));
     int order = 0;
     if (sorting->order == SORT_NAME)
         order = node_compare(sorting->graph->slice, a, b);

@@ -7,8 +7,8 @@ struct cost {
     double self;
     double total;   /* with callees; a recursive stack counts once */
     double samples; /* behind `self`; 0 if the profile does not say */
-    uint64_t calls; /* from other functions */
-    uint64_t recursive_calls;
+    call_sum calls; /* from other functions */
+    call_sum recursive_calls;
     uint32_t cycle; /* from 1; 0 for none. Only arcs have cycles. */
     bool has_calls; /* else the count is unknown, which is not 0 */
     bool present;   /* it has a cost or calls in this slice */
@@ -17,7 +17,7 @@ struct cost {
 struct edge {
     uint32_t caller, callee; /* the caller is NO_ID for calls from outside the profiled code */
     double cost;
-    uint64_t calls;
+    call_sum calls;
     bool has_calls;
     bool inlined; /* every time */
 };
@@ -25,7 +25,7 @@ struct edge {
 /* Mutually recursive functions, taken as a whole. */
 struct cycle {
     double self, total;
-    uint64_t calls, internal_calls;
+    call_sum calls, internal_calls;
 };
 
 struct graph {

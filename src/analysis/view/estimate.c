@@ -27,6 +27,7 @@ struct estimator {
     size_t depth_limit;
     size_t steps, all_steps; /* taken for the current stack, and for those that are done */
     bool was_cut;
+    bool is_on_base; /* in a difference, each side's costs climb that side's calls */
 
     struct groups entries; /* the arcs into each cycle from outside it, heaviest first */
     double *entry_weight;  /* their sum */
@@ -41,6 +42,8 @@ struct estimator {
 
 static double weight_of(const struct estimator *self, uint32_t arc)
 {
+    if (self->profile->arcs.items[arc].is_base != self->is_on_base)
+        return 0;
     if (self->profile->evidence == EVIDENCE_COSTED_ARCS)
         return fabs(self->calls->costs[arc]);
     return (double)self->profile->arcs.items[arc].calls;
@@ -175,7 +178,7 @@ static void add_stack(struct estimator *self, size_t row, double share)
     double values[samples->metric_count];
     for (size_t metric = 0; metric < samples->metric_count; metric++)
         values[metric] = samples_values(samples, row)[metric] * share;
-    samples_add(self->stacks, IDS_OF(&self->stack), samples->rows.items[row].labels, values);
+    samples_add(self->stacks, IDS_OF(&self->stack), NO_LABELS, values);
 
     /* No more is divided once the budget is spent, and the shares that wait must fit in another. */
     self->all_steps += self->steps;
@@ -206,6 +209,25 @@ static void carry_up(struct estimator *self, size_t row, double value)
     }
 }
 
+static void carry_side_up(struct estimator *self, uint32_t metric, bool has_sides)
+{
+    const struct samples *samples = &self->profile->samples;
+    size_t function_count = self->profile->functions.count;
+    self->from_hub = ids_create(function_count);
+    self->toward_hub = ids_create(function_count);
+    find_entries(self);
+    span_cycles(self);
+    for (size_t row = 0; row < samples->rows.count; row++) {
+        double value = samples_values(samples, row)[metric];
+        if (!has_sides || (value < 0) == self->is_on_base)
+            carry_up(self, row, value);
+    }
+    groups_deinit(&self->entries);
+    free(self->entry_weight);
+    free(self->from_hub);
+    free(self->toward_hub);
+}
+
 bool estimate_stacks(const struct profile *profile, const struct calls *calls, uint32_t metric,
                      struct samples *stacks)
 {
@@ -217,22 +239,19 @@ bool estimate_stacks(const struct profile *profile, const struct calls *calls, u
         .calls = calls,
         .stacks = stacks,
         .depth_limit = MAX(FRAME_BUDGET / (samples->rows.count + 1), MIN_DEPTH_LIMIT),
-        .from_hub = ids_create(function_count),
-        .toward_hub = ids_create(function_count),
         .mark = ids_create(function_count),
         .marked_depth = ids_create(function_count),
     };
     for (size_t row = 0; row < samples->rows.count; row++)
         self.thinnest += fabs(samples_values(samples, row)[metric]) / THINNEST_SHARE;
-    find_entries(&self);
-    span_cycles(&self);
-    for (size_t row = 0; row < samples->rows.count; row++)
-        carry_up(&self, row, samples_values(samples, row)[metric]);
+    bool has_sides = false;
+    array_each (arc, &profile->arcs)
+        has_sides |= arc->is_base;
+    carry_side_up(&self, metric, has_sides);
+    self.is_on_base = true;
+    if (has_sides)
+        carry_side_up(&self, metric, true);
 
-    groups_deinit(&self.entries);
-    free(self.entry_weight);
-    free(self.from_hub);
-    free(self.toward_hub);
     free(self.mark);
     free(self.marked_depth);
     free(self.stack.items);

@@ -103,6 +103,22 @@ static void add_up(struct slice *slice)
     }
 }
 
+/* A difference was told its old total. A profile of two sides holds it, as Go's -diff_base does. */
+static void find_whole(struct slice *slice)
+{
+    const struct profile *profile = slice->profile;
+    AUTO_FREE bool *is_base = allocate(sequences_count(&profile->label_sets), sizeof *is_base);
+    bool has_sides = false;
+    for (uint32_t set = 0; !profile->has_base && set < sequences_count(&profile->label_sets); set++)
+        has_sides |= is_base[set] = profile_find_label(profile, set, BASE_LABEL) != NULL;
+    slice->has_base = profile->has_base || has_sides;
+    if (!has_sides)
+        slice->whole = profile->has_base ? slice_metric(slice)->base_total : slice->scale;
+    for (size_t row = 0; has_sides && row < profile->samples.rows.count; row++)
+        if (is_base[profile->samples.rows.items[row].labels])
+            slice->whole -= samples_values(&profile->samples, row)[slice->metric];
+}
+
 void slice_init(struct slice *slice, const struct view *view, struct slice_options options)
 {
     *slice = (struct slice){view, view->profile, options.nodes ? options.nodes : &view->nodes,
@@ -110,6 +126,7 @@ void slice_init(struct slice *slice, const struct view *view, struct slice_optio
     choose_samples(slice);
     choose_label_sets(slice);
     add_up(slice);
+    find_whole(slice);
 }
 
 void slice_init_like(struct slice *slice, const struct slice *model, uint32_t metric)

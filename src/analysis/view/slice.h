@@ -14,8 +14,7 @@
 /* Where totals come from. Self values are always measured. */
 enum basis { BASIS_MEASURED, BASIS_RECORDED, BASIS_ESTIMATED };
 
-/* In a profile of two sides (compare/sides.h), the earlier side's samples have this label. */
-#define BASE_LABEL "pprof::base"
+/* For a profile of two sides (compare/sides.h). */
 enum sides {
     SIDES_NET,   /* what the two share cancels */
     SIDES_APART, /* it counts toward `scale` */
@@ -45,9 +44,10 @@ struct slice {
     struct calls calls;            /* if the profile has arcs */
     bool *labels_pass;             /* by label set; NULL if all do */
 
-    double total; /* of the metric, before filtering */
-    /* What percentages are of: the same, but with negative values counted as positive. */
-    double scale;
+    double total;  /* of the metric, before filtering */
+    double scale;  /* the same, but with negative values counted as positive */
+    bool has_base; /* it is a comparison that knows its old total */
+    double whole;  /* what percentages are of: the old total, or else `scale` */
 
     struct samples estimated;
 };
@@ -68,10 +68,10 @@ static inline const struct metric *slice_metric(const struct slice *slice)
     return &slice->profile->metrics.items[slice->metric];
 }
 
-/* Whether a slice has negative values, and so is of a change. */
+/* Whether a slice has a base or negative values. */
 static inline bool slice_is_change(const struct slice *slice)
 {
-    return slice->scale != slice->total;
+    return slice->has_base || slice->scale != slice->total;
 }
 
 /* For --mean, the count that goes with the slice's metric, or else the first. */

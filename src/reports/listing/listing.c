@@ -50,7 +50,7 @@ static void write_share(const struct listing *listing, const char *label, double
 {
     buffer_printf(listing->out, " · %s %s", label, report_quantity(listing->report, value).text);
     if (report_whole(listing->report) != 0 && value != 0)
-        buffer_printf(listing->out, " (%s)", percent_format(value, listing->slice->scale).text);
+        buffer_printf(listing->out, " (%s)", percent_format(value, listing->slice->whole).text);
 }
 
 void listing_title(struct listing *listing, const char *name, const struct cost *cost)
@@ -69,7 +69,7 @@ void listing_title(struct listing *listing, const char *name, const struct cost 
     listing->longest_bar = 0;
 }
 
-static struct quantity count_format(uint64_t calls)
+static struct quantity count_format(call_sum calls)
 {
     return calls_format(&(struct cost){.calls = calls, .has_calls = calls != 0});
 }

@@ -96,7 +96,7 @@ static void write_costs(struct buffer *out, const struct graph_drawing *self,
         buffer_putc(out, '~');
     write_amount(out, self, cost->total);
     if (report_whole(self->report) != 0)
-        buffer_printf(out, " (%s)", percent_format(cost->total, slice->scale).text);
+        buffer_printf(out, " (%s)", percent_format(cost->total, slice->whole).text);
     if (cost->self != 0 && cost->self != cost->total) {
         buffer_puts(out, "\\nself ");
         write_amount(out, self, cost->self);
@@ -110,9 +110,11 @@ static void write_node(struct buffer *out, const struct graph_drawing *self, uin
     buffer_printf(out, "  n%u [id=\"n%u\" label=\"", node, node);
     write_name(out, self->names.of_node[node]);
     write_costs(out, self, cost);
-    if (cost->has_calls)
-        buffer_printf(out, "\\n%s call%s", calls_format(cost).text,
-                      cost->calls == 1 && !cost->recursive_calls ? "" : "s");
+    bool is_change = self->report->slice->has_base;
+    if (cost->has_calls && (!is_change || cost->calls != 0))
+        buffer_printf(out, "\\n%s%s call%s", is_change && cost->calls > 0 ? "+" : "",
+                      calls_format(cost).text,
+                      fabsl(cost->calls) == 1 && !cost->recursive_calls ? "" : "s");
     /* Graphviz unescapes a tooltip twice, so it gets the name only if that is harmless. */
     const char *name = self->report->slice->nodes->items[node].name;
     buffer_puts(out, "\" tooltip=\"");
@@ -156,9 +158,11 @@ static void write_link(struct buffer *out, const struct graph_drawing *self,
     buffer_printf(out, "  n%u -> n%u [label=\" ", edge->caller, edge->callee);
     if (edge->cost != 0)
         write_amount(out, self, edge->cost);
-    if (edge->has_calls)
+    bool is_change = self->report->slice->has_base;
+    if (edge->has_calls && (!is_change || edge->calls != 0))
         buffer_printf(out, "%s%s×", edge->cost != 0 ? "\\n " : "",
-                      quantity_format((double)edge->calls, UNIT_COUNT, NULL).text);
+                      is_change ? signed_count((double)edge->calls).text
+                                : quantity_format((double)edge->calls, UNIT_COUNT, NULL).text);
     buffer_printf(out, "%s\" penwidth=%.1f weight=%.0f", edge->inlined ? "\\n inlined" : "",
                   0.8 + 3.2 * weight * weight, 1 + 20 * weight);
     write_line_color(out, self, edge->cost);
@@ -176,6 +180,9 @@ static void write_heading(struct buffer *out, const struct graph_drawing *self)
     buffer_puts(out, " · ");
     write_amount(out, self, slice->total);
     buffer_puts(out, slice->view->options.mean ? " total" : "");
+    if (slice->has_base)
+        buffer_printf(out, " · shares of the old total, %s",
+                      report_quantity(self->report, slice->whole).text);
     bool has_bridges = false;
     array_each (link, &self->outline.links)
         has_bridges |= link->is_bridge;

@@ -72,7 +72,7 @@ static void write_tooltip(struct buffer *out, const struct flame *self,
         write_change(out, report, branch);
     else
         buffer_printf(out, "%s, %s", report_quantity(report, branch->total).text,
-                      percent_format(branch->total, report->slice->scale).text);
+                      percent_format(branch->total, report->slice->whole).text);
     buffer_puts(out, branch->inlined ? ", inlined)</title>" : ")</title>");
 }
 
@@ -258,7 +258,8 @@ static double shown_weight(const struct slice *slice)
 struct error *report_flame(const struct report *report, struct buffer *out)
 {
     const struct flame_settings *settings = report->settings;
-    struct flame self = {report, settings, .is_change = slice_is_change(report->slice),
+    struct flame self = {report, settings,
+                         .is_change = report->slice->scale != report->slice->total,
                          .width = settings->width ? settings->width : DEFAULT_WIDTH};
     if (self.width < MIN_WIDTH || self.width > MAX_WIDTH)
         return error_usage("--width must be from %d to %d pixels", MIN_WIDTH, MAX_WIDTH);

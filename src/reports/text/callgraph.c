@@ -156,7 +156,8 @@ static void plan_layout(struct graph_listing *listing, struct ids entries)
             for (size_t k = 0; k < MIN(edges.count, listing->neighbour_limit); k++) {
                 const struct edge *edge = &graph->edges.items[edges.items[k]];
                 widest.total = k ? widest.total : edge->cost; /* the costliest comes first */
-                widest.calls = MAX(widest.calls, edge->calls);
+                widest.calls =
+                    fabsl(edge->calls) > fabsl(widest.calls) ? edge->calls : widest.calls;
                 widest.has_calls |= edge->has_calls;
                 if (far_end(edge, side) != NO_ID)
                     array_push(&nodes, far_end(edge, side));
@@ -214,7 +215,7 @@ static const struct node *node_or_outside(const struct slice *slice, uint32_t no
 static void yield_edge_cost(struct records *records, const struct edge *edge)
 {
     records_value(records, "total", edge->cost);
-    records_count(records, "calls", edge->has_calls, edge->calls);
+    records_calls(records, "calls", edge->has_calls, edge->calls);
     records_flag(records, "inlined", edge->inlined);
 }
 

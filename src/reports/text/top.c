@@ -113,13 +113,13 @@ static void write_footer(struct buffer *out, const struct report *report, const 
                       all->count - shown == 1 ? "" : "s");
         if (rest != 0 && !slice->view->options.mean)
             buffer_printf(out, ", with %s (%s) of self", report_quantity(report, rest).text,
-                          percent_format(rest, slice->scale).text);
+                          percent_format(rest, slice->whole).text);
         buffer_puts(out, "; -n 0 shows all\n");
     }
     if (slice->view->filtered)
         buffer_printf(out, "  The filters keep %s (%s).\n",
                       report_quantity(report, graph->shown).text,
-                      percent_format(graph->shown, slice->scale).text);
+                      percent_format(graph->shown, slice->whole).text);
     if (slice->basis == BASIS_ESTIMATED && shown)
         buffer_puts(out, ESTIMATED_TOTALS_NOTE);
     style_end(out, report->options, STYLE_DIM);

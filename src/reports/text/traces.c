@@ -191,7 +191,7 @@ static void write_text(struct buffer *out, const struct report *report, const st
     else if (count < traces->order.count)
         buffer_printf(out, "\n  … %zu more stacks with %s (%s); -n 0 shows all\n",
                       traces->order.count - count, report_quantity(report, rest).text,
-                      percent_format(rest, report->slice->scale).text);
+                      percent_format(rest, report->slice->whole).text);
     if (report->slice->basis == BASIS_ESTIMATED)
         buffer_puts(out, "\n  ~ Estimated: each call happened, but a whole stack need not have.\n");
     style_end(out, report->options, STYLE_DIM);
