@@ -1,6 +1,7 @@
 #include "formats/mapping.h"
 
 #include "base/files.h"
+#include "model/runtime_modules.h"
 
 uint32_t mapping_locate(struct profile *profile, const struct mapping *mapping, uint64_t address,
                         enum address_role role)
@@ -23,6 +24,23 @@ void module_set_mapped_path(struct module *module, struct profile *profile, stru
     if (module->deleted)
         path.length -= strlen(mark);
     module->path = profile_text(profile, path);
+}
+
+bool path_is_anonymous(struct text path)
+{
+    return text_starts_with(path, "//anon") || text_starts_with(path, "/memfd:") ||
+           text_starts_with(path, "/dev/zero") || text_starts_with(path, "/anon_hugepage") ||
+           text_starts_with(path, "[anon") || text_is(path, "[heap]") || !path.length;
+}
+
+void mapping_make_jit(struct mapping *mapping, struct module *module, struct profile *profile,
+                      int32_t pid)
+{
+    AUTO_FREE char *path = string_format(JIT_PATH_PREFIX "%d]", pid);
+    module->path = profile_string(profile, path);
+    module->name = profile_string(profile, JIT_MODULE);
+    mapping->offset = mapping->start;
+    mapping->space = ADDRESS_LINK_TIME;
 }
 
 bool path_could_be_program(const char *path)

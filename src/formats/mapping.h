@@ -17,5 +17,11 @@ uint32_t mapping_locate(struct profile *profile, const struct mapping *mapping, 
 /* Sets `path` and `deleted` from a path as Linux lists it, which may end in " (deleted)". */
 void module_set_mapped_path(struct module *module, struct profile *profile, struct text path);
 
+/* Whether Linux lists executable memory that is no file under this path. */
+bool path_is_anonymous(struct text path);
+/* Makes a mapping one of the process's generated code, which is known by run-time address. */
+void mapping_make_jit(struct mapping *mapping, struct module *module, struct profile *profile,
+                      int32_t pid);
+
 /* False for the path of a library, or of memory that is no file. */
 bool path_could_be_program(const char *path);

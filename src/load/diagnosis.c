@@ -50,6 +50,13 @@ static bool has_cost(const struct profile *profile)
     return false;
 }
 
+static bool is_nearly_all_waiting(const struct profile *profile)
+{
+    uint32_t cpu = profile_find_metric(profile, "cpu"), wait = profile_find_metric(profile, "wait");
+    return cpu != NO_ID && wait != NO_ID &&
+           samples_total(&profile->samples, wait) > 10 * samples_total(&profile->samples, cpu);
+}
+
 static void check_sample_count(const struct profile *profile, struct warnings *warnings)
 {
     if (!has_cost(profile)) {
@@ -66,7 +73,7 @@ static void check_sample_count(const struct profile *profile, struct warnings *w
                           : PEAK_METRIC " shows the peak, and alloc_space what had been allocated");
 
     uint32_t counted = profile_find_metric(profile, "samples");
-    if (profile->kind != PROFILE_CPU || counted == NO_ID)
+    if (profile->kind != PROFILE_CPU || counted == NO_ID || is_nearly_all_waiting(profile))
         return;
     double count = 0;
     for (size_t row = 0; row < profile->samples.rows.count && count < FEW_SAMPLES; row++)
@@ -194,7 +201,9 @@ static void check_cut_stacks(const struct profile *profile, struct warnings *war
         cut += strcmp(profile->functions.items[root].name, TRUNCATED_MARK) == 0 ? value : 0;
         all += value;
     }
-    if (cut > all * harmless)
+    /* A handful of samples say nothing either way. */
+    bool is_time = profile->metrics.items[profile->default_metric].unit == UNIT_NANOSECONDS;
+    if (cut > all * harmless && !(is_time && cut < FEW_SAMPLES * profile->period / 2))
         warnings_add(
             warnings, WARN_CUT_STACKS,
             "%s of the profile is in stacks whose outer end is lost, under " TRUNCATED_MARK

@@ -60,6 +60,8 @@ uint32_t profile_sample_metric(const struct profile *profile, uint32_t metric)
     const char *name = profile->metrics.items[metric].name;
     if (text_ends_with(text_of(name), "_samples"))
         return metric;
+    if (strcmp(name, "wait") == 0 || strcmp(name, "wall") == 0) /* waits are timed, not counted */
+        return NO_ID;
     AUTO_FREE char *own_name = string_format("%s_samples", name);
     uint32_t own = profile_find_metric(profile, own_name);
     return own != NO_ID ? own : profile_find_metric(profile, "samples");

@@ -5,6 +5,8 @@
 #include "base/files.h"
 #include "model/units.h"
 #include "record/collectors/collector.h"
+#include "record/sampler/procfs.h"
+#include "record/saving.h"
 #include "sources/folder.h"
 #include "sources/tool.h"
 #include "symbols/binary/open.h"
@@ -24,7 +26,7 @@ static const struct collector *choose_collector(const struct record_options *opt
         return &callgrind_collector;
     if (options->gmon)
         return &gmon_collector;
-    return options->library ? &library_collector : &cpu_collector;
+    return options->library ? &library_collector : &sampler_collector;
 }
 
 static struct error *find_program(struct session *session)
@@ -43,11 +45,35 @@ static struct error *find_program(struct session *session)
                : error_create("cannot run %s: it is not on PATH", name);
 }
 
+static struct error *find_process(struct session *session)
+{
+    pid_t pid = session->options->pid;
+    struct thread_status status;
+    struct thread_stat stat;
+    if (!read_thread_status(pid, &status) || !read_thread_stat(pid, &stat))
+        return error_create("there is no process %d", pid);
+    if (status.pid != pid)
+        return error_create("%d is a thread; its process is %d", pid, status.pid);
+    session->name = session->path = string_copy(stat.name);
+    return NULL;
+}
+
+/* After --seconds the program runs on, and its exit status is still ours to pass on. */
+static void outlast_program(struct session *session, bool was_saved)
+{
+    if (!session->outlives_recording || !session->child.pid)
+        return;
+    AUTO_FREE char *message =
+        string_format("%s %s; waiting for %s to end", was_saved ? "wrote" : "could not write",
+                      session->output, session->name);
+    progress_hide(session->load->progress);
+    session->options->announce(message);
+    while (!child_wait(&session->child, session->guard))
+        continue;
+}
+
 static void session_deinit(struct session *session)
 {
-    const struct collector *collector = choose_collector(session->options);
-    if (collector->release)
-        collector->release(session);
     series_deinit(&session->series);
     error_destroy(perf_session_stop(&session->perf));
     child_deinit(&session->child);
@@ -58,8 +84,7 @@ static void session_deinit(struct session *session)
     free(session->path);
 }
 
-static struct error *run_program(struct session *session, const struct collector *collector,
-                                 struct signal_guard *guard)
+static struct error *create_child(struct session *session)
 {
     AUTO_FREE string_array argv = {0};
     array_each (word, &session->launcher)
@@ -68,12 +93,24 @@ static struct error *run_program(struct session *session, const struct collector
     array_each (word, session->command)
         array_push(&argv, *word);
     array_push(&argv, NULL);
+    return child_create(&session->child, path, argv.items, &session->environment, session->guard);
+}
+
+static struct error *run_program(struct session *session, const struct collector *collector)
+{
+    bool is_attached = session->options->pid;
     progress_hide(session->load->progress);
-    TRY(child_create(&session->child, path, argv.items, &session->environment, guard));
+    if (!is_attached)
+        TRY(create_child(session));
     if (collector->attach)
         TRY(collector->attach(session));
-    TRY(child_start(&session->child));
-    while (!child_wait(&session->child, guard))
+    if (is_attached)
+        progress_step(session->load->progress, "recording; Ctrl-C ends it", 0);
+    else
+        TRY(child_start(&session->child));
+    if (collector->await)
+        collector->await(session);
+    while (!collector->await && !child_wait(&session->child, session->guard))
         if (collector->tend)
             collector->tend(session);
     return NULL;
@@ -103,20 +140,18 @@ static void check_coverage(const struct session *session, const struct collector
     double expected = collector->may_miss_kernel ? child->user_time : used;
     if (sampled >= ENOUGH_COVERAGE * expected - MAX(UNSEEN_ANYWAY, profile->period))
         return;
-    AUTO_FREE char *finding = string_format(
-        "the samples cover %s of the %s of CPU time that was used (%s)",
-        quantity_format(sampled, UNIT_NANOSECONDS, NULL).text,
-        quantity_format(used, UNIT_NANOSECONDS, NULL).text, percent_format(sampled, used).text);
-    warnings_add(session->warnings, WARN_LOW_COVERAGE, "%s; %s", finding,
-                 collector->coverage_advice);
-    profile_add_comment(profile, finding);
+    warnings_add(session->warnings, WARN_LOW_COVERAGE,
+                 "the samples cover %s of the %s of CPU time that was used (%s); %s",
+                 quantity_format(sampled, UNIT_NANOSECONDS, NULL).text,
+                 quantity_format(used, UNIT_NANOSECONDS, NULL).text,
+                 percent_format(sampled, used).text, collector->coverage_advice);
 }
 
 /* A run that failed early would otherwise pass for a fast one. */
 static void note_failure(const struct session *session, struct profile *profile)
 {
     const struct child *child = &session->child;
-    if (!child->exit_status)
+    if (session->outlives_recording || !child->exit_status)
         return;
     AUTO_FREE char *ending =
         string_format(child->signal ? "%s was ended by signal %d" : "%s exited with status %d",
@@ -125,48 +160,67 @@ static void note_failure(const struct session *session, struct profile *profile)
     profile_add_comment(profile, ending);
 }
 
-static struct error *record_guarded(struct session *session, struct signal_guard *guard,
-                                    struct recording *recording)
+static struct error *gather(struct session *session, const struct collector *collector,
+                            struct profile **profile)
 {
-    const struct collector *collector = choose_collector(session->options);
-    const char *raw_folder = session->options->raw_folder;
+    TRY(perf_session_stop(&session->perf));
+    AUTO(owned_strings_deinit) string_array files = {0};
+    if (session->scratch)
+        TRY(folder_list(session->scratch, &files));
+    if (session->options->raw_folder)
+        TRY(keep_raw_files(&files, session->options->raw_folder));
+    TRY(collector->gather(session, &files, profile));
+    check_coverage(session, collector, *profile);
+    note_failure(session, *profile);
+    array_each (warning, &session->warnings->list)
+        profile_add_caveat(*profile, *warning);
+    return NULL;
+}
+
+static struct error *record_session(struct session *session, const struct collector *collector,
+                                    struct profile **profile)
+{
     /* Whatever can be found wrong before a long run is. */
     AUTO(output_deinit) struct output output = {0};
-    TRY(find_program(session));
+    TRY(session->options->pid ? find_process(session) : find_program(session));
     TRY(output_open(&output, session->output));
-    TRY(scratch_create(&session->scratch));
+    if (!collector->await)
+        TRY(scratch_create(&session->scratch));
     TRY(collector->prepare(session));
-    if (raw_folder)
-        TRY(folder_make(raw_folder));
+    if (session->options->raw_folder)
+        TRY(folder_make(session->options->raw_folder));
 
-    TRY(run_program(session, collector, guard));
-    recording->exit_status = session->child.exit_status;
-    recording->signal = session->child.signal;
-    TRY(perf_session_stop(&session->perf));
-
-    AUTO(owned_strings_deinit) string_array files = {0};
-    TRY(folder_list(session->scratch, &files));
-    if (raw_folder)
-        TRY(keep_raw_files(&files, raw_folder));
-    TRY(collector->gather(session, &files, &recording->profile));
-    check_coverage(session, collector, recording->profile);
-    note_failure(session, recording->profile);
-    TRY(write_profile(recording->profile, &output));
-    return series_commit(&session->series, recording->profile, &output);
+    TRY(run_program(session, collector));
+    TRY(keep_scratch(&session->scratch, gather(session, collector, profile)));
+    return save_recording(*profile, &session->series, &output);
 }
 
 struct error *record(const string_array *command, const struct load_options *load,
                      const struct record_options *options, const char *output,
                      struct warnings *warnings, struct recording *recording)
 {
-    struct session session = {command, load, options, output, warnings, command->items[0]};
-    environment_init(&session.environment);
     /* It lasts until the file is written, so that a second Ctrl-C does not cost the profile. */
     struct signal_guard guard;
     signal_guard_init(&guard);
-    struct error *error = record_guarded(&session, &guard, recording);
+    struct session session = {command,
+                              load,
+                              options,
+                              output,
+                              warnings,
+                              &guard,
+                              command->count ? command->items[0] : NULL};
+    environment_init(&session.environment);
+    const struct collector *collector = choose_collector(options);
+    struct error *error = record_session(&session, collector, &recording->profile);
+    if (collector->release)
+        collector->release(&session);
+    outlast_program(&session, !error);
+    if (session.child.has_started) {
+        recording->exit_status = session.child.exit_status;
+        recording->signal = session.child.signal;
+    }
     session_deinit(&session);
     signal_guard_deinit(&guard);
-    recording->interrupted = guard.interruption || session.child.signal;
+    recording->interrupted = guard.interruption || recording->signal;
     return error;
 }

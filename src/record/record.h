@@ -1,7 +1,7 @@
 /*
- * Runs a program under an existing collector, and saves what that wrote as one named profile:
+ * Runs a program under a collector, or attaches to one, and saves one named profile:
  *
- *     prepare the environment -> run -> gather the collector's files -> check coverage -> write
+ *     prepare -> run -> gather what the collector has -> check coverage -> save
  */
 #pragma once
 

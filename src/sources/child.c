@@ -42,38 +42,6 @@ const char *environment_get(const string_array *environment, const char *name)
     return NULL;
 }
 
-void signal_guard_init(struct signal_guard *guard)
-{
-    static const int signals[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGCHLD};
-    *guard = (struct signal_guard){0};
-    sigemptyset(&guard->held);
-    for (size_t i = 0; i < COUNT_OF(signals); i++)
-        sigaddset(&guard->held, signals[i]);
-    pthread_sigmask(SIG_BLOCK, &guard->held, &guard->mask_before);
-    /* Were it ignored, the kernel would discard the exit status. */
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &guard->child_action_before);
-}
-
-/* The next held signal, or 0 if none comes in time. */
-static int take_signal(struct signal_guard *guard, long nanoseconds, siginfo_t *details)
-{
-    int number = sigtimedwait(&guard->held, details, &(struct timespec){.tv_nsec = nanoseconds});
-    struct sigaction action;
-    if ((number == SIGINT || number == SIGQUIT || number == SIGTERM || number == SIGHUP) &&
-        sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-        guard->interruption = number;
-    return MAX(number, 0);
-}
-
-void signal_guard_deinit(struct signal_guard *guard)
-{
-    siginfo_t details;
-    while (take_signal(guard, 0, &details))
-        continue;
-    sigaction(SIGCHLD, &guard->child_action_before, NULL);
-    pthread_sigmask(SIG_SETMASK, &guard->mask_before, NULL);
-}
-
 _Noreturn static void become_program(const char *path, const char *const *argv,
                                      const char *const *environment,
                                      const struct signal_guard *guard, int channel)
@@ -118,7 +86,8 @@ struct error *child_start(struct child *child)
 {
     int failure;
     if (send(child->channel, "", 1, MSG_NOSIGNAL) == 1) {
-        if (read(child->channel, &failure, sizeof failure) != sizeof failure)
+        child->has_started = read(child->channel, &failure, sizeof failure) != sizeof failure;
+        if (child->has_started)
             return NULL;
         errno = failure;
     }
@@ -130,35 +99,72 @@ static double nanoseconds_of(struct timeval time)
     return (double)time.tv_sec * 1e9 + (double)time.tv_usec * 1e3;
 }
 
-bool child_wait(struct child *child, struct signal_guard *guard)
+void child_pass_on(struct child *child, struct held_signal signal)
 {
-    const long patience = 200L * 1000 * 1000;
-    siginfo_t details;
-    int number = take_signal(guard, patience, &details);
-    /* The terminal sends its keys to the whole group, but a hang-up only to the leader. */
-    if (number && number != SIGCHLD && details.si_pid != child->pid &&
-        (details.si_code != SI_KERNEL || (number == SIGHUP && getsid(0) == getpid())))
-        kill(child->pid, number);
+    if (!child->pid || !signal.number || signal.number == SIGCHLD)
+        return;
+    if (is_job_stop(signal.number) || signal.number == SIGCONT)
+        child->stop_asked = signal.number == SIGCONT ? 0 : signal.number;
+    if (signal.sender != child->pid && !(signal.reached_group && getpgid(child->pid) == getpgrp()))
+        kill(child->pid, signal.number);
+}
 
+void child_look(struct child *child)
+{
+    siginfo_t stop = {0}, end = {0};
+    if (!child->pid)
+        return;
+    waitid(P_PID, (id_t)child->pid, &stop, WSTOPPED | WCONTINUED | WNOHANG);
+    if (stop.si_pid)
+        child->stop_signal = stop.si_code == CLD_STOPPED ? stop.si_status : 0;
+    child->has_ended =
+        waitid(P_PID, (id_t)child->pid, &end, WEXITED | WNOHANG | WNOWAIT) != 0 || end.si_pid;
+}
+
+void child_follow_stop(struct child *child)
+{
+    /* An editor stops only itself. But whoever stops it from outside will continue only it. */
+    if (!child->stop_asked && is_job_stop(child->stop_signal) &&
+        tcgetpgrp(STDIN_FILENO) == getpgrp())
+        child->stop_asked = child->stop_signal;
+    if (!child->stop_signal || !child->stop_asked)
+        return;
+    stop_ourselves(child->stop_asked);
+    child->stop_signal = child->stop_asked = 0;
+}
+
+void child_reap(struct child *child)
+{
     int status = 0;
     struct rusage usage = {0};
-    if (wait4(child->pid, &status, WNOHANG, &usage) == 0)
-        return false;
-    close(child->channel);
+    if (!child->pid)
+        return;
+    wait4(child->pid, &status, 0, &usage);
     child->pid = 0;
+    child->has_ended = true;
     child->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
     child->exit_status = child->signal ? SIGNAL_STATUS_BASE + child->signal : WEXITSTATUS(status);
     child->user_time = nanoseconds_of(usage.ru_utime);
     child->system_time = nanoseconds_of(usage.ru_stime);
     child->peak_rss = (uint64_t)usage.ru_maxrss * 1024;
-    return true;
+}
+
+bool child_wait(struct child *child, struct signal_guard *guard)
+{
+    const long patience = 200L * 1000 * 1000;
+    child_pass_on(child, signal_guard_take(guard, patience));
+    child_look(child);
+    child_follow_stop(child);
+    if (child->has_ended)
+        child_reap(child);
+    return child->has_ended;
 }
 
 void child_deinit(struct child *child)
 {
-    if (!child->pid)
+    if (!child->path)
         return;
     close(child->channel);
-    waitpid(child->pid, NULL, 0);
-    child->pid = 0;
+    child_reap(child);
+    child->path = NULL;
 }

@@ -4,10 +4,9 @@
  */
 #pragma once
 
-#include <signal.h>
-
 #include "base/containers/array.h"
 #include "base/error.h"
+#include "sources/signals.h"
 
 /* A copy of our environment, to change. It owns its strings. */
 void environment_init(string_array *environment);
@@ -16,21 +15,13 @@ void environment_set(string_array *environment, const char *name, const char *fo
 /* NULL if it is not set. */
 const char *environment_get(const string_array *environment, const char *name);
 
-/* While one is in force, Ctrl-C and the like wait for child_wait() to pass them on. */
-struct signal_guard {
-    sigset_t held, mask_before;
-    struct sigaction child_action_before;
-    int interruption; /* the last signal that asked us to stop; 0 if none has */
-};
-
-void signal_guard_init(struct signal_guard *guard);
-/* Also notes in `interruption` what arrived since the child ended. */
-void signal_guard_deinit(struct signal_guard *guard);
-
 struct child {
     const char *path;
     pid_t pid;   /* 0 once it has been waited for */
     int channel; /* lets it start, and brings back why it could not */
+    bool has_started, has_ended;
+    int stop_signal; /* that stopped it, until we have followed */
+    int stop_asked;  /* the signal by which we were asked to stop, until we have */
 
     int exit_status; /* as a shell reports it: 128 plus the number of a fatal signal */
     int signal;      /* that ended it, or 0 */
@@ -47,5 +38,14 @@ MUST_USE struct error *child_create(struct child *child, const char *path, const
 MUST_USE struct error *child_start(struct child *child);
 /* True once it has ended; false after a fraction of a second in which it has not. */
 bool child_wait(struct child *child, struct signal_guard *guard);
+
+/* The parts of child_wait(), for a caller with a loop of its own. */
+void child_pass_on(struct child *child, struct held_signal signal);
+/* Sets `has_ended` or `stop_signal`. What /proc says of it stays until child_reap(). */
+void child_look(struct child *child);
+/* Stops us if job control has stopped it, since the shell watches only us. */
+void child_follow_stop(struct child *child);
+void child_reap(struct child *child);
+
 /* Ends a process that was never started. Accepts a zeroed child. */
 void child_deinit(struct child *child);

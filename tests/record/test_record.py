@@ -1,4 +1,4 @@
-"""Real recordings. The program burns fixed CPU time, and the bounds allow for a busy machine."""
+"""Real recordings. The program burns fixed CPU time, so load does not matter."""
 
 import os
 import pty
@@ -53,7 +53,7 @@ def seconds(name, path=OUTPUT):
 
 
 def about(value):
-    return pytest.approx(value, rel=0.6)
+    return pytest.approx(value, rel=0.1)
 
 
 def test_the_profile_has_its_names_in_it(prog):
@@ -80,22 +80,23 @@ def test_children_are_included(prog):
 
 
 def test_a_forked_child_neither_hides_nor_doubles_its_parent(prog):
-    result = record(prog, "parse", 200, "fork", 1, "render", 200)
-    assert (seconds("parse"), seconds("render")) == (about(0.2), about(0.2))
-    assert "[low-coverage]" in result.stderr
+    record("--strict", prog, "parse", 200, "fork", 1, "render", 200)
+    assert [seconds(name) for name in ("parse", "in_child", "render")] == [
+        about(0.2), about(0.4), about(0.2)]
 
 
-def test_sampling_faster_than_the_kernel_can_is_noticed(prog):
-    result = record("--frequency", 4000, "--strict", prog, "parse", 300, status=1)
-    assert "[low-coverage]" in result.stderr and seconds("parse") < 0.15
+def test_a_rate_that_tracing_cannot_reach_costs_no_time(prog):
+    result = record("--method", "tracing", "--frequency", 4000, "--strict", prog, "parse", 300)
+    assert "can sample only" in result.stderr and seconds("parse") == about(0.3)
 
 
 @pytest.mark.parametrize("ending, status, words", [
     (("_exit", 5), 5, "_exit"), (("_exit", 0), 1, "_exit"), (("raise", 15), 143, "signal 15")])
-def test_an_end_without_a_profile_is_explained(prog, ending, status, words):
+def test_an_end_without_a_profile_is_explained(built, ending, status, words):
     Path(OUTPUT).write_text("earlier")
-    message = record(prog, *ending, status=status).stderr
-    assert words in message and "--perf" in message and Path(OUTPUT).read_text() == "earlier"
+    message = record("--gmon", built / "pg", *ending, status=status).stderr
+    assert words in message and "plain `hotarc record`" in message
+    assert Path(OUTPUT).read_text() == "earlier"
 
 
 def test_a_signal_for_hotarc_goes_to_the_program_and_ends_the_runs(prog):
@@ -127,9 +128,10 @@ def test_every_run_reads_the_whole_input_file():
 
 def test_what_cannot_work_is_refused_before_the_run(built, prog):
     for arguments, status, words in [
-        ([built / "static"], 1, "statically linked"),
-        ([built / "pg"], 1, "--gmon"),
-        (["--collector", "missing.so", prog], 1, "libgoogle-perftools4"),
+        (["--collector", "libprofiler.so", prog], 2, "external collector"),
+        (["--keep-raw", "raw", prog], 2, "external collector"),
+        (["--seconds", 1, "--perf", prog], 2, "default collector"),
+        (["-p", 1, prog], 2, "either"),
         (["--perf", "--collector", "./missing", prog], 1, "linux-perf"),
         (["-o", "nowhere/out", prog], 1, "nowhere"),
         (["./missing"], 1, "cannot run"),
@@ -138,6 +140,7 @@ def test_what_cannot_work_is_refused_before_the_run(built, prog):
     ]:
         assert words in record(*arguments, "exit", 42, status=status).stderr
     assert "needs a command" in record(status=2).stderr
+    assert "no process" in record("-p", 2 ** 31 - 1, status=1).stderr
 
 
 def test_a_planted_regression_is_found_and_its_control_is_not(prog):
@@ -153,9 +156,9 @@ def test_a_planted_regression_is_found_and_its_control_is_not(prog):
     assert result["verdict"] in ("pass", "inconclusive")
 
 
-def test_a_run_without_samples_does_not_pass_the_gate(prog):
-    record("-o", "old", prog, "parse", 100)
-    record("-o", "new", "-F", 1, prog)
+def test_a_run_without_samples_does_not_pass_the_gate(built):
+    record("--gmon", "-o", "old", built / "pg", "parse", 100)
+    record("--gmon", "-o", "new", built / "pg")
     assert "no samples" in hotarc("diff", "old", "new", "--fail-over", "2%", status=4).stdout
 
 
@@ -171,7 +174,8 @@ def test_gmon_includes_other_programs_and_shows_calls(built):
 
 def test_gmon_counts_time_before_a_fork_once(built):
     assert "forked" in record("--gmon", built / "pg", "parse", 300, "fork", 1).stderr
-    assert seconds("parse") == about(0.3)
+    # glibc samples on the tick, and so can miss much on a busy machine; twice would be 0.6.
+    assert 0.1 < seconds("parse") < 0.4
 
 
 def test_gmon_behind_a_script(built, prog):
@@ -229,9 +233,9 @@ def test_hotarc_ends_by_sigint_if_the_program_did(prog):
            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
 
 
-def test_every_run_keeps_its_raw_files(prog):
-    record("--runs", 2, "--keep-raw", "raw", prog, "parse", 30)
-    assert sorted(path.parent.name for path in Path("raw").glob("*/cpu*")) == ["1", "2"]
+def test_every_run_keeps_its_raw_files(built):
+    record("--gmon", "--runs", 2, "--keep-raw", "raw", built / "pg", "parse", 30)
+    assert sorted(path.parent.name for path in Path("raw").glob("*/gmon*")) == ["1", "2"]
 
 
 @pytest.mark.parametrize("program", ["prog", "static"])

@@ -9,6 +9,7 @@
 #include "model/merge.h"
 #include "record/record.h"
 #include "reports/text/heap_summary.h"
+#include "reports/text/run_summary.h"
 #include "reports/text/top.h"
 #include "sources/folder.h"
 #include "sources/output.h"
@@ -25,10 +26,29 @@ struct record_settings {
 
 #define IN_SETTINGS(field) offsetof(struct record_settings, field)
 
+static struct error *parse_seconds(const char *value, void *field)
+{
+    struct text text = text_of(value);
+    return text_take_double(&text, field) && !text.length && *(double *)field > 0
+               ? NULL
+               : error_usage("give a number of seconds above 0");
+}
+
+static struct error *parse_pid(const char *value, void *field)
+{
+    uint64_t pid;
+    if (!text_to_u64(text_of(value), &pid) || !pid || pid > INT32_MAX)
+        return error_usage("not the id of a process");
+    *(pid_t *)field = (pid_t)pid;
+    return NULL;
+}
+
+static const char *const methods[] = {"auto", "perf-events", "tracing", NULL};
+
 /* clang-format off */
-static const struct option_group collector_options = {.title = "Collector (default: CPU time, with gperftools)", .in_settings = true, .options = (const struct option_spec[]){
+static const struct option_group collector_options = {.title = "Collector (default: hotarc's own, for CPU and waiting time)", .in_settings = true, .options = (const struct option_spec[]){
     {"heap", 0, OPTION_FLAG, IN_SETTINGS(options.heap), .help = "memory: the peak, what is left, and a series for trend"},
-    {"perf", 0, OPTION_FLAG, IN_SETTINGS(options.perf), .help = "CPU time, with perf; for any program"},
+    {"perf", 0, OPTION_FLAG, IN_SETTINGS(options.perf), .help = "CPU time, with Linux perf"},
     {"callgrind", 0, OPTION_FLAG, IN_SETTINGS(options.callgrind), .help = "exact instruction and call counts, with Valgrind"},
     {"gmon", 0, OPTION_FLAG, IN_SETTINGS(options.gmon), .help = "a program built with -pg, and its children"},
     {"library", 0, OPTION_STRING, IN_SETTINGS(options.library), "SONAME", .help = "one shared library, with LD_PROFILE"},
@@ -36,13 +56,16 @@ static const struct option_group collector_options = {.title = "Collector (defau
 }};
 
 static const struct option_group run_options = {.title = "Recording", .in_settings = true, .options = (const struct option_spec[]){
+    {"pid", 'p', OPTION_CUSTOM, IN_SETTINGS(options.pid), "PID", .help = "attach to this process and its children, until Ctrl-C", .parse = parse_pid},
+    {"seconds", 0, OPTION_CUSTOM, IN_SETTINGS(options.seconds), "N", .help = "stop recording after N seconds", .parse = parse_seconds},
+    {"method", 0, OPTION_CHOICE, IN_SETTINGS(options.method), "HOW", .help = "how to sample (default: the first allowed)", .choices = methods},
     {"runs", 0, OPTION_COUNT, IN_SETTINGS(runs), "N", .help = "run N times and number the files, for diff"},
-    {"frequency", 'F', OPTION_COUNT, IN_SETTINGS(options.frequency), "HZ", .help = "samples a second (default 100; perf 499)"},
+    {"frequency", 'F', OPTION_COUNT, IN_SETTINGS(options.frequency), "HZ", .help = "samples a second (default 997; perf 499; fewer by tracing)"},
     {"call-graph", 0, OPTION_STRING, IN_SETTINGS(options.call_graph), "MODE", .help = "how perf finds callers: dwarf or fp"},
     {"sample-bytes", 0, OPTION_CUSTOM, IN_SETTINGS(options.sample_bytes), "SIZE", .help = "bytes per heap sample (default 32K; 1 is exact)", .parse = parse_byte_size},
     {"interval", 0, OPTION_CUSTOM, IN_SETTINGS(options.dump_interval), "SIZE", .help = "bytes allocated between heap dumps (default: 20 in all)", .parse = parse_byte_size},
     {"program", 0, OPTION_STRING, IN_SETTINGS(options.program), "FILE", .help = "the -pg program, if the command is a script"},
-    {"collector", 0, OPTION_STRING, IN_SETTINGS(options.collector), "FILE", .help = "use this libprofiler, perf, valgrind or allocator"},
+    {"collector", 0, OPTION_STRING, IN_SETTINGS(options.collector), "FILE", .help = "use this perf, valgrind or allocator"},
     {"keep-raw", 0, OPTION_STRING, IN_SETTINGS(options.raw_folder), "DIR", .help = "also keep the collector's own files here"},
     {"quiet", 'q', OPTION_FLAG, IN_SETTINGS(quiet), .help = "print only warnings and errors"},
     {0},
@@ -62,8 +85,17 @@ static struct error *check_usage(const struct request *request,
 {
     const struct record_options *options = &settings->options;
     bool counts_calls = options->gmon || options->library;
-    if (!request->inputs.count)
-        return error_usage("record needs a command, as in `hotarc record -- ./prog input`");
+    if (!request->inputs.count == !options->pid)
+        return error_usage(
+            "record needs %sa command, as in `hotarc record -- ./prog input`, or -p PID",
+            options->pid ? "either " : "");
+    if (!uses_sampler(options) && (options->pid || options->seconds > 0 || options->method))
+        return error_usage("-p, --seconds and --method apply only to the default collector");
+    if (uses_sampler(options) && (options->collector || options->raw_folder))
+        return error_usage("--collector and --keep-raw need an external collector, such as --perf; "
+                           "the default one uses no library and writes only the profile");
+    if (options->pid && settings->runs > 1)
+        return error_usage("--runs needs a command to run");
     if (options->heap + options->perf + options->callgrind + options->gmon +
             (options->library != NULL) >
         1)
@@ -123,7 +155,9 @@ static struct error *print_summary(struct request *request, struct loaded *sum, 
         request->report.rows = count_telling_rows(&prepared.slice);
     buffer_putc(&text, '\n');
     write_heap_summary(&text, &prepared.report);
+    write_run_summary(&text, &prepared.report);
     TRY(report_top(&prepared.report, &text));
+    write_wait_summary(&text, &prepared.report);
     buffer_puts(&text, "Wrote ");
     escape_plain(&text, written);
     buffer_putc(&text, '\n');
@@ -151,6 +185,18 @@ static void add_new_warnings(struct warnings *all, const struct warnings *more)
     warnings_append(all, &fresh);
 }
 
+static void announce(const char *message)
+{
+    AUTO(warnings_deinit) struct warnings note = {0};
+    warnings_note(&note, "%s", message);
+    print_warnings("hotarc", &note);
+}
+
+static void keep_quiet(const char *message)
+{
+    (void)message;
+}
+
 /* `*done` counts the files written. The status is the first that is not 0. */
 static struct error *record_runs(const struct request *request, const char *output,
                                  struct outcome *outcome, struct profile *sum, size_t *done)
@@ -163,6 +209,7 @@ static struct error *record_runs(const struct request *request, const char *outp
         AUTO_FREE char *numbered = settings->runs > 1 ? number_run(output, *done + 1) : NULL;
         AUTO(warnings_deinit) struct warnings warnings = {0};
         struct record_options options = settings->options;
+        options.announce = settings->quiet ? keep_quiet : announce;
         /* The collectors use the same names in every run. */
         AUTO_FREE char *raw_folder = numbered && options.raw_folder
                                          ? string_format("%s/%zu", options.raw_folder, *done + 1)
@@ -221,13 +268,15 @@ static struct error *run_record(struct request *request, struct outcome *outcome
 
 const struct command record_command = {
     .name = "record",
-    .operands = "-- COMMAND [ARGUMENT...]",
+    .operands = "-- COMMAND [ARGUMENT...] | -p PID",
     .summary = "run a program and profile it",
     .description =
-        "Runs an unmodified program under a collector, writes one profile with all names\n"
-        "in it, and prints the top rows on standard error. The program keeps its input,\n"
-        "output and signals, and its exit status is passed on.\n",
+        "Records where an unmodified program, with all its threads and children, computes\n"
+        "and waits. It needs no root. It writes one profile with all names in it, and\n"
+        "prints a summary on standard error. The program keeps its input, output and\n"
+        "signals, and its exit status is passed on.\n",
     .examples = "hotarc record -- ./prog input.txt\n"
+                "hotarc record -p 1234 --seconds 10\n"
                 "hotarc record --heap -o server.pb.gz -- ./server\n"
                 "hotarc record --runs 10 -o old.pb.gz -- ./bench\n",
     .uses_times = true,

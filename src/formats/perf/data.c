@@ -3,7 +3,7 @@
 
 #include "formats/perf/machine.h"
 #include "formats/perf/metrics.h"
-#include "model/unwinder.h"
+#include "formats/perf/registers.h"
 
 /* Entries of a call chain from here up say whose frames follow. */
 #define FIRST_MARKER ((uint64_t)-4095)
@@ -143,17 +143,11 @@ static void push_chain(struct perf_reader *reader, struct sample_stack *stack, s
 static bool take_snapshot(const struct perf_reader *reader, const struct perf_event *event,
                           struct perf_sample *sample, struct stack_snapshot *snapshot)
 {
-    /* By perf's numbering; -1 for the flags and segment registers. */
-    static const int dwarf_numbers[] = {0,  3,  2,  1,  4, 5, 6,  7,  16, -1, -1, -1,
-                                        -1, -1, -1, -1, 8, 9, 10, 11, 12, 13, 14, 15};
+
     struct text architecture = reader->file.architecture;
     if (!sample->registers_are_64_bit || (architecture.length && !text_is(architecture, "x86_64")))
         return false;
-    for (size_t bit = 0; bit < COUNT_OF(dwarf_numbers); bit++) {
-        uint64_t value = event->user_registers >> bit & 1 ? cursor_u64(&sample->registers) : 0;
-        if (dwarf_numbers[bit] >= 0)
-            snapshot->registers[dwarf_numbers[bit]] = value;
-    }
+    snapshot_take_registers(snapshot, event->user_registers, &sample->registers);
     snapshot->stack = sample->stack;
     return true;
 }

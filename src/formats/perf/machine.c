@@ -141,13 +141,6 @@ static void follow_comm(struct machine *machine, struct perf_record *record)
         thread_of(machine, pid)->layout = (struct code_layout){0};
 }
 
-static bool is_anonymous(struct text path)
-{
-    return text_starts_with(path, "//anon") || text_starts_with(path, "/memfd:") ||
-           text_starts_with(path, "/dev/zero") || text_starts_with(path, "/anon_hugepage") ||
-           text_starts_with(path, "[anon") || text_is(path, "[heap]") || !path.length;
-}
-
 /* `perf inject --jit` wraps each function in a file whose program header may be wrong or missing.
  */
 static bool is_injected(const char *path)
@@ -166,12 +159,10 @@ static void describe_mapping(struct machine *machine, struct text path, int32_t 
         module->map_start = mapping->offset;
         mapping->space = mapping->offset ? ADDRESS_LOAD_RELATIVE : ADDRESS_UNMAPPED;
         mapping->offset = mapping->start - mapping->offset;
-    } else if (is_anonymous(path)) {
-        AUTO_FREE char *name = string_format(JIT_PATH_PREFIX "%d]", pid);
-        module->path = profile_string(profile, name);
-        module->name = profile_string(profile, JIT_MODULE);
-        mapping->offset = mapping->start;
-        mapping->space = ADDRESS_LINK_TIME;
+
+    } else if (path_is_anonymous(path)) {
+        mapping_make_jit(mapping, module, profile, pid);
+
     } else {
         module_set_mapped_path(module, profile, path);
         module->is_main = !machine->has_main && pid > 0 && text_starts_with(path, "/") &&

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "export/writer.h"
+
 #include "symbols/binary/open.h"
 #include "symbols/find/library_search.h"
 
@@ -76,16 +76,17 @@ struct error *error_no_profile(const struct session *session, const char *collec
     int signal = session->child.signal;
     if (signal == SIGPROF)
         return error_create("%s was killed by the profiling timer, which survives exec; record the "
-                            "program that it starts directly, or use --perf",
+                            "program that it starts directly",
                             session->name);
     if (signal)
         return error_create("no profile was written: %s was ended by signal %d (%s), and %s writes "
-                            "when a program exits; let it exit, or record with --perf",
+                            "when a program exits; let it exit, or use plain `hotarc record`",
                             session->name, signal, strsignal(signal), collector);
-    return error_create("no profile was written: %s writes when a program calls exit or returns "
-                        "from main, and %s did neither (it may end with _exit, as Go programs do, "
-                        "or leave its work to a process that is still running); record with --perf",
-                        collector, session->name);
+    return error_create(
+        "no profile was written: %s writes when a program calls exit or returns "
+        "from main, and %s did neither (it may end with _exit, as Go programs do, "
+        "or leave its work to a process that is still running); use plain `hotarc record`",
+        collector, session->name);
 }
 
 struct error *finish_draft(const struct session *session, struct draft *draft,
@@ -104,10 +105,4 @@ struct error *load_files(const struct session *session, const string_array *file
     AUTO(draft_deinit) struct draft draft = {0};
     TRY(draft_read(&draft, &inputs, session->load, session->warnings));
     return finish_draft(session, &draft, profile);
-}
-
-struct error *write_profile(const struct profile *profile, struct output *output)
-{
-    TRY(export_whole(profile, profile->default_metric, &output->buffer));
-    return output_flush(output);
 }

@@ -15,14 +15,16 @@ struct session {
     const struct record_options *options;
     const char *output;
     struct warnings *warnings;
+    struct signal_guard *guard;
 
-    const char *name;       /* the command's first word */
+    const char *name;       /* the command's first word, or what the process is called */
     char *path;             /* where that was found */
     struct binary *program; /* NULL for a script */
     char *scratch;          /* the folder for the collector's files */
     string_array environment;
     string_array launcher; /* a program's path and options, to run the command under; owned */
     struct child child;
+    bool outlives_recording; /* then the sampler may still be tending the child */
 
     struct perf_session perf;
     int dump_watch; /* tells of Callgrind's dumps */
@@ -37,6 +39,8 @@ struct collector {
     /* Optional: just before the program starts, and now and then while it runs. */
     struct error *(*attach)(struct session *session);
     void (*tend)(struct session *session);
+    /* Optional, for one that watches the program itself and leaves no files: waits for that. */
+    void (*await)(struct session *session);
     /* Loads the files that the run left in the scratch folder. */
     struct error *(*gather)(struct session *session, const string_array *files,
                             struct profile **profile);
@@ -47,7 +51,7 @@ struct collector {
     bool may_miss_kernel;
 };
 
-extern const struct collector cpu_collector, heap_collector, perf_collector, gmon_collector,
+extern const struct collector sampler_collector, heap_collector, perf_collector, gmon_collector,
     library_collector, callgrind_collector;
 
 /* An error that ends with `advice` if the loader would ignore our settings for this program. */
@@ -65,5 +69,3 @@ MUST_USE struct error *load_files(const struct session *session, const string_ar
 /* Binds and names. What comes of it is still the recording's to describe. */
 MUST_USE struct error *finish_draft(const struct session *session, struct draft *draft,
                                     struct profile **profile);
-/* Writes profile.proto. The caller commits the output. */
-MUST_USE struct error *write_profile(const struct profile *profile, struct output *output);

@@ -1,10 +1,15 @@
 /* CPU time through Linux perf, which sees every thread and child however it ends. */
+#include <unistd.h>
+
 #include "base/files.h"
 #include "record/collectors/collector.h"
 #include "sources/tool.h"
 
 /* Not a round number, so that sampling does not fall in step with the program's own timers. */
 enum { DEFAULT_FREQUENCY = 499 };
+
+/* The largest copy that the kernel makes. A compiler's stack outgrows any smaller one. */
+#define WHOLE_STACKS "dwarf,65528"
 
 static char *find_perf(const struct session *session)
 {
@@ -25,13 +30,16 @@ static struct error *attach_perf(struct session *session)
     AUTO_FREE char *perf = find_perf(session);
     AUTO_FREE char *output = path_join(session->scratch, "perf.data");
 #ifdef __x86_64__
-    const char *call_graph = "dwarf"; /* frame pointers are usually left out here */
+    /* Frame pointers are usually left out here. */
+    const char *call_graph = WHOLE_STACKS;
 #else
     const char *call_graph = "fp";
 #endif
-    struct perf_options perf_options = {
-        perf ? perf : "perf", output, options->call_graph ? options->call_graph : call_graph,
-        options->frequency ? options->frequency : DEFAULT_FREQUENCY};
+    if (options->call_graph)
+        call_graph = strcmp(options->call_graph, "dwarf") == 0 ? WHOLE_STACKS : options->call_graph;
+    struct perf_options perf_options = {perf ? perf : "perf", output, call_graph,
+                                        options->frequency ? options->frequency
+                                                           : DEFAULT_FREQUENCY};
     return perf_session_start(&session->perf, &perf_options, session->child.pid);
 }
 
@@ -71,7 +79,11 @@ static struct error *gather_perf(struct session *session, const string_array *fi
     if (!files->count)
         return error_create("perf wrote no profile");
     AUTO(draft_deinit) struct draft draft = {0};
-    TRY(draft_read(&draft, &(struct inputs){.profiles = *files}, session->load, session->warnings));
+    /* The file is our own, so only the machine's memory limits it. */
+    struct load_options load = *session->load;
+    load.read.max_size =
+        (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) / 4 * 3;
+    TRY(draft_read(&draft, &(struct inputs){.profiles = *files}, &load, session->warnings));
     choose_main_module(draft.batches.list.items[0].profile);
     return finish_draft(session, &draft, profile);
 }

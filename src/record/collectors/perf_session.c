@@ -11,6 +11,15 @@
 
 #include "base/files.h"
 #include "base/lines.h"
+#include "record/sampler/refusals.h"
+#include "record/sampler/rings.h"
+
+static bool may_sample(bool only_user)
+{
+    struct perf_event_attr event = {.disabled = 1, .exclude_kernel = only_user, .exclude_hv = 1};
+    int fd = open_perf_event(&event, 0, -1);
+    return fd >= 0 && close(fd) == 0;
+}
 
 /* In a process group of its own, so that keys meant for the program do not reach it. */
 static int spawn_perf(struct perf_session *session, const char *const *argv, int control)
@@ -45,12 +54,15 @@ static struct error *error_from_complaints(int fd)
     const char *cause = text_find(all, "Error:");
     struct lines lines = lines_of(cause ? text_of(cause + strlen("Error:")) : all);
     for (int count = 0; count < LINES_QUOTED && lines_next_content(&lines) &&
-                        !text_starts_with(lines.line, "Usage:");
-         count++)
+                        !text_starts_with(lines.line, "Usage:");) {
+        if (text_starts_with(lines.line, "Events ")) /* "enabled" or "disabled": no complaint */
+            continue;
         buffer_printf(&quoted, " %.*s", TEXT_ARGS(lines.line));
-    if (text_find(all, "perf_event_paranoid"))
-        return error_create("perf is not allowed to sample here; set kernel.perf_event_paranoid to "
-                            "2 or less, or record without --perf");
+        count++;
+    }
+    if (!may_sample(true))
+        return error_prefix(error_perf_refused(getpid(), errno),
+                            "perf cannot sample here, though plain `hotarc record` may");
     return error_create("perf failed:%s",
                         quoted.size ? buffer_string(&quoted) : " it gave no reason");
 }
@@ -73,19 +85,12 @@ struct error *perf_session_start(struct perf_session *session, const struct perf
 {
     AUTO_FREE char *pid = string_format("--pid=%ld", (long)target);
     AUTO_FREE char *frequency = string_format("--freq=%zu", options->frequency);
-    const char *argv[] = {options->program,
-                          "record",
-                          "--event=cpu-clock",
-                          frequency,
-                          "--call-graph",
-                          options->call_graph,
-                          "--no-buildid-cache",
-                          "--delay=-1",
-                          "--control=fd:3,3",
-                          pid,
-                          "--output",
-                          options->output,
-                          NULL};
+    const char *argv[] = {
+        options->program, "record", "--event=cpu-clock", frequency, "--call-graph",
+        options->call_graph, "--no-buildid-cache", "--delay=-1", "--control=fd:3,3", pid,
+        "--output", options->output,
+        /* Where the kernel may not be sampled, perf forgets to leave out its stacks. */
+        may_sample(false) ? NULL : "--user-callchains", NULL};
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return error_errno("cannot prepare to run perf");

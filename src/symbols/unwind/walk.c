@@ -59,6 +59,13 @@ bool could_be_return_address(struct stack_walker *walker, const struct stack_sna
     return call.is_code && (!call.table || follows_call(call.table->binary, call.address + 1));
 }
 
+bool is_go_code(struct stack_walker *walker, const struct stack_snapshot *snapshot,
+                uint64_t address)
+{
+    struct code_place place = place_of(walker, snapshot, address);
+    return place.table && place.table->is_go;
+}
+
 static bool follow_frame_pointer(struct frame_state *frame)
 {
     uint64_t record = frame->registers[REGISTER_FP], saved, caller;
@@ -118,8 +125,7 @@ static void recover_frame_pointer(struct stack_walker *walker, struct frame_stat
     for (uint64_t record = nearest;
          record - nearest < FARTHEST && frame_read(frame, record + WORD, &address);
          record += WORD) {
-        if (record % FRAME_RECORD_SIZE ||
-            !could_be_return_address(walker, frame->snapshot, address))
+        if (!could_be_return_address(walker, frame->snapshot, address))
             continue;
         struct code_place caller = place_of(walker, frame->snapshot, address - 1);
         if (record != nearest && calls_another(&caller, place, start))
@@ -141,6 +147,17 @@ static bool is_entry_code(const struct code_place *place)
 
 enum step { STEP_CALLER, STEP_INTERRUPTED, STEP_END, STEP_LOST };
 
+/* Go's tables leave it out. Every function with a frame saves it below its return address. */
+static void restore_go_frame_pointer(struct frame_state *caller, uint64_t callee_stack_pointer)
+{
+    uint64_t record = caller->registers[REGISTER_SP] - FRAME_RECORD_SIZE;
+    uint64_t *pointer = &caller->registers[REGISTER_FP];
+    if (frame_knows(caller, REGISTER_FP) ? *pointer != record : record < callee_stack_pointer)
+        return;
+    caller->unknown &= ~(1U << REGISTER_FP);
+    caller->unknown |= (uint32_t)!frame_read(caller, record, pointer) << REGISTER_FP;
+}
+
 static enum step step_by_rule(struct stack_walker *walker, struct frame_state *frame,
                               const struct code_place *place, const struct unwind_rule *rule)
 {
@@ -151,14 +168,29 @@ static enum step step_by_rule(struct stack_walker *walker, struct frame_state *f
         return STEP_LOST;
     if (rule->is_signal_frame)
         return STEP_INTERRUPTED;
-    uint64_t *pointer = &frame->registers[REGISTER_FP];
-    /* Go's tables leave the frame pointer out. */
-    if (place->table->is_go && *pointer == frame->registers[REGISTER_SP] - FRAME_RECORD_SIZE &&
-        !frame_read(frame, *pointer, pointer))
-        frame->unknown |= 1U << REGISTER_FP;
+    if (place->table->is_go && rule->is_from_debug_frame)
+        restore_go_frame_pointer(frame, below);
     if (frame->registers[REGISTER_SP] < below)
         return STEP_LOST;
     return frame->registers[REGISTER_PC] ? STEP_CALLER : STEP_END;
+}
+
+/* glibc has no rule for the middle of clone(), which has no frame and returns twice. */
+static enum step step_out_of_leaf(struct stack_walker *walker, struct frame_state *frame,
+                                  const struct code_place *place)
+{
+    enum { RESULT_REGISTER = 0, SYSCALL_SIZE = 2 };
+    struct bytes before = binary_code(place->table->binary, place->address - SYSCALL_SIZE);
+    if (before.size >= SYSCALL_SIZE && memcmp(before.data, "\x0f\x05", SYSCALL_SIZE) == 0 &&
+        frame_knows(frame, RESULT_REGISTER) && !frame->registers[RESULT_REGISTER])
+        return STEP_END; /* the new thread */
+    uint64_t caller;
+    if (!frame_read(frame, frame->registers[REGISTER_SP], &caller) ||
+        !could_be_return_address(walker, frame->snapshot, caller))
+        return STEP_LOST;
+    frame->registers[REGISTER_SP] += WORD;
+    frame->registers[REGISTER_PC] = caller;
+    return STEP_CALLER;
 }
 
 static enum step step_out(struct stack_walker *walker, struct frame_state *frame,
@@ -173,6 +205,10 @@ static enum step step_out(struct stack_walker *walker, struct frame_state *frame
                  frame_knows(frame, REGISTER_FP);
     if (rule && !(is_go && is_calling))
         return step_by_rule(walker, frame, place, rule);
+    enum step leaf =
+        place->table && !is_go && !is_calling ? step_out_of_leaf(walker, frame, place) : STEP_LOST;
+    if (leaf != STEP_LOST)
+        return leaf;
     if (is_go && !frame->registers[REGISTER_FP])
         return STEP_END;
     bool is_plausible = is_go || frame->registers[REGISTER_FP] >= frame->registers[REGISTER_SP];

@@ -23,3 +23,5 @@ bool walk_stack(struct stack_walker *walker, const struct stack_snapshot *snapsh
 /* False if the code before this run-time address is known, and is no call. */
 bool could_be_return_address(struct stack_walker *walker, const struct stack_snapshot *snapshot,
                              uint64_t address);
+bool is_go_code(struct stack_walker *walker, const struct stack_snapshot *snapshot,
+                uint64_t address);

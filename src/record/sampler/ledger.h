@@ -1,0 +1,24 @@
+/*
+ * Puts time into the profile. Samples are held against the CPU time that the kernel counted for
+ * each thread; what they miss goes to [kernel] or [unsampled], so that the total is true.
+ */
+#pragma once
+
+#include "record/sampler/state.h"
+
+/* The row of the stack that was just read, which is emptied. */
+uint32_t ledger_row(struct sampler *sampler, const struct thread *thread);
+/* `count` samples of that stack, the last of them at `time`. */
+void ledger_add_samples(struct sampler *sampler, struct thread *thread, int64_t time,
+                        int64_t count);
+void ledger_add_wait(struct sampler *sampler, uint32_t row, int64_t start, int64_t length);
+
+/* Charges what the samples have missed up to the last poll. All of those must have been added. */
+void ledger_settle(struct sampler *sampler, struct thread *thread, int64_t now);
+/* The same for all of a thread's life, or of the recording. */
+void ledger_close(struct sampler *sampler, struct thread *thread, int64_t now);
+/* Charges what is missing from `used`, the CPU time of the command and its children. */
+void ledger_close_all(struct sampler *sampler, int64_t used, int64_t now);
+
+/* Says that a process cannot be sampled, `because` "it is ...". */
+void warn_unsampled(struct sampler *sampler, const struct thread *thread, const char *because);

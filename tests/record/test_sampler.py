@@ -1,0 +1,196 @@
+"""What the default collector sees. The programs use known CPU times, so load does not matter."""
+
+import os
+import resource
+
+import pytest
+
+from support import compile_program, hotarc, need, run, top
+
+
+def about(seconds):
+    return pytest.approx(seconds, rel=0.1)
+
+
+def test_threads_that_block_every_signal(record, tools):
+    record(tools / "record-blocked-signals" / "prog")
+    cpu = record.totals()
+    assert (cpu["compress"], cpu["checksum"]) == (about(0.6), about(0.3))
+    assert cpu.get("main", 0) < 0.02 and record.top().codes == []
+    assert ("by tracing" if record.traces else "by perf events") in record.info()
+
+
+@pytest.mark.parametrize("program", ["prog", "prog-static"])
+def test_children_however_they_end(record, tools, program):
+    record(tools / "record-children" / program)
+    cpu = record.totals()
+    assert [cpu[f"{name}_work"] for name in ("parent", "forked", "doomed")] == [
+        about(0.2), about(0.4), about(0.2)]
+    assert [row["self"] for row in record.top("--by", "process")["rows"][:4]] == [about(0.2)] * 4
+
+
+def test_a_stack_beyond_the_kernels_copy_is_whole(record, tools):
+    record(tools / "record-deep-stack" / "prog")
+    cpu = record.totals()
+    assert (cpu["leaf"], cpu["load_config"], cpu["main"]) == (about(0.5),) * 3
+    folded = hotarc("convert", record.output, "--to", "folded", "--focus", "^leaf$").stdout
+    assert {line.count("descend") for line in folded.splitlines() if ";main;" in line} == {401}
+
+
+def test_a_cut_stack_is_marked_and_the_warning_survives_merging(record):
+    assert "[cut-stacks]" in record(record.awkward, "bottomless").stderr
+    cpu = record.totals()
+    assert cpu["[truncated]"] >= 0.95 * cpu["work"] and cpu.get("main", 0) < 0.02
+    hotarc("merge", record.output, record.output, "-o", record.folder / "sum.pb.gz")
+    assert top(record.folder / "sum.pb.gz").codes == ["cut-stacks"]
+
+
+@pytest.mark.parametrize("program", ["prog", "prog-fp"])
+def test_waits_and_system_time(record, tools, program):
+    summary = record(tools / "record-waits" / program).stderr
+    cpu, wait, wall = (record.totals("--metric", name) for name in ("cpu", "wait", "wall"))
+    assert cpu["compute"] == about(0.3) and record.top()["total"] == about(0.6)
+    assert cpu["copy_zeros" if record.sees_kernel else "[kernel]"] == about(0.3)
+    # The lock is held for 0.4 s from before the other thread gets a processor to ask for it.
+    assert wait["ask_server"] == about(0.6) and 0.3 < wait["take_lock"] < 0.5
+    assert wait["main"] >= wait["ask_server"] + wait["take_lock"] - 1e-6
+    assert wall["main"] == pytest.approx(cpu["main"] + wait["main"])
+    assert "elapsed" in summary and "ask_server → poll" in summary
+
+
+def test_an_idle_pool_does_not_bury_the_wait(record):
+    summary = record(record.awkward, "idle-pool").stderr.splitlines()
+    first = next(number for number, line in enumerate(summary) if "mostly waited" in line) + 1
+    assert "ask_database" in summary[first] and "50 idle threads" in summary[-2]
+    assert record.totals("--metric", "wait", "--by", "pool")["idler"] > 50 * 0.35
+    assert record.top().codes == []
+
+
+def test_short_processes_add_up_to_what_the_kernel_charged(record):
+    script = "for i in $(seq 300); do seq 3000 >/dev/null; done; times"
+    charged = sum(60 * float(part.split("m")[0]) + float(part.split("m")[1][:-1])
+                  for part in record("-q", "bash", "-c", script).stdout.split())
+    assert record.top()["total"] == about(charged)
+    assert sum(row["name"].startswith("seq (") for row in record.top("--by=process")["rows"]) >= 300
+
+
+def test_exec_from_a_second_thread(record):
+    record(record.awkward, "exec-from-thread")
+    cpu = record.totals()
+    assert (cpu["other_work"], cpu["work"], record.top()["total"]) == (
+        about(0.2), about(0.2), about(0.4))
+
+
+def test_a_first_thread_that_ends_early(record):
+    record(record.awkward, "leader-exits")
+    assert record.totals()["other_work"] == about(0.2)
+
+
+def test_a_handler_leads_back_to_the_program(record):
+    assert record(record.awkward, "handled-signal").stdout == "interrupted\n"
+    assert record.totals("--focus", "^on_alarm$")["main"] == about(0.2)
+
+
+def test_libraries_that_take_each_others_place_and_are_deleted(record, tools):
+    for name in "first", "other":
+        compile_program(record.folder, f'#include "burn.h"\nNOINLINE void {name}(void) '
+                        f"{{ BURN(0.2); }} void enter(void) {{ {name}(); }}",
+                        "-O1", "-shared", "-fPIC", f"-I{tools}/lib", name=f"{name}.so")
+    record(record.awkward, "plugins", "./first.so", "./other.so")
+    cpu = record.totals()
+    assert (cpu["first"], cpu["other"]) == (about(0.2), about(0.2)) and record.top().codes == []
+
+
+def test_generated_code_is_named_from_its_map(record):
+    os.remove(f"/tmp/perf-{int(record(record.awkward, 'generated-code').stdout)}.map")
+    assert record.totals("--focus", "^compiled_loop$")["main"] == about(0.2)
+
+
+def test_stacks_lead_out_of_the_vdso(record):
+    record(record.awkward, "clock")
+    assert record.totals("--focus", "vdso")["main"] > 0.1 and "[truncated]" not in record.totals()
+
+
+def test_a_program_that_is_rebuilt_keeps_each_builds_names(record, tools):
+    for name in "before", "after":
+        compile_program(record.folder, f'#include "burn.h"\nNOINLINE void {name}(void) '
+                        f"{{ BURN(0.2); }} int main(void) {{ {name}(); }}",
+                        "-O1", f"-I{tools}/lib", name=name)
+    record("sh", "-c", "for b in before after; do cp $b prog; ./prog; rm prog; done")
+    cpu = record.totals()
+    assert (cpu["before"], cpu["after"]) == (about(0.2), about(0.2))
+
+
+def test_the_workers_of_xz(record):
+    (record.folder / "data").write_bytes(os.urandom(1 << 19).hex().encode())
+    record(need("xz"), "-T2", "--block-size=512K", "--stdout", "data", text=False)
+    modules = record.totals("--by", "module")
+    assert sum(cpu for name, cpu in modules.items() if "liblzma" in name) > 0.7 * record.top()["total"]
+
+
+def whole_share(record):
+    cpu = record.totals()
+    with_stacks = record.top()["total"] - cpu.get("[kernel]", 0) - cpu.get("[unsampled]", 0)
+    return 1 - cpu.get("[truncated]", 0) / with_stacks
+
+
+def test_a_compilers_stacks_reach_their_root(record):
+    (record.folder / "a.cc").write_text("#include <map>\n#include <string>\n"
+                                        "int f(std::map<std::string, int> m) { return m[\"a\"]; }")
+    record(need("clang++"), "-O2", "-c", "a.cc")
+    assert whole_share(record) >= 0.95
+
+
+@pytest.fixture(scope="module")
+def go_program(tools):
+    (tools / "main.go").write_text("""package main
+//go:noinline
+func leaf(n int) (sum int) { for i := 0; i < n; i++ { sum += i * i ^ sum }; return }
+//go:noinline
+func middle() int { return leaf(200000000) + 1 }
+var kept = make([][]*int, 100000)
+func main() { for i := 0; i < 1000000; i++ { kept[i%100000] = make([]*int, 20) }; middle() }
+""")
+    run(need("go"), "build", "-o", "go-program", "main.go", cwd=tools)
+    return tools / "go-program"
+
+
+def test_go_through_frameless_leaves_and_the_system_stack(record, go_program):
+    record(go_program)
+    cpu = record.totals()
+    assert cpu["main.middle"] >= cpu["main.leaf"] > 0.03 and whole_share(record) >= 0.95
+
+
+def test_the_kernels_stack_where_that_is_allowed(record, tools):
+    record("dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=3000")
+    modules = record.top("--by", "module").column()
+    expected = "libc.so.6" if record.traces else "[kernel.kallsyms]" if record.sees_kernel else "[unknown]"
+    assert max(modules, key=modules.get) == expected
+
+
+def test_a_profile_that_cannot_be_saved_is_kept_elsewhere(trace):
+    message = trace("-o", "/dev/full", trace.awkward, "plain", status=1,
+                    env={"TMPDIR": str(trace.folder)}).stderr
+    (kept,) = trace.folder.glob("hotarc-*.pb.gz")
+    assert "No space left" in message and str(kept) in message
+    assert top(kept).row("work")["total"] == about(0.2)
+
+
+def test_more_threads_than_open_files(record):
+    record(record.awkward, "idle-pool",
+           preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (40, 40)))
+    assert record.totals("--metric", "wait")["ask_database"] == pytest.approx(0.4, abs=0.1)
+
+
+def test_the_cause_is_named_when_no_method_is_allowed(tools, tmp_path):
+    message = run(tools / "refuse", 1, 1, tools / "hotarc", "record", "touch", "ran", cwd=tmp_path,
+                  status=1).stderr
+    assert message.count("seccomp") == 2 and "paranoid" not in message
+    assert not list(tmp_path.iterdir())
+
+
+def test_perf_works_for_an_ordinary_user_with_whole_stacks(tools, user):
+    need("perf")
+    user("true")
+    user("--perf", tools / "record-children" / "prog")
+    assert user.totals()["main"] == about(0.8)
