@@ -116,6 +116,8 @@ static void merge_description(struct profile *into, const struct profile *from)
         into->start_time = from->start_time;
     if (__builtin_add_overflow(into->duration, from->duration, &into->duration))
         into->duration = INT64_MAX;
+    into->scheduling.all_blocked += from->scheduling.all_blocked;
+    into->scheduling.queued += from->scheduling.queued;
     /* One input's patterns must not cut another's stacks. */
     if (optional_string_order(from->drop_frames, into->drop_frames) ||
         optional_string_order(from->keep_frames, into->keep_frames))

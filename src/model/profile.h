@@ -196,7 +196,12 @@ struct profile {
     const char *period_name, *period_count_unit; /* as in a metric, if the inputs say and agree */
     const char *documentation_url;
     int64_t start_time, duration; /* nanoseconds; 0 if unknown */
-    const char *drop_frames;      /* profile.proto's patterns over whole function names */
+    /* Nanoseconds that only a fresh recording knows. */
+    struct {
+        int64_t all_blocked; /* in which no thread could run */
+        int64_t queued;      /* that threads waited for a processor */
+    } scheduling;
+    const char *drop_frames; /* profile.proto's patterns over whole function names */
     const char *keep_frames;
     const char *title; /* fixed by loading, so that a comparison keeps its new side's; or NULL */
     string_array comments;        /* at most MAX_COMMENTS */

@@ -23,6 +23,7 @@ void profile_copy_heading(struct profile *into, const struct profile *from)
     into->documentation_url = profile_string(into, from->documentation_url);
     into->start_time = from->start_time;
     into->duration = from->duration;
+    into->scheduling = from->scheduling;
     heap_history_copy(&into->heap, &from->heap);
     into->drop_frames = profile_string(into, from->drop_frames);
     into->keep_frames = profile_string(into, from->keep_frames);

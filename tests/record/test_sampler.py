@@ -125,7 +125,8 @@ def test_the_workers_of_xz(record):
     (record.folder / "data").write_bytes(os.urandom(1 << 19).hex().encode())
     record(need("xz"), "-T2", "--block-size=512K", "--stdout", "data", text=False)
     modules = record.totals("--by", "module")
-    assert sum(cpu for name, cpu in modules.items() if "liblzma" in name) > 0.7 * record.top()["total"]
+    in_library = sum(cpu for name, cpu in modules.items() if "liblzma" in name)
+    assert in_library > 0.7 * record.top()["total"]
 
 
 def whole_share(record):
@@ -164,8 +165,8 @@ def test_go_through_frameless_leaves_and_the_system_stack(record, go_program):
 def test_the_kernels_stack_where_that_is_allowed(record, tools):
     record("dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=3000")
     modules = record.top("--by", "module").column()
-    expected = "libc.so.6" if record.traces else "[kernel.kallsyms]" if record.sees_kernel else "[unknown]"
-    assert max(modules, key=modules.get) == expected
+    kernel = "[kernel.kallsyms]" if record.sees_kernel else "[unknown]"
+    assert max(modules, key=modules.get) == ("libc.so.6" if record.traces else kernel)
 
 
 def test_a_profile_that_cannot_be_saved_is_kept_elsewhere(trace):

@@ -82,7 +82,8 @@ def test_ctrl_z_stops_both_and_fg_continues_them(record):
 
 
 def test_sampling_goes_on_after_a_stop_from_outside(record):
-    script = f"{record.awkward} plain & for i in 1 2 3; do kill -STOP $!; sleep 0.05; kill -CONT $!; sleep 0.02; done; wait"
+    script = f"{record.awkward} plain & for i in 1 2 3; do kill -STOP $!; "
+    script += "sleep 0.05; kill -CONT $!; sleep 0.02; done; wait"
     record("sh", "-c", script)
     assert record.totals()["work"] > 0.15
 
@@ -164,7 +165,8 @@ def is_undisturbed(server):
 
 
 def cpu_seconds(pid):
-    return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
+    files = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    return sum(int(path.read_text().split()[0]) for path in files) / 1e9
 
 
 def test_attaching_and_leaving(record, serve):

@@ -3,21 +3,27 @@
 #include "model/threads.h"
 #include "model/user_code.h"
 
+/* Without any user code, it is the call into the leaf's library. */
 static struct wait_site site_of(const struct profile *profile, struct ids stack)
 {
-    struct wait_site site = {NO_ID, NO_ID};
-    for (size_t i = 0; i < stack.count; i++) {
-        const struct location *location = &profile->locations.items[stack.items[i]];
-        for (uint32_t frame = location->first_frame;
-             frame < location->first_frame + location->frame_count; frame++) {
-            uint32_t function = frame_function(profile, frame, false);
-            if (is_user_code(profile, frame) && location->address.module != NO_ID)
-                return (struct wait_site){function, site.call == NO_ID ? function : site.call};
-            site.function = site.function == NO_ID ? function : site.function;
-            site.call = function;
+    const struct location *locations = profile->locations.items;
+    struct wait_site entry = {NO_ID, NO_ID};
+    uint32_t callee = NO_ID;
+    for (size_t i = 0; i < stack.count && locations[stack.items[i]].address.module != NO_ID; i++) {
+        const struct location *location = &locations[stack.items[i]];
+        for (uint32_t level = 0; level < location->frame_count; level++) {
+            uint32_t function = frame_function(profile, location->first_frame + level, false);
+            struct wait_site site = {function, callee == NO_ID ? function : callee};
+            if (is_user_code(profile, location->first_frame + level))
+                return site;
+            if (entry.function == NO_ID &&
+                location->address.module != locations[stack.items[0]].address.module)
+                entry = site;
+            callee = function;
         }
     }
-    return (struct wait_site){site.function, site.function};
+    uint32_t leaf = frame_function(profile, locations[stack.items[0]].first_frame, false);
+    return entry.function == NO_ID ? (struct wait_site){leaf, leaf} : entry;
 }
 
 /* Such calls wait for work. A lock or a join is held up by something. */
@@ -114,23 +120,4 @@ void find_wait_sites(const struct profile *profile, wait_site_array *sites)
     }
     sites->count = kept;
     qsort(sites->items, sites->count, sizeof *sites->items, by_interest);
-}
-
-double share_without_cpu(const struct profile *profile)
-{
-    enum { STEPS = 100 };
-    uint32_t cpu = profile_find_metric(profile, "cpu");
-    double used = samples_total(&profile->samples, cpu);
-    if (profile->origin_count > 1 || !profile->timeline.events.count)
-        return 1 - MIN(used / (double)profile->duration, 1);
-    int64_t step = profile->timeline.end / STEPS + 1;
-    double busy[STEPS] = {0};
-    array_each (event, &profile->timeline.events)
-        for (int64_t i = event->time / step;
-             event->metric == cpu && i < STEPS && i * step < event_end(event); i++)
-            busy[i] += event_weight_within(event, i * step, (i + 1) * step) / (double)step;
-    double idle = 0;
-    for (size_t i = 0; i < STEPS; i++)
-        idle += 1 - MIN(busy[i], 1);
-    return idle / STEPS;
 }

@@ -16,5 +16,3 @@ typedef ARRAY(struct wait_site) wait_site_array;
 
 /* The longest first, and the idle ones last. The profile has the metrics `cpu` and `wait`. */
 void find_wait_sites(const struct profile *profile, wait_site_array *sites);
-/* The share of the run in which no thread was on a processor. */
-double share_without_cpu(const struct profile *profile);

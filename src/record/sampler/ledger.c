@@ -68,20 +68,18 @@ static int64_t leeway(const struct sampler *sampler, const struct thread *thread
 static int64_t kernel_part(const struct sampler *sampler, const struct thread *thread,
                            const struct thread_stat *stat, int64_t owed)
 {
-    const int64_t stat_resolution = 10L * MILLISECOND;
     const struct cpu_account *account = &thread->cpu;
-    if (!thread->is_sampled || sampler->samples_come_late)
+    if (!thread->is_sampled || sampler->samples_come_late ||
+        (sampler->sees_kernel && !thread->events_ended_at))
         return 0;
-    int64_t beyond_chance = sampler->lost_samples ? 0 : MAX(owed - leeway(sampler, thread), 0);
-    if (thread->events_ended_at)
-        return account->charged_to_kernel > account->charged / 2 ? MAX(owed, 0) : beyond_chance;
-    if (sampler->sees_kernel || !stat)
-        return 0;
-    /* The kernel's own figure is sampled too, on its tick. */
-    int64_t counted = stat->system_time - account->system_before;
-    int64_t at_most = counted + counted / 8 + stat_resolution - account->charged_to_kernel;
-    return MAX(MAX(MIN(owed, counted - account->charged_to_kernel), MIN(beyond_chance, at_most)),
-               0);
+    int64_t counted = stat && !sampler->sees_kernel
+                          ? stat->system_time - account->system_before - account->charged_to_kernel
+                          : 0;
+    /* Unless samples were lost, only the kernel can hide more from them than chance does. */
+    bool is_hidden =
+        !sampler->lost_samples && (owed > leeway(sampler, thread) || account->charged_to_kernel);
+    int64_t still_due = thread->events_ended_at ? sampler->period / 2 : leeway(sampler, thread);
+    return MAX(MAX(MIN(owed, counted), is_hidden ? owed - still_due : 0), 0);
 }
 
 static void charge_missed(struct sampler *sampler, struct thread *thread, int64_t owed,

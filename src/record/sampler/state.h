@@ -14,7 +14,7 @@ struct sampler {
     struct warnings *warnings;
     struct child *child; /* NULL when attached */
     pid_t target;
-    int64_t started_at;
+    int64_t started_at, polled_at;
 
     const struct method *method;
     void *state; /* the method's */

@@ -24,6 +24,14 @@ static uint32_t find_wait(struct sampler *sampler, struct thread *thread, bool *
     if (state != THREAD_BLOCKED ||
         (sampler->method->holds && sampler->method->holds(sampler, thread)))
         return NO_ID;
+    /* News of an exec or a dlopen may not have reached us yet. */
+    const struct process *process = thread->process;
+    if (process->is_reported && !thread->wait.needs_second_look &&
+        snapshot.registers[REGISTER_PC] &&
+        !layout_find(&process->code, process->layout, snapshot.registers[REGISTER_PC])) {
+        *is_whole = false;
+        return NO_ID;
+    }
     struct stack_reader *stacks = &sampler->stacks;
     struct run_times after;
     *is_whole = true;
@@ -107,13 +115,14 @@ static void poll_thread(struct sampler *sampler, struct thread *thread)
     thread->polled_at = now;
     if (!has_moved && wait->row != NO_ID) {
         wait->length += elapsed;
-        /* News of an exec or a dlopen may not have reached us when the stack was read. */
+
         uint32_t row = wait->needs_second_look ? find_wait(sampler, thread, &is_whole) : NO_ID;
         wait->row = row != NO_ID && is_whole ? row : wait->row;
         wait->needs_second_look = false;
         return;
     }
     thread->moved_at = now;
+    sampler->profile->scheduling.queued += thread->times.queued - before.queued;
     check_events_ended(sampler, thread);
     wait->unplaced +=
         elapsed - (thread->times.running - before.running) - (thread->times.queued - before.queued);
@@ -131,6 +140,7 @@ void poll_threads(struct sampler *sampler)
     struct tasks *tasks = &sampler->tasks;
     int64_t longest_rest = (int64_t)tasks->threads.count * rest_per_thread - POLL_INTERVAL;
     int64_t now = monotonic_now();
+    bool is_any_ready = false;
     for (size_t i = tasks->threads.count; i-- > 0;) {
         struct thread *thread = tasks->threads.items[i];
         if (thread->has_ended) {
@@ -139,8 +149,12 @@ void poll_threads(struct sampler *sampler)
         } else if (thread->next_poll <= now) {
             poll_thread(sampler, thread);
             thread->next_poll = now + MIN((now - thread->moved_at) / 2, longest_rest);
+            is_any_ready |= thread->wait.row == NO_ID;
         }
     }
+    if (!is_any_ready && sampler->polled_at)
+        sampler->profile->scheduling.all_blocked += now - sampler->polled_at;
+    sampler->polled_at = now;
 }
 
 void finish_thread(struct sampler *sampler, struct thread *thread, int64_t time)

@@ -1,6 +1,7 @@
 #include "record/tracing/stops.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
@@ -262,6 +263,18 @@ static void on_exec(struct tracer *tracer, struct tracee *tracee)
     resume(tracee, 0);
 }
 
+/* Such a child soon begins another program, and its parent stands still until then. */
+static bool is_vfork_child(const struct tracee *tracee)
+{
+    struct registers call;
+    if (!get_registers(tracee, &call))
+        return false;
+    uint64_t flags = call.call == CALL_CLONE ? call.rdi : 0;
+    if (call.call == CALL_CLONE3)
+        peek(tracee, call.rdi, &flags);
+    return call.call == CALL_VFORK || flags & CLONE_VFORK;
+}
+
 /* A new thread's first stop can come before its creator's report of it, so only that stop counts.
  */
 static struct tracee *welcome(struct tracer *tracer, pid_t tid)
@@ -270,7 +283,7 @@ static struct tracee *welcome(struct tracer *tracer, pid_t tid)
     struct thread_stat stat;
     read_thread_status(tid, &status);
     struct tracee *tracee = tracer_add(tracer, status.pid, tid);
-    tracee->wants_timer = tracer->timers.may_use_stop;
+    tracee->wants_timer = tracer->timers.may_use_stop && !is_vfork_child(tracee);
     tracee->expects_pause = true;
     struct sampler *sampler = tracer->sampler;
     if (!sampler)

@@ -21,6 +21,8 @@ enum system_call {
     CALL_SENDTO = 44,
     CALL_RECVFROM = 45,
     CALL_SENDMSG = 46,
+    CALL_CLONE = 56,
+    CALL_VFORK = 58,
     CALL_EXECVE = 59,
     CALL_SIGTIMEDWAIT = 128,
     CALL_IO_GETEVENTS = 208,
@@ -30,6 +32,7 @@ enum system_call {
     CALL_TIMER_DELETE = 226,
     CALL_EPOLL_WAIT = 232,
     CALL_EPOLL_PWAIT = 281,
+    CALL_CLONE3 = 435,
     CALL_EPOLL_PWAIT2 = 441,
 };
 

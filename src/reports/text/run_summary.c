@@ -38,6 +38,9 @@ void write_run_summary(struct buffer *out, const struct report *report)
         buffer_puts(out, ", over all threads");
     if (idle)
         buffer_printf(out, " but %zu idle one%s", idle, idle == 1 ? "" : "s");
+    if (profile->scheduling.queued > profile->duration / 4)
+        buffer_printf(out, "\nThreads also queued for %s, since no processor was free.",
+                      time_of((double)profile->scheduling.queued).text);
     buffer_puts(out, "\n\n");
 }
 
@@ -73,7 +76,7 @@ void write_wait_summary(struct buffer *out, const struct report *report)
 {
     const struct slice *slice = report->slice;
     const struct profile *profile = slice->profile;
-    if (!has_waits(profile) || share_without_cpu(profile) < 0.5)
+    if (!has_waits(profile) || profile->scheduling.all_blocked < profile->duration / 2)
         return;
     AUTO_FREE wait_site_array sites = {0};
     find_wait_sites(profile, &sites);
