@@ -39,6 +39,7 @@ enum trait {
     TRAIT_COUNTED_BY_LOADER = 1 << 6,   /* or by glibc's loader, as they went through the PLT */
     TRAIT_NO_FILE_ON_OVERFLOW = 1 << 7, /* glibc writes nothing once its table of calls is full */
     TRAIT_MAPPED_AS_LOADED = 1 << 12,   /* mappings and inodes are as the kernel saw them made */
+    TRAIT_RUNNING_KERNEL = 1 << 13,     /* it was made just now, so the kernel is as it was then */
 };
 
 /* Time is stored in nanoseconds and reported in seconds. */

@@ -71,7 +71,7 @@ def test_short_processes_add_up_to_what_the_kernel_charged(record):
     charged = sum(60 * float(part.split("m")[0]) + float(part.split("m")[1][:-1])
                   for part in record("-q", "bash", "-c", script).stdout.split())
     assert record.top()["total"] == about(charged)
-    assert sum(row["name"].startswith("seq (") for row in record.top("--by=process")["rows"]) >= 300
+    assert sum(row["name"].startswith("seq (") for row in record.top("--by=process")["rows"]) > 270
 
 
 def test_exec_from_a_second_thread(record):

@@ -28,10 +28,11 @@ static void charge(struct sampler *sampler, struct thread *thread, uint32_t row,
     sampler->charged += length;
 }
 
-void ledger_add_samples(struct sampler *sampler, struct thread *thread, int64_t time, int64_t count)
+void ledger_add_samples(struct sampler *sampler, struct thread *thread, int64_t time, int64_t count,
+                        int64_t length)
 {
     uint32_t row = thread->last_row = ledger_row(sampler, thread);
-    charge(sampler, thread, row, time, count * sampler->period);
+    charge(sampler, thread, row, time, length);
     sampler->profile->samples.values.items[(size_t)row * METRIC_COUNT + SAMPLES_METRIC] +=
         (double)count;
     thread->samples += count;
@@ -95,7 +96,7 @@ static void charge_missed(struct sampler *sampler, struct thread *thread, int64_
     charge_mark(sampler, thread, UNSAMPLED_MARK, time - kernel, owed - kernel - left_open);
 }
 
-static int64_t owed_by(const struct thread *thread, int64_t running)
+int64_t ledger_owed(const struct thread *thread, int64_t running)
 {
     return running - thread->cpu.running_before - thread->cpu.charged;
 }
@@ -109,14 +110,14 @@ void ledger_settle(struct sampler *sampler, struct thread *thread, int64_t now)
         return;
     account->settled_running = thread->times.running;
     account->settled_at = now;
-    int64_t owed = owed_by(thread, thread->times.running);
+    int64_t owed = ledger_owed(thread, thread->times.running);
     if (owed > 0)
         charge_missed(sampler, thread, owed, leeway(sampler, thread), thread->moved_at);
 }
 
 void ledger_close(struct sampler *sampler, struct thread *thread, int64_t now)
 {
-    int64_t owed = owed_by(thread, MAX(thread->times.running, thread->cpu.counted_by_events));
+    int64_t owed = ledger_owed(thread, MAX(thread->times.running, thread->cpu.counted_by_events));
 
     int64_t refund = MIN(owed, sampler->overcharged);
     sampler->overcharged -= refund;
@@ -125,7 +126,7 @@ void ledger_close(struct sampler *sampler, struct thread *thread, int64_t now)
         thread->wait.row != NO_ID && thread->times.running >= thread->cpu.counted_by_events;
     int64_t end = was_idle ? thread->moved_at : now;
     /* A sample stands as much for the moments after it as for those before. */
-    int64_t tail = thread->samples > 1 && thread->is_sampled ? MIN(owed, sampler->period / 2) : 0;
+    int64_t tail = thread->samples && thread->is_sampled ? MIN(owed, sampler->period / 2) : 0;
     if (tail > 0)
         charge(sampler, thread, thread->last_row, end - owed + tail, tail);
     charge_missed(sampler, thread, owed - tail, 0, end);

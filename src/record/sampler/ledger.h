@@ -8,11 +8,13 @@
 
 /* The row of the stack that was just read, which is emptied. */
 uint32_t ledger_row(struct sampler *sampler, const struct thread *thread);
-/* `count` samples of that stack, the last of them at `time`. */
-void ledger_add_samples(struct sampler *sampler, struct thread *thread, int64_t time,
-                        int64_t count);
+/* `count` samples of that stack, which stand for the `length` before `time`. */
+void ledger_add_samples(struct sampler *sampler, struct thread *thread, int64_t time, int64_t count,
+                        int64_t length);
 void ledger_add_wait(struct sampler *sampler, uint32_t row, int64_t start, int64_t length);
 
+/* How much of a reading of the thread's CPU time is not in the profile yet. */
+int64_t ledger_owed(const struct thread *thread, int64_t running);
 /* Charges what the samples have missed up to the last poll. All of those must have been added. */
 void ledger_settle(struct sampler *sampler, struct thread *thread, int64_t now);
 /* The same for all of a thread's life, or of the recording. */

@@ -112,7 +112,7 @@ static void follow_sample(struct sampler *sampler, struct thread *thread, struct
     sampler->stacks.chain.count = 0;
     if (!sampler->stacks.stack.count)
         push_mark(&sampler->stacks, KERNEL_MARK);
-    ledger_add_samples(sampler, thread, time, 1);
+    ledger_add_samples(sampler, thread, time, 1, sampler->period);
     thread->next_poll = 0;
 }
 

@@ -36,6 +36,7 @@ static struct profile *create_profile(const char *name)
     profile_add_metric(profile, "wait", UNIT_NANOSECONDS);
     profile_add_metric(profile, "wall", UNIT_NANOSECONDS);
     profile->kind = PROFILE_CPU;
+    profile->traits = TRAIT_RUNNING_KERNEL;
     profile->period_unit = UNIT_NANOSECONDS;
     profile->stored_size = UINT32_MAX; /* the budget for reading a file does not apply */
     profile_add_origin(profile, name, "recording");

@@ -76,7 +76,7 @@ static void warn_of_gaps(const struct sampler *sampler)
         !warnings_contain(sampler->warnings, WARN_LOW_COVERAGE))
         warnings_add(sampler->warnings, WARN_LOW_COVERAGE,
                      "no sample saw %s of the CPU time (%s), which is under " UNSAMPLED_MARK
-                     "; threads and processes that use less than %s are seldom sampled, and "
+                     "; threads and processes lose about %s each in starting and ending, and "
                      "`top --by process` shows whose time it is",
                      quantity_format(unsampled, UNIT_NANOSECONDS, NULL).text,
                      percent_format(unsampled, (double)sampler->charged).text,

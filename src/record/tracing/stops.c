@@ -202,7 +202,12 @@ static void take_sample(struct tracer *tracer, struct tracee *tracee,
         return;
     struct stack_snapshot snapshot = snapshot_of(registers);
     read_stack(&tracer->sampler->stacks, thread, &snapshot, STANDS_STILL);
-    ledger_add_samples(tracer->sampler, thread, monotonic_now(), periods);
+    int64_t length = periods * tracer->sampler->period;
+    struct run_times times;
+    if (!tracee->has_sampled && thread_read_times(&tracer->sampler->tasks, thread, &times))
+        length = MAX(MIN(length, ledger_owed(thread, times.running)), 1);
+    tracee->has_sampled = true;
+    ledger_add_samples(tracer->sampler, thread, monotonic_now(), periods, length);
     thread->next_poll = 0;
 }
 

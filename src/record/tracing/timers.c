@@ -56,16 +56,17 @@ static bool lay_out_arguments(const struct timers *timers, struct tracee *tracee
 {
     struct errand *errand = &tracee->errand;
     uint64_t base = scratch_address(&errand->saved, ARGUMENTS_SIZE);
-    uint64_t seconds = (uint64_t)(timers->period / (1000L * MILLISECOND));
-    uint64_t rest = (uint64_t)(timers->period % (1000L * MILLISECOND));
+    const uint64_t second = 1000UL * MILLISECOND, period = (uint64_t)timers->period;
+    /* An early first sample gives a short process one too. */
+    uint64_t first = tracee->timer == NO_TIMER ? period / 4 : period;
     const struct patch words[] = {
         {0, our_mark()},
         {WORD, (uint64_t)SIGEV_THREAD_ID << 32 | (uint32_t)errand->signal},
         {2UL * WORD, (uint64_t)errand->inner_tid},
-        {SETTING_AT, seconds},
-        {SETTING_AT + WORD, rest},
-        {SETTING_AT + 2 * WORD, seconds},
-        {SETTING_AT + 3 * WORD, rest},
+        {SETTING_AT, period / second},
+        {SETTING_AT + WORD, period % second},
+        {SETTING_AT + 2 * WORD, first / second},
+        {SETTING_AT + 3 * WORD, first % second},
         {ID_AT, 0},
     };
     for (size_t i = 0; i < COUNT_OF(words); i++)

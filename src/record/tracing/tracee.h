@@ -71,6 +71,7 @@ struct tracee {
     pid_t pid, tid;
     int timer;
     bool wants_timer;      /* to be made, or set going again */
+    bool has_sampled;      /* its first signal comes early, and stands for less */
     bool is_leaving;       /* its timer is to be deleted, and then it is let go */
     bool has_new_program;  /* that has not been looked at yet */
     bool expects_pause;    /* we have asked it to stop */

@@ -125,6 +125,8 @@ static bool try_kallsyms(struct kallsyms *found, const struct module *kernel, ch
 static bool find_kallsyms(const struct kernel_naming *naming, struct kallsyms *found)
 {
     const struct module *kernel = kernel_of(naming);
+    if (naming->profile->traits & TRAIT_RUNNING_KERNEL)
+        return try_kallsyms(found, kernel, string_copy("/proc/kallsyms"));
     array_each (directory, &naming->options->debug_directories)
         if (try_kallsyms(found, kernel, path_join(*directory, "kallsyms")))
             return found->is_given = true;
@@ -157,8 +159,9 @@ static void name_core(const struct kernel_naming *naming, const struct kallsyms 
         else if (!is_vouched && found->anchor != kernel->map_start)
             continue;
         const struct listed_symbol *symbol = symbol_at(&found->list, address);
-        bool is_own = symbol && (!symbol->module.length ||
-                                 (found->is_given && location->address.space == ADDRESS_UNMAPPED));
+        bool is_own =
+            symbol && (!symbol->module.length || naming->profile->traits & TRAIT_RUNNING_KERNEL ||
+                       (found->is_given && location->address.space == ADDRESS_UNMAPPED));
         if (is_own && !location->frame_count)
             symbol_list_name(naming->profile, *id, symbol);
     }
