@@ -12,6 +12,7 @@
     X(tree)             \
     X(traces)           \
     X(labels)           \
+    X(timeline)         \
     X(list)             \
     X(disasm)           \
     X(flame)            \
@@ -59,6 +60,8 @@ void command_begin(const struct command *command, struct request *request)
         memcpy(request->settings, command->default_settings, command->settings_size);
     request->needs_stacks = command->needs_stacks;
     request->lists_threads = command->lists_threads;
+    if (command->prefers_threads && request->view.granularity == BY_FUNCTION)
+        request->view.granularity = BY_THREAD;
 }
 
 struct error *command_settle(const struct command *command, struct request *request)

@@ -250,6 +250,11 @@ const struct label *profile_find_label(const struct profile *profile, uint32_t s
 uint32_t profile_main_module(const struct profile *profile);
 /* What to call the profile in a heading: its program's name, or else a file's. */
 NEVER_NULL const char *profile_title(const struct profile *profile);
+/* For an error: its file's name, or the title of a sum. */
+static inline const char *profile_file_name(const struct profile *profile)
+{
+    return profile->origin_count == 1 ? profile->origins.items[0].name : profile_title(profile);
+}
 
 /* The frame of the function that really contains the location; the others are inlined in it. */
 static inline const struct frame *location_host(const struct profile *profile, uint32_t location)

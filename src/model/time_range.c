@@ -3,8 +3,7 @@
 #include "model/builder.h"
 #include "model/units.h"
 
-/* Empty text leaves `time` as it is. */
-static bool parse_time(struct text text, int64_t *time)
+bool time_parse(struct text text, int64_t *time)
 {
     double number;
     text = text_trim(text);
@@ -26,8 +25,8 @@ struct error *time_range_parse(const char *text, struct time_range *range)
     if (!text)
         return NULL;
     const char *dots = strstr(text, "..");
-    if (!dots || !parse_time(text_between(text, dots), &range->begin) ||
-        !parse_time(text_of(dots + 2), &range->end))
+    if (!dots || !time_parse(text_between(text, dots), &range->begin) ||
+        !time_parse(text_of(dots + 2), &range->end))
         return error_usage("--time '%s': not a range such as 2..3.5, 250ms..1.5s, ..10 or 1min..",
                            text);
     return range->begin < range->end
@@ -39,10 +38,14 @@ struct error *profile_require_times(const struct profile *profile)
 {
     if (profile->timeline.events.count || profile->timeline.is_cut)
         return NULL;
+    if (profile->heap.levels.count)
+        return error_create("%s: a heap recording keeps only the times of its total, which `hotarc "
+                            "timeline` draws; `hotarc trend` follows functions through its dumps",
+                            profile_file_name(profile));
     return error_create(
         "%s: this profile holds no times; those from `hotarc record`, perf.data, `perf script`, "
         "V8, speedscope, the Firefox Profiler and Chrome traces do",
-        profile->origin_count == 1 ? profile->origins.items[0].name : profile_title(profile));
+        profile_file_name(profile));
 }
 
 static uint64_t bit_of(uint32_t metric)

@@ -10,6 +10,8 @@ struct time_range {
     int64_t begin, end;
 };
 
+/* "0.5" seconds or "250ms". Empty text leaves `time` as it is. */
+bool time_parse(struct text text, int64_t *time);
 /* "0.5..2", "250ms..1.5s", "..3" or "1min..". NULL gives no range. */
 MUST_USE struct error *time_range_parse(const char *text, struct time_range *range);
 

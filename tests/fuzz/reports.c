@@ -38,11 +38,12 @@ static void run_command(const struct command *command, struct request *request,
     request->output = "/dev/null";
     request->report.pattern = command->takes_pattern ? "a" : NULL;
     request->view.hide = choose(&variant, 5) == 0 ? "e" : NULL;
+    request->time = choose(&variant, 4) == 0 ? "1ms..0.5" : NULL;
     if (!command->report && !command->use_profile) {
         export_any(request, loaded, variant, &warnings);
         return;
     }
-    request->view.granularity = choose(&variant, BY_ADDRESS + 1);
+    request->view.granularity = choose(&variant, BY_PROCESS + 1);
     for (const struct option_group *const *group = command->groups; *group; group++)
         if (*group == &table_options)
             request->report.format = choose(&variant, 3);
@@ -65,9 +66,9 @@ static void run_pprof(const struct request *request, struct loaded *loaded, size
 
 void fuzz_report(struct loaded *loaded, size_t variant)
 {
-    static const char *const commands[] = {"top",   "callgraph", "tree",  "traces", "labels",
-                                           "list",  "disasm",    "flame", "graph",  "merge",
-                                           "merge", "info",      "peek",  "pprof",  "pprof"};
+    static const char *const commands[] = {
+        "top",   "callgraph", "tree",  "traces", "labels", "list",  "disasm", "flame",
+        "graph", "merge",     "merge", "info",   "peek",   "pprof", "pprof",  "timeline"};
     commands_add(compat_commands);
     const struct command *command = command_named(commands[choose(&variant, COUNT_OF(commands))]);
     AUTO(request_deinit) struct request request;

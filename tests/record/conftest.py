@@ -29,6 +29,8 @@ def tools():
     shutil.copytree(ROOT / "tests" / "cases" / "lib", folder / "lib")
     for case in (ROOT / "tests" / "cases").glob("record-*"):
         run("sh", shutil.copytree(case, folder / case.name) / "make.sh")
+    run("gcc", "-O1", "-g", "-pthread", "-Ilib", "-o", "time-phases",
+        ROOT / "tests" / "cases" / "time-phases" / "prog.c", cwd=folder)
     for name in "awkward", "refuse":
         run("gcc", "-O1", "-g", "-pthread", "-Ilib", "-o", name,
             ROOT / "tests" / "programs" / f"{name}.c", cwd=folder)

@@ -5,7 +5,7 @@ import resource
 
 import pytest
 
-from support import compile_program, hotarc, need, run, top
+from support import compile_program, hotarc, need, report, run, top
 
 
 def about(seconds):
@@ -56,6 +56,21 @@ def test_waits_and_system_time(record, tools, program):
     assert wait["main"] >= wait["ask_server"] + wait["take_lock"] - 1e-6
     assert wall["main"] == pytest.approx(cpu["main"] + wait["main"])
     assert "elapsed" in summary and "ask_server → poll" in summary
+
+
+def test_the_phases_of_a_run(record, tools):
+    """On a loaded machine start_up ends later, so the edge is where the last of it is seen."""
+    record(tools / "time-phases")
+    hotarc("convert", record.output, "-o", record.folder / "again.pb.gz")
+    timeline = report("timeline", record.output, "--by", "function", "--step", "10ms")
+    edge = 0.01 * (1 + max(i for i, cpu in enumerate(timeline.row("start_up")["values"]) if cpu))
+    for path in record.output, record.folder / "again.pb.gz":
+        early, late = (top(path, "--time", span).column("total")
+                       for span in (f"..{edge}", f"{edge}.."))
+        assert early["start_up"] == about(0.3) and early.get("serve", 0) < 0.01
+        assert (late["serve"], late["flush"]) == (about(0.6), about(0.2)) and "start_up" not in late
+        assert top(path, "--by", "pool").row("flusher")["cpu"] == about(0.2)
+    assert timeline["phases"][0]["hottest"] == "start_up"
 
 
 def test_an_idle_pool_does_not_bury_the_wait(record):
@@ -195,3 +210,18 @@ def test_perf_works_for_an_ordinary_user_with_whole_stacks(tools, user):
     user("true")
     user("--perf", tools / "record-children" / "prog")
     assert user.totals()["main"] == about(0.8)
+
+
+def test_the_timeline_of_a_heap_marks_its_peak(tmp_path):
+    program = compile_program(tmp_path, """#include <stdlib.h>
+        #include <unistd.h>
+        void *volatile kept;
+        int main(void) { usleep(200000); kept = malloc(64 << 20); usleep(200000); free(kept);
+                         usleep(200000); }""")
+    hotarc("record", "--heap", "--sample-bytes", "1", program, cwd=tmp_path)
+    timeline = report("timeline", tmp_path / "hotarc.pb.gz")
+    (levels,) = (row["values"] for row in timeline["rows"])
+    assert (levels[0], max(levels), levels[-1]) == (0, 64 << 20, 0)
+    assert levels[int(timeline["peak_time"] / timeline["step"])] == 64 << 20
+    assert "peak (▼) was 64.0 MiB" in hotarc("timeline", tmp_path / "hotarc.pb.gz").stdout
+    assert "trend" in hotarc("top", tmp_path / "hotarc.pb.gz", "--time", "..1", status=1).stderr

@@ -3,27 +3,26 @@
 #include "model/threads.h"
 #include "model/user_code.h"
 
-/* Without any user code, it is the call into the leaf's library. */
-static struct wait_site site_of(const struct profile *profile, struct ids stack)
+struct wait_frames find_wait_frames(const struct profile *profile, struct ids stack)
 {
     const struct location *locations = profile->locations.items;
-    struct wait_site entry = {NO_ID, NO_ID};
+    struct wait_frames entry = {NO_ID, NO_ID};
     uint32_t callee = NO_ID;
     for (size_t i = 0; i < stack.count && locations[stack.items[i]].address.module != NO_ID; i++) {
         const struct location *location = &locations[stack.items[i]];
         for (uint32_t level = 0; level < location->frame_count; level++) {
-            uint32_t function = frame_function(profile, location->first_frame + level, false);
-            struct wait_site site = {function, callee == NO_ID ? function : callee};
-            if (is_user_code(profile, location->first_frame + level))
+            uint32_t frame = location->first_frame + level;
+            struct wait_frames site = {frame, callee == NO_ID ? frame : callee};
+            if (is_user_code(profile, frame))
                 return site;
-            if (entry.function == NO_ID &&
+            if (entry.caller == NO_ID &&
                 location->address.module != locations[stack.items[0]].address.module)
                 entry = site;
-            callee = function;
+            callee = frame;
         }
     }
-    uint32_t leaf = frame_function(profile, locations[stack.items[0]].first_frame, false);
-    return entry.function == NO_ID ? (struct wait_site){leaf, leaf} : entry;
+    uint32_t leaf = locations[stack.items[0]].first_frame;
+    return entry.caller == NO_ID ? (struct wait_frames){leaf, leaf} : entry;
 }
 
 /* Such calls wait for work. A lock or a join is held up by something. */
@@ -81,7 +80,10 @@ static void list_stays(const struct profile *profile, struct map *site_numbers, 
         lives[thread] += values[cpu] + values[wait];
         if (values[wait] <= 0)
             continue;
-        struct wait_site site = site_of(profile, samples_stack(&profile->samples, row));
+        struct wait_frames frames =
+            find_wait_frames(profile, samples_stack(&profile->samples, row));
+        struct wait_site site = {frame_function(profile, frames.caller, false),
+                                 frame_function(profile, frames.call, false)};
         uint32_t id = number_of(
             &stay_numbers,
             map_pair(number_of(site_numbers, map_pair(site.function, site.call)), thread));

@@ -3,9 +3,18 @@
 
 #include "model/profile.h"
 
-/* The user's innermost function on a blocked stack, and the library's function that it called. */
+/*
+ * The user's innermost frame on a blocked stack, and the library's that it called. Without any user
+ * code, it is the call into the leaf's library. They are the same if the stack has only one kind.
+ */
+struct wait_frames {
+    uint32_t caller, call;
+};
+
+struct wait_frames find_wait_frames(const struct profile *profile, struct ids stack);
+
 struct wait_site {
-    uint32_t function, call; /* the same if the stack has only one kind */
+    uint32_t function, call; /* the functions of those frames */
     double longest;          /* of any one thread */
     double sum;
     size_t threads;

@@ -24,8 +24,7 @@ static void add_pool_name(struct buffer *out, const char *name)
     }
 }
 
-/* False if the set names none. */
-static bool describe(const struct profile *profile, uint32_t set, enum granularity granularity,
+static void describe(const struct profile *profile, uint32_t set, enum granularity granularity,
                      bool shows_ids, struct buffer *out)
 {
     bool is_process = granularity == BY_PROCESS;
@@ -40,29 +39,34 @@ static bool describe(const struct profile *profile, uint32_t set, enum granulari
         buffer_printf(out, "%s (%s)", name ? name : kind, id);
     else
         buffer_puts(out, name);
-    return name || id;
+}
+
+bool names_threads(const struct profile *profile, enum granularity granularity)
+{
+    bool is_process = granularity == BY_PROCESS;
+    array_each (label, &profile->labels)
+        if (strcmp(label->key, is_process ? PROCESS_LABEL : THREAD_LABEL) == 0 ||
+            strcmp(label->key, is_process ? PROCESS_ID_LABEL : THREAD_ID_LABEL) == 0)
+            return true;
+    return !profile->samples.rows.count;
 }
 
 struct error *add_thread_frames(struct profile *profile, enum granularity granularity,
                                 bool shows_ids, uint32_t **frames)
 {
-    AUTO_FREE uint32_t *of_set = ids_create(sequences_count(&profile->label_sets));
-    bool knows_any = !profile->samples.rows.count;
+    if (!names_threads(profile, granularity))
+        return error_create("%s: this profile does not say which %s did what; those from "
+                            "`hotarc record` and perf do",
+                            profile_file_name(profile),
+                            granularity == BY_PROCESS ? "process" : "thread");
+    uint32_t *of_set = *frames = ids_create(sequences_count(&profile->label_sets));
     array_each (row, &profile->samples.rows) {
         if (of_set[row->labels] != NO_ID)
             continue;
         AUTO(buffer_deinit) struct buffer name = {0};
-        knows_any |= describe(profile, row->labels, granularity, shows_ids, &name);
+        describe(profile, row->labels, granularity, shows_ids, &name);
         uint32_t location = profile_add_mark(profile, buffer_string(&name));
         of_set[row->labels] = profile->locations.items[location].first_frame;
     }
-    if (!knows_any)
-        return error_create("%s: this profile does not say which %s did what; those from "
-                            "`hotarc record` and perf do",
-                            profile->origin_count == 1 ? profile->origins.items[0].name
-                                                       : profile_title(profile),
-                            granularity == BY_PROCESS ? "process" : "thread");
-    *frames = of_set;
-    of_set = NULL;
     return NULL;
 }

@@ -11,3 +11,5 @@
  */
 MUST_USE struct error *add_thread_frames(struct profile *profile, enum granularity granularity,
                                          bool shows_ids, uint32_t **frames);
+/* Whether it does. */
+bool names_threads(const struct profile *profile, enum granularity granularity);

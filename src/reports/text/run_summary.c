@@ -76,7 +76,11 @@ void write_wait_summary(struct buffer *out, const struct report *report)
 {
     const struct slice *slice = report->slice;
     const struct profile *profile = slice->profile;
-    if (!has_waits(profile) || profile->scheduling.all_blocked < profile->duration / 2)
+    if (!has_waits(profile))
+        return;
+    /* On a busy machine much of the elapsed time is neither. */
+    double cpu = samples_total(&profile->samples, profile_find_metric(profile, "cpu"));
+    if ((double)profile->scheduling.all_blocked < MIN(cpu, (double)profile->duration / 2))
         return;
     AUTO_FREE wait_site_array sites = {0};
     find_wait_sites(profile, &sites);

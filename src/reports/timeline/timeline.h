@@ -1,0 +1,12 @@
+/* Cost over time: a lane for each thread and the run's phases, or for a heap the memory in use. */
+#pragma once
+
+#include "reports/report.h"
+
+struct timeline_settings {
+    int64_t step; /* nanoseconds; 0 to fit the output */
+};
+
+MUST_USE struct error *report_timeline(const struct report *report, struct buffer *out);
+/* For a profile whose heap has `levels`. */
+MUST_USE struct error *report_heap_timeline(const struct report *report, struct buffer *out);
