@@ -180,7 +180,17 @@ static bool is_named_as_wrapper(const char *name, bool is_in_library)
            has_any(name, parts, COUNT_OF(parts));
 }
 
-bool is_allocation_wrapper(const struct profile *profile, uint32_t frame)
+static bool is_named_as_malloc(const char *name)
+{
+    static const char *const ends[] = {"malloc", "Malloc",  "calloc",
+                                       "Calloc", "realloc", "Realloc"};
+    for (size_t i = 0; i < COUNT_OF(ends); i++)
+        if (text_ends_with(text_of(name), ends[i]))
+            return !strstr(name, "GC_"); /* a collection can run any code */
+    return false;
+}
+
+enum wrapper_kind wrapper_kind_of(const struct profile *profile, uint32_t frame)
 {
     static const char *const runtimes[] = {"libc.so",     "libc-2.",     "ld-",         "ld.so",
                                            "ld64.so",     "libstdc++",   "libc++",      "libstd-",
@@ -189,12 +199,14 @@ bool is_allocation_wrapper(const struct profile *profile, uint32_t frame)
     const struct function *function = &profile->functions.items[level->function];
     uint32_t module = profile->locations.items[level->location].address.module;
     if (!function->file && runs_closure(function->name))
-        return false;
-    return STARTS_WITH_ANY(function->module, runtimes) || is_of_standard_library(function) ||
-           is_container(function) ||
-           is_standard_source(function->file ? function->file : level->file) ||
-           strcmp(function->name, TRUNCATED_MARK) == 0 ||
-           is_named_as_wrapper(function->name,
-                               module != NO_ID &&
-                                   is_system_module(&profile->modules.items[module]));
+        return NO_WRAPPER;
+    if (STARTS_WITH_ANY(function->module, runtimes) || is_of_standard_library(function) ||
+        is_container(function) ||
+        is_standard_source(function->file ? function->file : level->file) ||
+        strcmp(function->name, TRUNCATED_MARK) == 0)
+        return WRAPPER;
+    bool is_in_library = module != NO_ID && is_system_module(&profile->modules.items[module]);
+    if (!is_named_as_wrapper(function->name, is_in_library))
+        return NO_WRAPPER;
+    return is_named_as_malloc(function->name) ? LIBRARY_MALLOC : WRAPPER;
 }
