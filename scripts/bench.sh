@@ -2,8 +2,12 @@
 # ./build.sh bench [ROW...]: see docs/performance.md.
 
 install_packages "$BUILD_PACKAGES python3 python3.11-dbg time binutils google-perftools
-libjemalloc-dev llvm linux-perf libdevel-nytprof-perl libdeflate-tools"
+libjemalloc-dev heaptrack llvm linux-perf libdevel-nytprof-perl libdeflate-tools"
 install_peers
 command -v npm >/dev/null || install_packages "nodejs npm"
 build build hotarc
-/usr/bin/python3 bench/run.py "$@"
+if [ "${1:-}" = record-heap ]; then
+    /usr/bin/python3 bench/heap.py "$@"
+else
+    /usr/bin/python3 bench/run.py "$@"
+fi
