@@ -12,7 +12,7 @@
 #include "preload/system.h"
 
 /* The linker's. */
-extern HIDDEN const char __ehdr_start[], __etext[], __start_counting[], __stop_counting[];
+extern HIDDEN const char __ehdr_start[], _end[], __start_counting[], __stop_counting[];
 
 enum { DEEP_SIZE = MOST_FRAMES * sizeof(uint64_t) };
 
@@ -48,7 +48,7 @@ static bool is_within(uintptr_t address, const char *start, const char *end)
 /* `*counting` is how many COUNTING functions were met. False if the walk is to stop. */
 static inline bool add_frame(struct call_stack *stack, uintptr_t address, int *counting)
 {
-    if (is_within(address, __ehdr_start, __etext)) {
+    if (is_within(address, __ehdr_start, _end)) {
         *counting += is_within(address, __start_counting, __stop_counting);
         stack->is_nested = *counting > 1;
         return !stack->is_nested;
@@ -80,7 +80,7 @@ static _Unwind_Reason_Code add_unwound_frame(struct _Unwind_Context *context, vo
                                                                        : _URC_END_OF_STACK;
 }
 
-#if defined(__x86_64__) && defined(__LP64__)
+#ifdef HAS_FRAME_RULES
 
 /* An entry is one word, so that threads need no lock: the rule, and what the slot does not say. */
 enum { CACHE_BITS = 16, RULE_BITS = 31 };

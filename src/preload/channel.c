@@ -10,6 +10,7 @@
 static struct heap_ring *ring;
 static uint32_t *process; /* its number, or 0; on a page that fork wipes */
 static bool kernel_wipes;
+static char setting[128]; /* a copy, since a server may write its title over the environment */
 
 static const char *take_number(const char *text, uint64_t *number)
 {
@@ -18,23 +19,16 @@ static const char *take_number(const char *text, uint64_t *number)
     return text;
 }
 
-/* A shell has a getenv() of its own, which does not work this early. */
-static const char *find_setting(void)
-{
-    static const char name[] = RING_VARIABLE "=";
-    for (char **variable = environ; variable && *variable; variable++)
-        if (strncmp(*variable, name, strlen(name)) == 0)
-            return *variable + strlen(name);
-    return NULL;
-}
-
 bool channel_open(void)
 {
-    const char *setting = find_setting();
-    uint64_t key;
-    if (!setting || *(setting = take_number(setting, &key)) != ':')
+    const char *value = variable_value(RING_VARIABLE);
+    if (!value)
         return false;
-    int fd = open_file(setting + 1, O_RDWR);
+    strncpy(setting, value - strlen(RING_VARIABLE "="), sizeof setting - 1);
+    uint64_t key;
+    if (*(value = take_number(value, &key)) != ':')
+        return false;
+    int fd = open_file(value + 1, O_RDWR);
     if (fd < 0)
         return false;
     /* A program that outlives its recording may find another file at that path. */
@@ -50,6 +44,21 @@ bool channel_open(void)
 bool channel_is_closed(void)
 {
     return atomic_load_explicit(&ring->is_closed, memory_order_relaxed);
+}
+
+const char *channel_setting(void)
+{
+    return ring && !channel_is_closed() ? setting : NULL;
+}
+
+const char *channel_jemalloc_settings(void)
+{
+    return ring->jemalloc_settings;
+}
+
+void channel_note_jemalloc(void)
+{
+    ring->has_jemalloc = true;
 }
 
 uint64_t channel_sample_bytes(void)

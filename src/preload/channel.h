@@ -9,7 +9,11 @@
 bool channel_open(void);
 /* After the recorder has gone, the program runs on unobserved. */
 bool channel_is_closed(void);
+/* "NAME=VALUE", with which another program joins the recording; NULL if there is none. */
+const char *channel_setting(void);
 uint64_t channel_sample_bytes(void);
+const char *channel_jemalloc_settings(void);
+void channel_note_jemalloc(void);
 
 /* False if nothing can be sent, and the lock is not held. */
 bool channel_lock(void);

@@ -11,8 +11,11 @@
 
 /* "KEY:PATH", where the ring's file is and what its `key` must be, in decimal. */
 #define RING_VARIABLE "HOTARC_HEAP_RING"
+/* What a program's own jemalloc is told before the user's settings. */
+#define JEMALLOC_DEFAULTS "prof_accum:true,"
 
 enum {
+    SETTINGS_SIZE = 8192,
     RING_SIZE = 2 << 20,
     CACHE_LINE = 64,
     MOST_FRAMES = 8192,
@@ -52,6 +55,8 @@ struct heap_ring {
     uint64_t sample_bytes;
     pthread_mutex_t recorder; /* held for as long as anyone reads */
     atomic_bool is_closed;
+    char jemalloc_settings[SETTINGS_SIZE]; /* that make it profile; empty if it has them already */
+    atomic_bool has_jemalloc;              /* one has taken them */
 
     _Alignas(CACHE_LINE) pthread_mutex_t lock; /* among the writers */
     _Atomic uint64_t written;                  /* bytes, ever */

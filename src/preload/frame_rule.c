@@ -1,5 +1,7 @@
 #include "preload/frame_rule.h"
 
+#ifdef HAS_FRAME_RULES
+
 #include <dwarf.h>
 #include <stdbool.h>
 #include <string.h>
@@ -228,3 +230,5 @@ struct frame_rule frame_rule_at(uintptr_t address)
     run(&program);
     return program.is_unusual ? (struct frame_rule){FRAME_UNUSUAL} : rule_of(program.row);
 }
+
+#endif

@@ -1,8 +1,11 @@
-/* How to get from a frame of x86-64 code to its caller's, for the simple cases that nearly all are.
- */
+/* How to get from a frame of x86-64 code to its caller's, in the usual, simple cases. */
 #pragma once
 
 #include <stdint.h>
+
+#if defined(__x86_64__) && defined(__LP64__)
+#define HAS_FRAME_RULES
+#endif
 
 enum frame_kind {
     FRAME_UNUSUAL, /* a signal's, or one that needs other registers or an expression */

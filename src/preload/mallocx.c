@@ -55,7 +55,7 @@ static any_function *settled(struct next_function *function, const void *caller)
     if (next_function(function) != absent)
         return function->found;
     for (size_t i = 0; i < sizeof all / sizeof *all; i++) {
-        any_function *own = next_seen_from(caller, all[i]->name);
+        any_function *own = next_seen_from(caller, all[i]->linkage_name);
         all[i]->found = own ? own : plain[i];
     }
     return function->found;

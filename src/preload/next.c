@@ -32,12 +32,14 @@ any_function *next_look_up(struct next_function *function)
     /* Before glibc 2.34 dlsym() calls calloc(), and copes with its failure. */
     static THREAD_LOCAL const struct next_function *wanted;
     if (function == wanted)
-        return function->stand_in;
+        return function->substitute;
     const struct next_function *outer = wanted;
     wanted = function;
-    any_function *found = (any_function *)look_up(RTLD_NEXT, function->name);
+    any_function *found = (any_function *)look_up(RTLD_NEXT, function->linkage_name);
     wanted = outer;
-    return function->found = found ? found : function->stand_in;
+    found = found ? found : function->substitute;
+    function->found = found;
+    return found;
 }
 
 void next_look_up_all(void)

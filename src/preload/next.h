@@ -12,8 +12,8 @@ typedef void any_function(void);
 
 struct next_function {
     any_function *_Atomic found;
-    const char *name;
-    any_function *stand_in; /* for when no library that the program started with has it */
+    const char *linkage_name;
+    any_function *substitute; /* for when no library that the program started with has it */
 };
 
 /*
@@ -21,7 +21,8 @@ struct next_function {
  * dlerror() says; one that is needed sooner is looked up then.
  */
 #define NEXT_FUNCTION(name, symbol, stand_in)                                                     \
-    static struct next_function next_##name = {NULL, symbol, (any_function *)(stand_in)};         \
+    static struct next_function next_##name = {.linkage_name = (symbol),                          \
+                                               .substitute = (any_function *)(stand_in)};         \
     __attribute__((used,                                                                          \
                    section("next_functions"))) static struct next_function *const listed_##name = \
         &next_##name

@@ -8,6 +8,7 @@
 #include "preload/channel.h"
 #include "preload/modules.h"
 #include "preload/next.h"
+#include "preload/own_jemalloc.h"
 
 enum sampler_state { SAMPLER_UNTRIED, SAMPLER_OFF, SAMPLER_ON };
 
@@ -48,6 +49,12 @@ static struct visit visit_begin(void)
 }
 
 #define VISIT __attribute__((cleanup(visit_end))) const struct visit
+
+bool sampler_is_on(void)
+{
+    VISIT visit = visit_begin();
+    return is_on();
+}
 
 static bool lock(void)
 {
@@ -199,7 +206,7 @@ static void send_alone(enum heap_event_kind kind, struct page_range pages)
 void sampler_note_pages(enum heap_event_kind kind, struct page_range pages, uintptr_t allocator)
 {
     VISIT visit = visit_begin();
-    if (!visit.may_work)
+    if (!visit.may_work || jemalloc_profiles_itself)
         return;
     if (kind < HEAP_ALLOCATE) {
         send_alone(kind, pages);

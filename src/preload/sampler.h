@@ -15,6 +15,7 @@
 
 /* None of these changes errno. */
 
+bool sampler_is_on(void);
 void *sampler_consider(void *block, size_t size);
 /* Before the block is freed, or another thread could get its address first. True if sampled. */
 bool sampler_forget(const void *block, size_t *size);

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -25,6 +26,16 @@
 static inline void *pointer_to(uintptr_t address)
 {
     return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* A shell has a getenv() of its own, which does not work before its main(). */
+static inline char *variable_value(const char *name)
+{
+    size_t length = strlen(name);
+    for (char **variable = environ; length && variable && *variable; variable++)
+        if (strncmp(*variable, name, length) == 0 && (*variable)[length] == '=')
+            return *variable + length + 1;
+    return NULL;
 }
 
 static inline int open_file(const char *path, int flags)

@@ -94,6 +94,8 @@ struct error *prepare(const struct request *request, const struct profile *profi
         request->kept && profile == loaded->profile ? request->kept : &prepared->own;
     TRY(keep_view(kept, request, profile));
     TRY(choose_metric(kept->view.profile, request->metric, &options.metric));
+    if (request->view.mean && options.metric == profile_find_metric(profile, PEAK_METRIC))
+        return error_usage("--mean needs a count of blocks, which " PEAK_METRIC " does not have");
     slice_init(&prepared->slice, &kept->view, options);
     return NULL;
 }

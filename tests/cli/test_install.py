@@ -28,6 +28,13 @@ def test_the_old_names_work_but_stay_off_the_path(prefix):
         folder / "expected.txt").read_text()
 
 
+def test_the_installed_heap_sampler_is_used(prefix, tmp_path):
+    (sampler,) = prefix.rglob("libhotarc-heap.so")
+    result = run(prefix / "bin" / "hotarc", "record", "--heap", "printenv", "LD_PRELOAD",
+                 cwd=tmp_path)
+    assert result.stdout == f"{sampler}\n"
+
+
 def test_the_manual_page_formats_without_complaint(prefix):
     page = run(need("groff"), "-man", "-ww", "-Tascii", "-P-cbou",
                prefix / "share" / "man" / "man1" / "hotarc.1")

@@ -2,9 +2,11 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -205,6 +207,29 @@ static void plugins(char **paths)
     }
 }
 
+/* Each way to start a program, with an environment that has lost the sampler. */
+static void children_without_sampler(char *self)
+{
+    char *words[] = {self, "child", NULL};
+    char *bare[] = {"LD_PRELOAD=libm.so.6", NULL};
+    clearenv();
+    for (int way = 0; way < 10; way++) {
+        pid_t pid;
+        if (way >= 8)
+            (way == 8 ? posix_spawn : posix_spawnp)(&pid, self, NULL, NULL, words, bare);
+        else if (!(pid = vfork()))
+            _exit(way == 0   ? execv(self, words)
+                  : way == 1 ? execvp(self, words)
+                  : way == 2 ? execve(self, words, bare)
+                  : way == 3 ? execvpe(self, words, bare)
+                  : way == 4 ? execl(self, self, "child", NULL)
+                  : way == 5 ? execlp(self, self, "child", NULL)
+                  : way == 6 ? execle(self, self, "child", NULL, bare)
+                             : fexecve(open(self, O_RDONLY), words, bare));
+        waitpid(pid, NULL, 0);
+    }
+}
+
 static void unseen(void)
 {
     static char data[200 * MIB];
@@ -233,6 +258,7 @@ int main(int argc, char **argv)
     ON("threads", threads());
     ON("turns", children_in_turn(argv[0]));
     ON("together", children_together());
+    ON("bare", children_without_sampler(argv[0]));
     ON("child", in_child());
     ON("recurse", recurse(number));
     ON("signal", raising());

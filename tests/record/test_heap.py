@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import signal
 import statistics
@@ -146,6 +147,27 @@ def test_the_peak_is_of_the_processes_that_ran_at_one_time(allocating):
     assert hotarc("top", OUTPUT).stdout.startswith("prog · ")
 
 
+def test_a_child_is_followed_whatever_becomes_of_its_environment(allocating):
+    exactly(allocating, "bare")
+    assert sizes()["in_child"] == 10 * 10 * MIB
+    allocator = library("libjemalloc.so.2")
+    script = f"LD_PRELOAD={allocator}:$LD_PRELOAD {allocating} child"
+    exactly("sh", "-c", script)
+    assert sizes()["in_child"] == 10 * MIB
+    kept = exactly("env", "-i", f"LD_PRELOAD={allocator}", "A=b", "sh", "-c",
+                   "echo $A; cat /proc/self/maps").stdout
+    assert kept.startswith("b\n") and "libjemalloc" in kept
+
+
+def test_a_child_with_address_sanitizer_runs(tmp_path):
+    program = compile_program(tmp_path, """
+        #include <stdlib.h>
+        void *volatile held;
+        int main() { held = malloc(12345); }""", "-fsanitize=address")
+    exactly("env", "ASAN_OPTIONS=detect_leaks=0", program)
+    assert sizes()["main"] == 12345
+
+
 def test_deep_stacks_and_signal_handlers_reach_main(allocating):
     exactly(allocating, "recurse", 3000)
     assert top(OUTPUT).row("main")["total"] == sizes()["at_the_bottom"] == MIB
@@ -170,6 +192,15 @@ def test_a_library_that_takes_the_place_of_another(tmp_path, allocating):
 def test_the_peak_of_a_plateau_with_turnover_is_within_a_tenth(allocating):
     record(allocating, "plateau", 10)
     assert sizes("peak_space")["plateau"] == approx(100.8e6, rel=0.1)
+
+
+def test_two_peaks_are_compared_within_their_sampling_error(case):
+    for name in "old", "new":
+        record("-o", name, case("heap-peak") / "prog")
+    result = report("diff", "old", "new", "--metric", "peak_space")
+    row = result.row("load_all")  # each side's error is sqrt(200 MiB * 32 KiB), or 2.5 MiB
+    assert row["high"] - row["change"] == approx(2 * 2.5 * 2**0.5 * MIB, rel=0.4)
+    assert result.row("settings")["high"] == 0
 
 
 def test_endless_stacks_are_thinned_without_changing_the_total(allocating):
@@ -208,14 +239,17 @@ def test_a_copy_of_the_program_alone_can_record(prog, tmp_path):
 
 
 def test_memory_that_is_not_seen_is_said_to_be(allocating):
-    assert "static data" in record("--strict", allocating, "unseen", status=1).stderr
+    said = record("--strict", allocating, "unseen", status=1).stderr
+    assert "static data" in said and "may be missing" in said
     assert "low-coverage" in top(OUTPUT).codes
+
+
+JEMALLOC_NAMES = "malloc calloc realloc free memalign aligned_alloc posix_memalign valloc".split()
 
 
 def build_with_jemalloc(folder, prefix, profiles=True):
     """Debian's jemalloc, with its names and its variable changed as a build with a prefix does."""
-    names = "malloc calloc realloc free memalign aligned_alloc posix_memalign valloc mallctl"
-    run("objcopy", *(f"--redefine-sym={name}={prefix}{name}" for name in names.split()),
+    run("objcopy", *(f"--redefine-sym={name}={prefix}{name}" for name in JEMALLOC_NAMES),
         library("libjemalloc_pic.a"), folder / "own.a")
     program = compile_program(folder, f"""
         #include <stdlib.h>
@@ -234,23 +268,50 @@ def build_with_jemalloc(folder, prefix, profiles=True):
 
 
 @pytest.mark.parametrize("prefix", ["", "_rjem_"])
-def test_a_jemalloc_that_is_linked_in_profiles_itself(tmp_path, prefix):
-    assert "own jemalloc" in record(build_with_jemalloc(tmp_path, prefix)).stderr
+@pytest.mark.parametrize("command", [["./prog"], ["sh", "-c", "env -i ./prog; true"]])
+def test_a_jemalloc_that_is_linked_in_profiles_itself(tmp_path, prefix, command):
+    build_with_jemalloc(tmp_path, prefix)
+    assert "own jemalloc" in record("--", *command).stderr
     assert sizes("peak_space")["spike"] == approx(125 * MIB, rel=0.2)
     assert {name: size for name, size in sizes().items() if size > MIB} == {"keep": 8 * MIB,
                                                                             "in_libc": 4 * MIB}
     assert report("trend", "hotarc.dumps")["rows"][0]["name"] == "spike"
 
 
+@pytest.mark.parametrize("variable", ["_RJEM_MALLOC_CONF", "JE_MALLOC_CONF"])
+def test_a_jemalloc_with_a_prefix_gets_its_settings_under_that(tmp_path, variable):
+    """The texts are those of real builds, such as Redis's and that of Rust's jemallocator."""
+    program = compile_program(tmp_path, f"""
+        #include <stdio.h>
+        #include <stdlib.h>
+        const char *texts[] = {{"<jemalloc>: ", "heap_v2/", "the variable MALLOC_CONF"}};
+        int main() {{ puts(getenv("{variable}")); }}""", "-s")
+    assert "prof:true" in record(program, status=1).stdout
+
+
 def test_a_heap_that_cannot_be_seen_is_not_passed_off_as_empty(tmp_path):
     for prefix in "", "je_":
         program = build_with_jemalloc(tmp_path, prefix, profiles=False)
         assert "--enable-prof" in record(program, status=1).stderr
+    assert "recording what else" in record(program, status=1).stderr.splitlines()[0]
     assert "--enable-prof" in record("sh", "-c", "./prog; true", status=1).stderr
+    own = compile_program(tmp_path, "void *malloc(unsigned long n) { return 0; } int main() {}")
+    assert "its own malloc" in record(own, status=1).stderr
     static = compile_program(tmp_path, "int main() { return 42; }", "-static")
     assert "statically linked" in record(static, status=1).stderr
     assert "cannot find missing.so" in record("--collector", "missing.so", "true", status=1).stderr
     assert not Path(OUTPUT).exists()
+
+
+def test_a_library_with_an_allocator_of_its_own_is_named(tmp_path):
+    run("objcopy", *(f"--localize-symbol={name}" for name in JEMALLOC_NAMES),
+        "--redefine-sym=mallocx=own_mallocx", library("libjemalloc_pic.a"), "own.a")
+    run("gcc", "-shared", "-o", "libown.so", "-Wl,-u,own_mallocx", "own.a", "-lm")
+    program = compile_program(tmp_path, """
+        #include <string.h>
+        void *own_mallocx(size_t, int);
+        int main() { memset(own_mallocx(100 << 20, 0), 1, 100 << 20); }""", tmp_path / "libown.so")
+    assert "libown.so has its own jemalloc" in record(program, status=1).stderr
 
 
 def test_go_has_its_own_profiler():
@@ -340,6 +401,21 @@ def test_rust_containers_are_charged_to_their_callers_without_debug_information(
         "prog::refresh_cache", "prog::remember"}
 
 
+def test_a_librarys_malloc_takes_its_inner_functions_along(tmp_path):
+    result = exactly(compile_program(tmp_path, """
+        #include <stdlib.h>
+        void *new_arena(size_t size) { return malloc(size); }
+        void *sqlite3Malloc(size_t size) { return new_arena(size); }
+        void *xmalloc(size_t size) { return malloc(size); }
+        void rows(void) { sqlite3Malloc(1000); }
+        void names(void) { xmalloc(3000); }
+        int main() { rows(), names(); }""", "-O0"))
+    assert sizes() == {"rows": 1000, "xmalloc": 3000}
+    assert report("peek", "new_arena", OUTPUT)["rows"][0]["self"] == 1000
+    hint = shlex.split(re.search("give `top` (.*)", result.stderr)[1])
+    assert top(*hint).column() == {"rows": 1000, "names": 3000}
+
+
 def dumps():
     return {path.name: path.read_bytes() for path in Path("hotarc.dumps").iterdir()
             if path.is_file()}
@@ -379,6 +455,8 @@ def test_a_failure_at_the_end_leaves_the_old_profile_and_series(prog):
     before = dumps()
     record("sh", "-c", f"{prog} serve 0; mv {OUTPUT} moved; mkdir {OUTPUT}", status=1)
     assert dumps() == before
+    (rescued,) = Path("tmp").iterdir()
+    rescued.unlink()
 
 
 def test_recordings_at_the_same_time_do_not_mix(prog):

@@ -117,8 +117,7 @@ static void form_groups(struct leak_search *search, uint32_t alone)
     }
 }
 
-/* Of groups with the same members only the innermost counts. Returns how many different there are.
- */
+/* Of groups with the same members only the innermost counts. Returns how many differ. */
 static size_t choose_groups(struct leak_search *search, bool spans_rows)
 {
     AUTO(map_deinit) struct map seen = {0};

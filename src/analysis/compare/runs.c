@@ -61,7 +61,9 @@ static void find_sample_counts(struct run_table *table)
 {
     const struct profile *profile = table->slice->profile;
     if (profile->kind == PROFILE_HEAP) {
-        bool is_cumulative = starts_with(slice_metric(table->slice)->name, "alloc_");
+        /* Blocks that were there at the peak may all be gone at the end. */
+        const char *name = slice_metric(table->slice)->name;
+        bool is_cumulative = starts_with(name, "alloc_") || strcmp(name, PEAK_METRIC) == 0;
         table->count_metric =
             profile_find_metric(profile, is_cumulative ? "alloc_objects" : "inuse_objects");
         table->size_metric =
@@ -86,7 +88,11 @@ static double heap_variance(const struct run_table *table, const double *values,
     double bytes = fabs(values[table->size_metric]);
     if (objects == 0 || bytes == 0)
         return 0;
-    return value * value / objects / expm1(MAX(bytes / objects, 1) / period);
+    double size = MAX(bytes / objects, 1);
+    if (size > 40 * period) /* it is all but sure to be sampled */
+        return 0;
+    return fabs(value) * (slice_metric(table->slice)->unit == UNIT_BYTES ? size : 1) /
+           expm1(size / period);
 }
 
 static double variance_of_sample(const struct run_table *table, const struct stack_walk *walk)

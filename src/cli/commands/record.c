@@ -157,6 +157,7 @@ static struct error *print_summary(struct request *request, struct loaded *sum, 
     write_heap_summary(&text, &prepared.report);
     write_run_summary(&text, &prepared.report);
     TRY(report_top(&prepared.report, &text));
+    write_wrapper_hint(&text, &prepared.report);
     write_wait_summary(&text, &prepared.report);
     buffer_puts(&text, "Wrote ");
     escape_plain(&text, written);

@@ -1,4 +1,5 @@
 /* Memory, through our own sampler (src/preload), and through a jemalloc that is linked in. */
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -52,6 +53,14 @@ static struct error *prepare_sampler(struct session *session, struct heap_record
 {
     const struct record_options *options = session->options;
     TRY(require_our_kind(session));
+    uint64_t sample_bytes = options->sample_bytes ? options->sample_bytes : DEFAULT_SAMPLE_BYTES;
+    AUTO_FREE char *setting = NULL;
+    TRY(ring_create(&heap->reader, sample_bytes, &setting));
+    environment_set(&session->environment, RING_VARIABLE, "%s", setting);
+    AUTO_FREE char *profiling = jemalloc_settings(session);
+    if (!*heap->own.variable)
+        snprintf(heap->reader.ring->jemalloc_settings, SETTINGS_SIZE, "%s", profiling);
+
     AUTO_FREE char *sampler = NULL;
     TRY(sampler_file_find(&sampler, &heap->sampler_fd));
     if (options->collector)
@@ -59,16 +68,12 @@ static struct error *prepare_sampler(struct session *session, struct heap_record
     const char *others = environment_get(&session->environment, "LD_PRELOAD");
     environment_set(&session->environment, "LD_PRELOAD", "%s%s%s", sampler, others ? ":" : "",
                     others ? others : "");
-    /* AddressSanitizer would refuse to come second. */
+    /* The sampler asks this of AddressSanitizer too, but the program may override that. */
     const char *checks = getenv("ASAN_OPTIONS");
     if (session->program && binary_mentions(session->program, "__asan_init"))
         environment_set(&session->environment, "ASAN_OPTIONS", "verify_asan_link_order=0:%s",
                         checks ? checks : "");
 
-    uint64_t sample_bytes = options->sample_bytes ? options->sample_bytes : DEFAULT_SAMPLE_BYTES;
-    AUTO_FREE char *setting = NULL;
-    TRY(ring_create(&heap->reader, sample_bytes, &setting));
-    environment_set(&session->environment, RING_VARIABLE, "%s", setting);
     tracker_init(&heap->tracker, sample_bytes, options->dump_interval);
     heap->tracker.ignores_pages = *heap->own.variable; /* they are jemalloc's */
     return NULL;
@@ -103,9 +108,13 @@ static struct error *prepare_heap(struct session *session)
     }
     struct error *obstacle = require_dynamic(
         session, "link it dynamically, or with a jemalloc that was built with --enable-prof");
-    if (!*heap->own.variable)
-        return obstacle ? obstacle : prepare_sampler(session, heap);
-    jemalloc_prepare(&heap->jemalloc, session, heap->own.variable);
+    if (!*heap->own.variable) {
+        TRY(obstacle);
+        announce_hidden_allocator(session, &heap->own);
+        return prepare_sampler(session, heap);
+    }
+    jemalloc_prepare(session, heap->own.variable);
+    jemalloc_dumps_expect(&heap->jemalloc);
     /* Under a prefix it serves only a part of the program, and the C library the rest. */
     bool has_other_heap = !obstacle && !heap->own.replaces_malloc;
     error_destroy(obstacle);
@@ -121,10 +130,17 @@ static struct error *attach_heap(struct session *session)
     return ring_start(&heap->reader, &heap->tracker);
 }
 
+static bool has_jemalloc(struct heap_recorder *heap)
+{
+    if (heap->reader.ring && heap->reader.ring->has_jemalloc)
+        jemalloc_dumps_expect(&heap->jemalloc);
+    return heap->jemalloc.stride;
+}
+
 static void tend_heap(struct session *session)
 {
     struct heap_recorder *heap = session->state;
-    if (heap->jemalloc.stride)
+    if (has_jemalloc(heap))
         jemalloc_tend(&heap->jemalloc, session);
 }
 
@@ -143,8 +159,9 @@ static void finish_sampling(const struct session *session, struct heap_recorder 
             quantity_format((double)heap->reader.ring->lost, UNIT_COUNT, NULL).text);
     if (heap->tracker.ended_processes > 1)
         warnings_note(session->warnings,
-                      "of %zu processes, the peak is of those that ran at one time, and what was "
-                      "left at exit is added up; --by process tells them apart",
+                      "of %zu processes, the peak is of those that ran at one time, the RSS is the "
+                      "largest one's, and what was left at exit is added up; --by process tells "
+                      "them apart",
                       heap->tracker.ended_processes);
     if (running)
         warnings_note(session->warnings,
@@ -174,7 +191,12 @@ static struct error *add_sampled(struct session *session, struct heap_recorder *
                                  struct profile **profile, bool *has_series)
 {
     AUTO(named_accounts_deinit) struct named_accounts named = {0};
-    TRY(named_accounts_init(&named, &heap->tracker, session));
+    /* What is wrong with the names in a launcher's heap would be told as if that were the whole. */
+    AUTO(warnings_deinit) struct warnings unwanted = {0};
+    struct session naming = *session;
+    if (*profile && heap->tracker.accounts.ledger.peak < heap->jemalloc.largest_size / 10)
+        naming.warnings = &unwanted;
+    TRY(named_accounts_init(&named, &heap->tracker, &naming));
     array_each (warning, &session->warnings->list)
         profile_add_caveat(named.all, *warning);
     *has_series = !*profile || heap->tracker.accounts.ledger.peak > heap->jemalloc.largest_size;
@@ -186,6 +208,10 @@ static struct error *add_sampled(struct session *session, struct heap_recorder *
     }
     AUTO(profile_release) struct profile *sampled = named_accounts_profile(&named);
     TRY(profile_merge(*profile, sampled, 1, session->warnings));
+    uint64_t variance = (*profile)->heap.peak_variance;
+    if (*has_series)
+        heap_history_copy(&(*profile)->heap, &sampled->heap);
+    (*profile)->heap.peak_variance = variance;
     (*profile)->heap.runs = 1;
     return NULL;
 }
@@ -196,14 +222,14 @@ static struct error *gather_heap(struct session *session, const string_array *fi
     struct heap_recorder *heap = session->state;
     if (heap->reader.ring)
         finish_sampling(session, heap);
-    if (heap->jemalloc.stride)
+    if (has_jemalloc(heap))
         TRY(jemalloc_gather(&heap->jemalloc, session, files, profile));
     else if (session->options->raw_folder)
         warnings_note(session->warnings, "the heap sampler has no files of its own for --keep-raw");
-    if (!*profile && *own_allocator_of(session->program).variable)
-        return error_create("no profile was written: the jemalloc in %s dumps at exit and at "
-                            "intervals, and did neither; let it exit, or lower --interval",
-                            session->name);
+    if (!*profile && *own_allocator_of(session->program).variable) {
+        AUTO_FREE char *advice = own_allocator_advice(&heap->own, session->name);
+        return error_create("no profile was written: %s", advice);
+    }
     if (!*profile && !heap->tracker.last_process)
         return error_create("no profile was written: the heap sampler was not loaded into %s, "
                             "which may be static or have raised privileges",
@@ -216,6 +242,7 @@ static struct error *gather_heap(struct session *session, const string_array *fi
         TRY(add_sampled(session, heap, profile, &has_series));
     if (!has_series)
         TRY(jemalloc_add_series(&heap->jemalloc, session, files));
+    (*profile)->origin_count = (*profile)->origins.count = 1; /* the dumps are parts of one run */
     (*profile)->heap.peak_rss = session->child.peak_rss;
     describe_series(session);
     return NULL;

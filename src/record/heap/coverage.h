@@ -7,6 +7,8 @@
 
 /* The RSS that a child of ours has before it execs, which the kernel counts toward its peak. */
 uint64_t inheritable_rss(void);
+/* Before the run, which may be long and then come to nothing. */
+void announce_hidden_allocator(const struct session *session, const struct own_allocator *own);
 
 /* Warns, or fails if next to nothing was seen of a program with an allocator of its own. */
 MUST_USE struct error *check_heap_coverage(const struct session *session,

@@ -8,6 +8,7 @@
 #include "load/read.h"
 #include "model/merge.h"
 #include "model/units.h"
+#include "preload/events.h"
 #include "sources/folder.h"
 
 enum { DEFAULT_SAMPLE_BYTES = 128 << 10, DEFAULT_INTERVAL = 8 << 20, WASTEFUL_STRIDE = 64 };
@@ -18,19 +19,27 @@ static long exponent_of(uint64_t bytes, uint64_t otherwise)
     return MIN(lround(log2((double)(bytes ? bytes : otherwise))), 62);
 }
 
-void jemalloc_prepare(struct jemalloc_dumps *state, struct session *session, const char *variable)
+char *jemalloc_settings(const struct session *session)
 {
     const struct record_options *options = session->options;
+    return string_format("prof:true,prof_active:true,prof_final:true,prof_gdump:false,"
+                         "lg_prof_sample:%ld,lg_prof_interval:%ld,prof_prefix:%s/jeprof",
+                         exponent_of(options->sample_bytes, DEFAULT_SAMPLE_BYTES),
+                         exponent_of(options->dump_interval, DEFAULT_INTERVAL), session->scratch);
+}
+
+void jemalloc_prepare(struct session *session, const char *variable)
+{
     /* Later settings win, so the user's own may turn off prof_accum but not the profile. */
     const char *own = getenv(variable);
-    environment_set(
-        &session->environment, variable,
-        "prof_accum:true,%s%sprof:true,prof_active:true,prof_final:true,prof_gdump:false,"
-        "lg_prof_sample:%ld,lg_prof_interval:%ld,prof_prefix:%s/jeprof",
-        own ? own : "", own && *own && !text_ends_with(text_of(own), ",") ? "," : "",
-        exponent_of(options->sample_bytes, DEFAULT_SAMPLE_BYTES),
-        exponent_of(options->dump_interval, DEFAULT_INTERVAL), session->scratch);
-    state->stride = 1;
+    AUTO_FREE char *settings = jemalloc_settings(session);
+    environment_set(&session->environment, variable, JEMALLOC_DEFAULTS "%s%s%s", own ? own : "",
+                    own && *own && !text_ends_with(text_of(own), ",") ? "," : "", settings);
+}
+
+void jemalloc_dumps_expect(struct jemalloc_dumps *state)
+{
+    state->stride = MAX(state->stride, 1);
 }
 
 void jemalloc_dumps_deinit(struct jemalloc_dumps *state)

@@ -15,8 +15,11 @@ struct jemalloc_dumps {
     double largest_size;
 };
 
-/* `variable` is its MALLOC_CONF. */
-void jemalloc_prepare(struct jemalloc_dumps *state, struct session *session, const char *variable);
+/* Those that make it dump into the scratch folder, for the caller to free. */
+char *jemalloc_settings(const struct session *session);
+/* Puts them in the environment. `variable` is its MALLOC_CONF. */
+void jemalloc_prepare(struct session *session, const char *variable);
+void jemalloc_dumps_expect(struct jemalloc_dumps *state);
 void jemalloc_tend(struct jemalloc_dumps *state, const struct session *session);
 /* `*profile` stays NULL if there is no dump. */
 MUST_USE struct error *jemalloc_gather(struct jemalloc_dumps *state, const struct session *session,

@@ -44,6 +44,15 @@ static void find_variable(const struct binary *program, struct own_allocator *al
     }
 }
 
+static const char *allocator_in(const struct binary *binary)
+{
+    if (has_text(binary, "<jemalloc", ">: "))
+        return "jemalloc";
+    if (has_text(binary, "TCMALLOC", "_RELEASE_RATE"))
+        return "tcmalloc";
+    return has_text(binary, "mimalloc", ": warning") ? "mimalloc" : NULL;
+}
+
 struct own_allocator own_allocator_of(const struct binary *program)
 {
     struct own_allocator allocator = {0};
@@ -56,12 +65,7 @@ struct own_allocator own_allocator_of(const struct binary *program)
     array_each (symbol, &program->symbols)
         allocator.replaces_malloc |=
             symbol->binding != BINDING_LOCAL && strcmp(symbol->name, "malloc") == 0;
-    if (has_text(program, "<jemalloc", ">: "))
-        allocator.name = "jemalloc";
-    else if (has_text(program, "TCMALLOC", "_RELEASE_RATE"))
-        allocator.name = "tcmalloc";
-    else if (has_text(program, "mimalloc", ": warning"))
-        allocator.name = "mimalloc";
+    allocator.name = allocator_in(program);
     if (own_allocator_is(&allocator, "jemalloc") && has_text(program, "heap_v2", "/"))
         find_variable(program, &allocator);
     return allocator;
@@ -75,6 +79,20 @@ struct own_allocator own_allocator_at(const char *path)
     return own_allocator_of(program);
 }
 
+char *library_allocator_advice(const char *path)
+{
+    AUTO(binary_release) struct binary *library = NULL;
+    if (is_regular_file(path))
+        error_destroy(binary_open(path, &library));
+    const char *name = library && library->kind == BINARY_ELF && library->is_library
+                           ? allocator_in(library)
+                           : NULL;
+    return name ? string_format("%s has its own %s, whose allocations cannot be seen; configure or "
+                                "build that library to use the system's malloc",
+                                path, name)
+                : NULL;
+}
+
 char *own_allocator_advice(const struct own_allocator *allocator, const char *program)
 {
     if (own_allocator_is(allocator, "Go"))
@@ -83,8 +101,8 @@ char *own_allocator_advice(const struct own_allocator *allocator, const char *pr
                              "the file or the URL",
                              program);
     if (*allocator->variable)
-        return string_format("%s has its own jemalloc, which can profile itself; record that "
-                             "program directly",
+        return string_format("%s has its own jemalloc, which wrote no dump; record that program "
+                             "directly, and let it exit or lower --interval",
                              program);
     const char *remedy = "build it with the system's malloc, or link the allocator dynamically";
     if (own_allocator_is(allocator, "jemalloc"))

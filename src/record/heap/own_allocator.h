@@ -23,3 +23,5 @@ static inline bool own_allocator_is(const struct own_allocator *allocator, const
 
 /* "X has its own Y ...; do this", for the caller to free. */
 NEVER_NULL char *own_allocator_advice(const struct own_allocator *allocator, const char *program);
+/* The same for a library that keeps an allocator to itself; NULL if it has none. */
+char *library_allocator_advice(const char *path);

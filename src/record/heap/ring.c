@@ -6,6 +6,7 @@
 #include <linux/futex.h>
 #include <sys/mman.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -23,6 +24,10 @@ static void init_shared_lock(pthread_mutex_t *lock)
 
 struct error *ring_create(struct ring_reader *reader, uint64_t sample_bytes, char **setting)
 {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < sizeof(struct heap_ring))
+        return error_create("cannot write to the memory shared with the program: --heap needs a "
+                            "file size limit (ulimit -f) of 3 MiB or more");
     int fd = memfd_create("hotarc-heap-ring", MFD_CLOEXEC);
     uint64_t key;
     struct heap_ring *ring = MAP_FAILED;

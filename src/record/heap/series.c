@@ -45,8 +45,7 @@ static enum heap_file kind_of_file(const char *path)
     return profile_find_metric(profile, PEAK_METRIC) == NO_ID ? ONE_DUMP : WHOLE_RUN;
 }
 
-/* Sets the flag of each number that is a dump of ours. No other file may have one up to `needed`.
- */
+/* Flags each number that is a dump of ours. No other file may have one up to `needed`. */
 static struct error *survey(const char *folder, size_t needed, bool is_ours[MOST_DUMPS + 1])
 {
     struct stat status;

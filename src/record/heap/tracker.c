@@ -88,9 +88,25 @@ static void release_block(struct heap_tracker *tracker, uint32_t id, bool is_lef
     array_push(&tracker->spare_blocks, id);
 }
 
+static void read_memory_map(struct heap_tracker *tracker, struct heap_process *process)
+{
+    memory_map_deinit(&process->map);
+    process->map = (struct memory_map){.profile = tracker->profile};
+    struct lines lines = lines_of(text_of(buffer_string(&process->map_text)));
+    memory_map_read(&process->map, &lines);
+    uint64_t code = 0;
+    array_each (mapping, &process->map.mappings)
+        if (tracker->profile->modules.items[mapping->module].inode)
+            code += mapping->end - mapping->start;
+    tracker->most_code = MAX(tracker->most_code, code);
+}
+
 /* What a program holds when it execs another is gone, and not left at any exit. */
 static void end_process(struct heap_tracker *tracker, struct heap_process *process)
 {
+    /* A program of which nothing was seen is worth a look. */
+    if (!process->map.profile)
+        read_memory_map(tracker, process);
     bool is_left = !process->is_replaced;
     for (size_t i = 0; i < process->blocks.capacity; i++)
         if (process->blocks.entries[i].used)
@@ -222,19 +238,6 @@ static void name_thread(struct heap_tracker *tracker, struct heap_process *proce
         tracker->profile, process->name, process->pid, name_in(tracker, name), thread);
 }
 
-static void read_memory_map(struct heap_tracker *tracker, struct heap_process *process)
-{
-    memory_map_deinit(&process->map);
-    process->map = (struct memory_map){.profile = tracker->profile};
-    struct lines lines = lines_of(text_of(buffer_string(&process->map_text)));
-    memory_map_read(&process->map, &lines);
-    uint64_t code = 0;
-    array_each (mapping, &process->map.mappings)
-        if (tracker->profile->modules.items[mapping->module].inode)
-            code += mapping->end - mapping->start;
-    tracker->most_code = MAX(tracker->most_code, code);
-}
-
 /* Such as the C++ library's pool for exceptions, which a C program gets with its allocator. */
 static bool is_runtime_start(const struct profile *profile, const id_array *stack)
 {
@@ -295,6 +298,23 @@ static void add_block(struct heap_tracker *tracker, struct heap_process *process
     heap_ledger_allocate(&tracker->accounts.ledger, account, block->amount);
 }
 
+/* An allocator that a library keeps to itself shows only by what it reserves. */
+static void note_reservation(struct heap_tracker *tracker, struct heap_process *process,
+                             uint64_t length, struct bytes frames)
+{
+    uint64_t caller;
+    tracker->reserved += length;
+    if (length <= tracker->largest_reservation || frames.size < sizeof caller)
+        return;
+    if (!process->map.profile)
+        read_memory_map(tracker, process);
+    memcpy(&caller, frames.data, sizeof caller);
+    uint32_t location = memory_map_locate_return(&process->map, caller);
+    uint32_t module = tracker->profile->locations.items[location].address.module;
+    tracker->largest_reservation = length;
+    tracker->reserver = module == NO_ID ? NULL : tracker->profile->modules.items[module].path;
+}
+
 static void take_allocation(struct heap_tracker *tracker, struct heap_process *process,
                             const struct heap_event *event, struct bytes frames)
 {
@@ -302,7 +322,7 @@ static void take_allocation(struct heap_tracker *tracker, struct heap_process *p
         (event->kind == HEAP_REMAP && !process->unmapped_known))
         return;
     if (event->kind == HEAP_RESERVE || (event->kind == HEAP_REMAP && !process->unmapped_used)) {
-        tracker->reserved += event->length;
+        note_reservation(tracker, process, event->length, frames);
         pages_map(&process->pages, event->address, event->length, NO_ID);
         return;
     }

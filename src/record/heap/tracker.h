@@ -32,6 +32,8 @@ struct heap_tracker {
     size_t ended_processes; /* that allocated something and did not exec */
     uint64_t most_code;     /* bytes, in any one process */
     uint64_t reserved;      /* bytes in all reservations */
+    uint64_t largest_reservation;
+    const char *reserver; /* the path of the module that made it; or NULL */
 };
 
 void tracker_init(struct heap_tracker *tracker, uint64_t sample_bytes, uint64_t dump_interval);

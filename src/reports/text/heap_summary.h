@@ -7,3 +7,5 @@
 const char *heap_summary_metric(const struct profile *profile);
 /* Writes nothing unless the profile has a peak. */
 void write_heap_summary(struct buffer *out, const struct report *report);
+/* Below the rows: what to run if most of the peak is behind a wrapper of the program's own. */
+void write_wrapper_hint(struct buffer *out, const struct report *report);

@@ -140,6 +140,14 @@ static void write_leak_growth(struct buffer *out, const struct trend_table *tabl
     buffer_puts(out, ", most of all here:\n");
 }
 
+/* Rust's own backtraces end there too, above a dozen frames of the runtime. */
+static bool starts_rust_thread(const struct report *report, uint32_t frame)
+{
+    const struct profile *profile = report->slice->profile;
+    return strstr(profile->functions.items[profile->frames.items[frame].function].name,
+                  "__rust_begin_short_backtrace");
+}
+
 static void write_leak(struct buffer *out, const struct trend_table *table,
                        const struct course *course, const char *name)
 {
@@ -149,10 +157,12 @@ static void write_leak(struct buffer *out, const struct trend_table *table,
     write_leak_growth(out, table, course);
     AUTO_FREE id_array frames = {0};
     slice_stack(report->slice, course->sample, &frames);
-    for (size_t i = 0; i < MIN(frames.count, FRAMES_SHOWN); i++)
-        write_frame(out, report, frames.items[i]);
-    if (frames.count > FRAMES_SHOWN)
-        buffer_printf(out, "    … %zu more callers\n", frames.count - FRAMES_SHOWN);
+    size_t shown = 0;
+    while (shown < MIN(frames.count, FRAMES_SHOWN) &&
+           !(shown && starts_rust_thread(report, frames.items[shown])))
+        write_frame(out, report, frames.items[shown++]);
+    if (frames.count > shown)
+        buffer_printf(out, "    … %zu more callers\n", frames.count - shown);
 }
 
 static void write_heading(struct buffer *out, const struct trend_table *table)
