@@ -1,8 +1,8 @@
 # cmake -DWEB=folder -DOUTPUT=file.c -P embed_web.cmake
 #
 # A page opened from file:// cannot import modules, so they are joined into one, without their
-# import statements and `export` keywords. Top-level names must therefore be unique, and only the
-# last module may use another's constants or classes while it loads.
+# import statements and `export` keywords. Top-level names must therefore be unique, and while it loads
+# a module may use only the constants and classes of those before it.
 
 function(embed name)
   set(joined "")
@@ -23,9 +23,9 @@ file(GLOB styles RELATIVE ${WEB} ${WEB}/report/*.css)
 list(REMOVE_ITEM modules report/main.js)
 
 file(WRITE ${OUTPUT} "#include \"reports/web_files.h\"\n")
-embed(web_flame_script text.js flame.js)
+embed(web_flame_script automaton.js names.js flame.js)
 embed(web_flame_style flame.css)
-embed(web_pan_and_zoom_script pan_and_zoom.js)
-embed(web_report_script text.js ${modules} report/main.js)
+embed(web_drawing_script pan_and_zoom.js drawing.js)
+embed(web_report_script automaton.js names.js pan_and_zoom.js ${modules} report/main.js)
 embed(web_report_style ${styles})
 embed(web_report_body report/body.html)

@@ -1,6 +1,7 @@
-"""A page in headless Chromium. A console message, script error or request fails the test."""
+"""A page in a headless browser. A console message, script error or request fails the test."""
 
 import json
+import shutil
 import subprocess
 from contextlib import contextmanager
 
@@ -8,14 +9,15 @@ from support import ROOT, missing, need
 
 
 class Page:
-    def __init__(self, driver):
+    def __init__(self, driver, kind):
+        self.kind = kind
         self.driver = driver
 
     def __call__(self, method, *arguments):
         """Calls a method of Playwright's page, as in `page("mouse.click", 10, 20)`."""
         print(json.dumps([method, *arguments]), file=self.driver.stdin, flush=True)
         answer = json.loads(self.driver.stdout.readline())
-        assert not answer["faults"]
+        assert not answer["faults"], answer["faults"]
         return answer["result"]
 
     def open(self, path, fragment="", width=1400, height=900, theme="light"):
@@ -47,10 +49,12 @@ class Page:
 
 
 @contextmanager
-def chromium():
+def browser(kind):
+    """`kind` is "chromium" or "firefox"."""
     if not (ROOT / "node_modules" / "playwright-core").exists():
         missing("playwright-core (npm install)")
-    command = [need("node"), ROOT / "tests" / "browser_driver.js", need("chromium")]
+    program = shutil.which("firefox-esr") if kind == "firefox" else None
+    command = [need("node"), ROOT / "tests" / "browser_driver.js", kind, program or need(kind)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                           encoding="utf-8") as driver:
-        yield Page(driver)
+        yield Page(driver, kind)

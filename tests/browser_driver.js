@@ -1,22 +1,25 @@
-// Lets tests/browser.py drive Chromium. Each input line is a JSON list of a method of Playwright's
-// page, such as "mouse.click", and its arguments. Each output line has the result, and any errors
-// or requests that the page has made since.
+// Lets tests/browser.py drive Chromium or Firefox. Each input line is a JSON list of a method of
+// Playwright's page, such as "mouse.click", and its arguments. Each output line has the result, and
+// any errors or requests that the page has made since.
 import { createInterface } from "node:readline";
-import { chromium } from "playwright-core";
+import playwright from "playwright-core";
 
-const browser = await chromium.launch({
-  executablePath: process.argv[2],
-  args: [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-  ],
-});
-const page = await (await browser.newContext({ offline: true })).newPage();
-page.setDefaultTimeout(120000);
+const [kind, executablePath] = process.argv.slice(2);
+const CHROMIUM_FLAGS = [
+  "--disable-gpu",
+  "--disable-quic",
+  "--no-first-run",
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+];
+
+// Playwright's `firefox` needs its own patched build. A stock one speaks WebDriver BiDi.
+const browser = await (kind === "firefox"
+  ? playwright._bidiFirefox.launch({ executablePath })
+  : playwright.chromium.launch({ executablePath, args: CHROMIUM_FLAGS }));
+const page = await (await browser.newContext({ offline: kind !== "firefox" })).newPage();
+page.setDefaultTimeout(60000);
 
 const faults = [];
 let promptAnswer = "";

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from browser import browser
 from support import ROOT, run
 
 
@@ -20,3 +21,9 @@ def case(tmp_path_factory):
         return made[name]
 
     return make
+
+
+@pytest.fixture(scope="session", params=["chromium", "firefox"])
+def page(request):
+    with browser(request.param) as opened:
+        yield opened

@@ -1,7 +1,8 @@
 // Zoom and search for the SVG that src/reports/pictures/flame.c draws. Its boxes are in depth-first order.
-import { fitName, matchNames } from "./text.js";
+import { fitName, searchNames } from "./names.js";
 
 const MARGIN = 16;
+const FRAME_HEIGHT = 70;
 const LABEL_INSET = 4;
 const CHARACTER_WIDTH = 6.7;
 
@@ -18,8 +19,7 @@ const boxes = [...part("boxes").children].map((group) => {
   const forms = [0, 1, 2]
     .map((form) => group.getAttribute(`data-label${form}`) ?? (form ? "" : name))
     .filter(Boolean);
-  const bare = group.getAttribute("data-label1") ?? name;
-  return { group, rect, text, tooltip, name, bare, forms, depth, start, share };
+  return { group, rect, text, tooltip, name, forms, depth, start, share };
 });
 const picture = document.documentElement;
 const fillsWindow = window.self === window.top;
@@ -68,7 +68,7 @@ function zoom(index) {
 /** @param {string} wanted */
 function search(wanted) {
   query = wanted;
-  const found = matchNames(query, boxes);
+  const found = query ? searchNames(query, boxes, []).names : [];
   let share = 0;
   let countedDepth = Infinity; // a match inside another is not counted again
   for (const [at, box] of boxes.entries()) {
@@ -85,15 +85,32 @@ function search(wanted) {
 }
 
 function askForSearch() {
-  search(prompt("Search for a regular expression", query) ?? query);
+  search(prompt("Search for a name or a regular expression", query) ?? query);
 }
 
 function fitWindow() {
   const width = Math.max(window.innerWidth - MARGIN, 400);
   picture.setAttribute("width", String(width));
   picture.removeAttribute("viewBox");
-  part("corner").setAttribute("transform", `translate(${width - MARGIN})`);
+  for (const corner of document.querySelectorAll(".corner"))
+    corner.setAttribute("transform", `translate(${width - MARGIN})`);
   zoom(zoomed);
+  pinFrame();
+}
+
+/** Keeps the header and the footer in view while a tall graph scrolls between them. */
+function pinFrame() {
+  const below = Number(picture.getAttribute("height")) - scrollY - innerHeight;
+  part("header").setAttribute("transform", `translate(0 ${scrollY})`);
+  part("footer").setAttribute("transform", `translate(0 ${-Math.max(below, 0)})`);
+}
+
+/** @param {number} index */
+function zoomAndReveal(index) {
+  zoom(index);
+  const y = Number(boxes[index]?.rect.getAttribute("y") ?? 0);
+  if (fillsWindow && (y < scrollY + FRAME_HEIGHT || y > scrollY + innerHeight - FRAME_HEIGHT))
+    scrollTo(0, y - innerHeight / 2);
 }
 
 /** @param {Event} event */
@@ -106,7 +123,7 @@ part("boxes").addEventListener("click", (event) => zoom(Math.max(boxOf(event), 0
 part("boxes").addEventListener("mouseover", (event) => {
   part("details").textContent = boxes[boxOf(event)]?.tooltip ?? "";
 });
-part("reset").addEventListener("click", () => zoom(0));
+part("reset").addEventListener("click", () => zoomAndReveal(0));
 part("search").addEventListener("click", askForSearch);
 part("search").textContent = "Search";
 window.addEventListener("keydown", (event) => {
@@ -115,10 +132,12 @@ window.addEventListener("keydown", (event) => {
     askForSearch();
   } else if (event.key === "Escape") {
     search("");
-    zoom(0);
+    zoomAndReveal(0);
   }
 });
 if (fillsWindow) {
   window.addEventListener("resize", fitWindow);
+  window.addEventListener("scroll", pinFrame);
+  window.addEventListener("load", () => zoomAndReveal(0));
   fitWindow();
 }

@@ -94,6 +94,16 @@ static void thin(struct timeline *timeline)
     timeline->events.count = kept;
 }
 
+void timeline_thin(struct timeline *timeline, size_t limit)
+{
+    for (size_t before = SIZE_MAX; timeline->events.count > limit;) {
+        if (timeline->events.count > before - before / 64)
+            return;
+        before = timeline->events.count;
+        thin(timeline);
+    }
+}
+
 void timeline_add(struct timeline *timeline, struct timed_cost cost)
 {
     if (timeline->is_unwanted)

@@ -50,6 +50,10 @@ void timeline_cover(struct timeline *timeline, int64_t time);
 /* Ends the filling, and makes times count from `begin`. format_read() does it for the readers. */
 void timeline_settle(struct timeline *timeline);
 
+/* Joins events of the same row, which are in order of time, until at most `limit` are left or no
+ * more can be joined. No total changes. */
+void timeline_thin(struct timeline *timeline, size_t limit);
+
 /* Follows a rebuilding of the samples. The events of a row that became NO_ID are left out. */
 void timeline_move_rows(struct timeline *timeline, const uint32_t *new_rows);
 /* By time, and then by all else, so that the order depends only on what the events are. */

@@ -3,4 +3,4 @@
 
 extern const unsigned char web_flame_script[], web_flame_style[];
 extern const unsigned char web_report_script[], web_report_style[], web_report_body[];
-extern const unsigned char web_pan_and_zoom_script[];
+extern const unsigned char web_drawing_script[];

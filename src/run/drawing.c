@@ -19,7 +19,12 @@ struct error *draw_graph(const struct report *report, const struct dot_settings 
     }
     AUTO(buffer_deinit) struct buffer dot = {0};
     write_dot(&dot, report, settings);
-    return run_graphviz(&dot, format, out);
+    if (settings->bare || strcmp(format, "svg") != 0)
+        return run_graphviz(&dot, format, out);
+    AUTO(buffer_deinit) struct buffer svg = {0};
+    TRY(run_graphviz(&dot, format, &svg));
+    write_movable_svg(out, buffer_string(&svg));
+    return NULL;
 }
 
 struct error *run_picture(const struct request *request, struct loaded *loaded,

@@ -11,6 +11,6 @@ MUST_USE struct error *html_of_profile(const struct request *request, struct loa
 /* The request's inputs against those after --vs, as means per run. */
 MUST_USE struct error *html_of_comparison(const struct request *request, struct page_parts options,
                                           struct warnings *warnings);
-/* The last of the request's inputs, with a chart of them all. */
+/* The last of the request's inputs against the first, with a chart of them all. */
 MUST_USE struct error *html_of_series(const struct request *request, struct page_parts options,
                                       struct warnings *warnings);

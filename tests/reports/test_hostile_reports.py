@@ -9,7 +9,7 @@ import xml.dom.minidom
 
 import pytest
 
-from browser import chromium
+from browser import browser
 from interchange import Frame, Function, Sample, write
 from support import capped, compile_program, hotarc, need, report, run
 from synthetic import every_instruction, symbols, write_gmon
@@ -51,14 +51,14 @@ def test_a_deep_stack_in_a_browser(tmp_path, distinct):
     profile = deep_profile(tmp_path, distinct)
     hotarc("html", profile, "-o", tmp_path / "deep.html")
     leaf = f"f{(DEPTH - 1) % distinct}"
-    with chromium() as page:
+    with browser("chromium") as page:
         for view in "inverted", "sandwich", "flame&focus=/f":
             page.open(tmp_path / "deep.html", f"view={view}")
             assert page.text("#summary h2 .name") == leaf
             assert page.texts("#summary .facts b") == ["7 (100.0%)"] * 2
         page("evaluate", "document.querySelector('.flame').scrollTop = 1e9")
         page.settle()
-        canvas = page.bounds("canvas")
+        canvas = page.bounds(".flame canvas")
         page("mouse.dblclick", canvas["x"] + 50, canvas["bottom"] - 10)
         page.settle()
         assert page("evaluate", "location.hash.split('.').length") == DEPTH

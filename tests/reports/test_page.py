@@ -1,60 +1,24 @@
-"""The HTML report and the flame graph's script, driven in Chromium as a reader would."""
+"""The HTML report and the flame graph's script, driven in a browser as a reader would."""
 
-import json
 import os
 import re
 
 import pytest
 
-from browser import chromium
+from interchange import Frame, Function, Sample, write
+from pages import (ROW_HEIGHT, box_at, choose, download, go_to, html, point, relatives, state_of,
+                   table)
 from support import DATA, compile_program, hotarc, need, report, run, top
 from test_pictures import CALLS, ODD_SHOWN, ODD_STACKS, STACKS, folded
 
-ROW_HEIGHT = 20
 GO = DATA / "interchange" / "go-cpu.pb.gz"
 HEAP = DATA / "gperftools" / "tcmalloc.0002.heap"
-
-
-@pytest.fixture(scope="module")
-def page():
-    with chromium() as opened:
-        yield opened
-
-
-def html(directory, *arguments):
-    hotarc("html", *arguments, "-o", directory / "report.html")
-    return directory / "report.html"
 
 
 @pytest.fixture(scope="module")
 def simple(tmp_path_factory):
     directory = tmp_path_factory.mktemp("simple")
     return html(directory, folded(directory, STACKS))
-
-
-def point(page, depth, share):
-    """A place in the flame graph, whose boxes are in order of cost."""
-    canvas = page.bounds("canvas")
-    return canvas["x"] + share * canvas["width"], canvas["y"] + (depth + 0.5) * ROW_HEIGHT
-
-
-def box_at(page, depth, share):
-    page("mouse.move", *point(page, depth, share))
-    return page.text("#tooltip .name"), page.text("#tooltip b")
-
-
-def table(page):
-    """The visible rows in order, as their function's name and the text of the other cells."""
-    return page.each("#functions .row", """[e.lastChild.title,
-        ...[...e.children].slice(0, -1).map(cell => cell.firstChild?.textContent ?? "")]""")
-
-
-def relatives(page, side):
-    return dict(page.each(f"#{side} li", "[e.title, e.lastChild.textContent]"))
-
-
-def choose(page, name):
-    page("click", f"#functions td[title={json.dumps(name)}]")
 
 
 def rows_of_top(*arguments):
@@ -140,12 +104,13 @@ def test_search_and_sorting(page, simple):
     assert [row[0] for row in table(page)] == ["run", "parse", "main", "lex", "eval"]
 
 
-def test_search_looks_past_templates_and_parameters_first(page, tmp_path):
-    page.open(html(tmp_path, folded(tmp_path, "a::f(std::allocator<char>) 3\nmalloc 1\n")))
-    page("fill", "#search", "alloc")
-    assert page.text("#matched b") == "25.0%"
-    page("fill", "#search", "<char>")
-    assert page.text("#matched b") == "75.0%"
+def test_search_ignores_case_only_if_it_must(page, tmp_path):
+    page.open(html(tmp_path, folded(tmp_path, "Lexer 3\nlex 1\nParser 4\n")))
+    page("fill", "#search", "lex")
+    assert page.text("#matched b") == "12.5%"
+    page("fill", "#search", "pars")
+    page("click", "#matched button")
+    assert state_of(page) == {"focus": "/(?i)pars"} and table(page) == [["Parser", "4", "4"]]
 
 
 def test_filters_equal_the_command_lines(page, tmp_path):
@@ -167,8 +132,8 @@ def test_filters_equal_the_command_lines(page, tmp_path):
         assert relatives(page, side) == {call["name"]: str(call["total"]) for call in row[side]}
 
 
-def test_keyboard_and_themes(page, simple):
-    page.open(simple, theme="dark")
+def test_keyboard(page, simple):
+    page.open(simple)
     page("focus", ".flame")
     for key in ("ArrowDown", "ArrowDown", "ArrowRight", "Enter"):
         page("keyboard.press", key)
@@ -179,14 +144,111 @@ def test_keyboard_and_themes(page, simple):
     page("keyboard.press", "ArrowDown")
     page("keyboard.press", "f")
     assert page.text("#facts").startswith("40 of 100")
-    assert page.each("body", "getComputedStyle(e).backgroundColor") == ["rgb(20, 23, 28)"]
+
+
+def test_the_theme_is_remembered(page, simple):
+    def background():
+        return page.each("body", "getComputedStyle(e).backgroundColor")[0]
+
+    page.open(simple)
     page("keyboard.press", "t")
-    assert page.each("body", "getComputedStyle(e).backgroundColor") == ["rgb(255, 255, 255)"]
+    page.open(simple)
+    assert background() == "rgb(20, 23, 28)"
+    page("keyboard.press", "t")
+    assert background() == "rgb(255, 255, 255)"
+    if page.kind == "chromium":  # Firefox cannot be told the system's theme
+        page.open(simple, theme="dark")
+        assert background() == "rgb(20, 23, 28)"
+
+
+def test_keys_act_on_what_the_search_found(page, simple):
+    page.open(simple)
+    choose(page, "lex")
+    page("keyboard.type", "/pars\nh")
+    assert page.texts("#chips .name") == ["parse"]
+
+
+def test_a_menu_does_not_swallow_the_keys(page, tmp_path):
+    page.open(html(tmp_path, GO))
+    page("focus", "#label")
+    page("keyboard.type", "2f")
+    assert state_of(page).keys() == {"view", "focus"}
+
+
+@pytest.mark.parametrize("keys", ["ArrowDown ArrowDown", "/ e v"])
+def test_back_does_not_leave_the_page(page, simple, keys):
+    page.open(simple)
+    page("focus", "#functions table")
+    for key in keys.split():
+        page("keyboard.press", key)
+    assert state_of(page)
+    page("evaluate", "new Promise(done => (onhashchange = () => done()) && history.back())")
+    assert not state_of(page) and len(table(page)) == 5
+
+
+def test_a_tooltip_goes_with_its_box(page, simple):
+    page.open(simple)
+    for change in lambda: page("keyboard.press", "3"), lambda: go_to(page, hide="/main"):
+        go_to(page, view="flame")
+        assert box_at(page, 1, 0.4) == box_at(page, 1, 0.5)
+        assert page.each("#tooltip", "e.hidden") == [False]
+        change()
+        assert page.each("#tooltip", "e.hidden") == [True]
+
+
+def test_a_click_in_the_sandwich_selects(page, simple):
+    page.open(simple, "view=sandwich")
+    choose(page, "run")
+    page.settle()
+    below = page.each("canvas", "e.getBoundingClientRect().toJSON()")[1]
+    place = below["x"] + 50, below["y"] + 1.5 * ROW_HEIGHT
+    page("mouse.click", *place)
+    assert page.texts("#functions [aria-selected=true] .name") == ["eval"]
+    page("mouse.click", *place)
+    assert page.texts("#unzoom")
+    page("click", "#recenter")
+    assert page.each(".sandwich", "e.ariaLabel") == ["Callers and callees of eval"]
+
+
+def test_the_flame_graph_fits_each_metric(page, tmp_path):
+    stack = tuple((Frame(Function(f"f{n}", "prog", "a.c", 1), n + 1),) for n in range(15))
+    samples = [Sample(stack[:1], [], (1, 0)), Sample(stack, [], (0, 1))]
+    page.open(html(tmp_path, write(tmp_path / "a.pb.gz", samples), "--metric", "samples"))
+    heights = []
+    for _ in range(3):
+        heights.append(page.bounds("#picture")["height"])
+        page("keyboard.press", "m")
+    assert heights[0] == heights[2] < 16 * ROW_HEIGHT <= heights[1]
+
+
+def test_the_call_graph_zooms_and_moves_under_the_pointer(page, simple):
+    def middle():
+        box = page.bounds(".node")
+        return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+    need("dot")
+    page.open(simple, "view=graph")
+    (x, y), width = map(round, middle()), page.bounds(".node")["width"]
+    page("mouse.move", x, y)
+    page("mouse.wheel", 0, -120)
+    page("waitForFunction",
+         f"document.querySelector('.node').getBoundingClientRect().width > {width * 1.1}")
+    assert middle() == pytest.approx((x, y), abs=2)
+    page("mouse.down")
+    page("mouse.move", x + 30, y + 40)
+    page("mouse.move", x + 60, y + 40)
+    page("mouse.up")
+    assert middle() == pytest.approx((x + 60, y + 40), abs=2) and "fn" not in state_of(page)
+    page("click", ".zoomer button:has-text('Fit')")
+    center = page.bounds(".sheet .graph")["x"] + page.bounds(".sheet .graph")["width"] / 2
+    page("click", ".zoomer button:has-text('+')")
+    whole = page.bounds(".sheet .graph")
+    assert whole["x"] + whole["width"] / 2 == pytest.approx(center, abs=3)
 
 
 def test_a_narrow_window_does_not_scroll_sideways(page, tmp_path):
     page.open(html(tmp_path, GO), "search=main", width=380, height=700)
-    assert page.each("html", "e.scrollWidth") == [380]
+    assert page.each("html", "e.scrollWidth - e.clientWidth") == [0]
 
 
 def test_a_mangled_link_still_opens(page, simple):
@@ -212,7 +274,7 @@ def test_source_opens_at_the_hottest_line(page, tmp_path):
     dump = tmp_path / "dump.0001.heap"
     result = hotarc("html", dump, "-o", tmp_path / "report.html")
     assert "embeds source code" in result.stderr
-    page.open(tmp_path / "report.html")
+    page.open(tmp_path / "report.html", width=900, height=600)
     assert page.texts(".hottest td") == [
         "8.58 MiB", "8.58 MiB", "156", "    kept = malloc(9000000); /* </script> secret */"]
     pane, line = page.bounds("#source"), page.bounds(".hottest")
@@ -220,6 +282,9 @@ def test_source_opens_at_the_hottest_line(page, tmp_path):
     page("click", ".hottest")
     (costly,) = [row for row in page.texts(".instruction") if "MiB" in row]
     assert re.search(r"\b(call|bl)", costly)
+    (opened,) = [row for row in page.each(".instruction", """e.textContent.includes("MiB") &&
+        e.getBoundingClientRect().toJSON()""") if row]
+    assert pane["y"] < opened["y"] < opened["bottom"] <= 600.5
 
     result = hotarc("html", dump, "--no-source")
     assert "secret" not in result.stdout and "embeds" not in result.stderr
@@ -260,8 +325,7 @@ def test_warnings_and_estimates_are_on_the_page(page, tmp_path):
 
 def test_the_download_is_the_profile(page, tmp_path):
     page.open(html(tmp_path, GO))
-    page("download", "#download", str(tmp_path / "saved.pb.gz"))
-    assert top(tmp_path / "saved.pb.gz", "--by", "line")["rows"] == top(GO, "--by", "line")["rows"]
+    assert top(download(page, tmp_path), "--by", "line")["rows"] == top(GO, "--by", "line")["rows"]
 
 
 def test_odd_names_stay_text(page, tmp_path):
@@ -289,44 +353,21 @@ def test_a_profile_with_nothing_in_view_opens(page, tmp_path):
     assert page.text("#functions .empty") == "Nothing has a cost here."
 
 
-def test_a_comparison_equals_diff(page, tmp_path):
-    old = [folded(tmp_path, f"m;up {1000 + i}\nm;down 400\nm;flat {500 + 9 * i}\n", f"old{i}")
-           for i in (0, 2, 4)]
-    new = [folded(tmp_path, f"m;up {2000 + i}\nm;down 100\nm;flat {503 + 9 * i}\n", f"new{i}")
-           for i in (0, 4)]
-    page.open(html(tmp_path, *old, "--vs", *new), width=1600)
-    verdicts = {row["name"]: "yes" if row["significant"] else "no"
-                for row in report("diff", *old, "--vs", *new)["rows"]}
-    assert verdicts["up"] == "yes" and verdicts["flat"] == "no"
-    assert table(page) == [["up", "1,002", "2,002", "+1,000", "yes", "+1,000"],
-                           ["down", "400", "100", "-300", verdicts["down"], "-300"],
-                           ["flat", "518", "521", "+3", "no", "+3"],
-                           ["m", "0", "0", "0", "", "+703"]]
-    assert box_at(page, 2, 0.1) == ("up", "1,002 → 2,002 (+99.8%)")
-    page.open(html(tmp_path, new[0], "--base", old[0]))
-    assert box_at(page, 2, 0.99) == ("down", "400 → 100 (-75.0%)")
-
-
-def test_a_series_is_charted(page, tmp_path):
-    dumps = [folded(tmp_path, f"m;leak {1000 * i}\nm;cache 3000\n", f"dump.{i:04}.txt")
-             for i in range(1, 7)]
-    page.open(html(tmp_path, "--trend", *dumps), "view=trend")
-    assert page.texts(".trend .tag") == [row["shape"] for row in report("trend", *dumps)["rows"]]
-    assert "leak\ndump.0004.txt: 4,000" in page.texts(".series title")
-    assert table(page)[0] == ["leak", "6,000", "6,000"]
-    page("click", ".trend li[title=cache]")
-    assert page.text("#summary .name") == "cache"
-
-
 def test_a_large_profile_is_folded_with_exact_totals(page, tmp_path):
-    lines = (f"main;a{i % 53};b{i % 59};c{i % 61};leaf{i % 4} {1 + i % 4}\n" for i in range(120000))
+    lines = (f"main;a{i % 53};b{i % 59};c{i % 61};d;leaf{i % 4} {1 + i % 4}\n"
+             for i in range(120000))
     stacks = folded(tmp_path, "".join(lines))
     page.open(html(tmp_path, stacks))
-    assert "[folded]" in page.text("#notices")
+    assert "[folded]" in page.text("#notices") and not page.texts("#unseen")
     assert table(page)[:4] == rows_of_top(stacks)[:4]
     assert box_at(page, 1, 0.5) == ("main", "300,000 (100.0%)")
     page("keyboard.press", "2")
     assert box_at(page, 1, 0.95) == ("leaf0", "30,000 (10.0%)")
+    # Every stack has d, so what the page misses is just what it says that it cannot see.
+    go_to(page, focus="/^d$")
+    seen = float(re.search(r"([\d.]+)%", page.text("#facts"))[1])
+    unseen = float(re.search(r"([\d.]+)%", page.text("#unseen"))[1])
+    assert unseen > 1 and seen + unseen == pytest.approx(100, abs=0.11)
 
 
 def test_a_very_deep_stack_draws(page, tmp_path):
@@ -383,3 +424,27 @@ def test_the_svg_of_pprof_zooms_and_moves(page, tmp_path):
     page("mouse.move", 800, 400)
     page("mouse.up")
     assert view_box()[0] < zoomed[0]
+
+
+@pytest.mark.parametrize("options", [[], ["--icicle"]])
+def test_a_tall_svg_opens_at_its_root_with_its_controls(page, tmp_path, options):
+    deep = ";".join(f"f{n}" for n in range(200))
+    old = folded(tmp_path, f"{deep} 1\nf0;g 50\n", "old")
+    hotarc("flame", folded(tmp_path, f"{deep} 2\nf0;g 90\n"), "--base", old, *options,
+           "-o", tmp_path / "flame.svg")
+    page.open(tmp_path / "flame.svg", width=900, height=600)
+    page.settle()
+    header, footer, root = (page.bounds(part) for part in ("#header", "#footer", "#boxes g"))
+    assert -1 < header["y"] < header["bottom"] <= root["y"] < footer["y"] < footer["bottom"] < 601
+    assert "less" in page.text("#footer") and "Search" in page.text("#header")
+
+
+def test_the_svg_of_a_graph_fits_the_window_and_names_everything(page, tmp_path):
+    need("dot")
+    names = ["f(A&&, B const&)", "g(&amp, &lt)", "h\\N\\", *(f"wide{n}" for n in range(20))]
+    hotarc("graph", folded(tmp_path, "".join(f"main;{name} 1\n" for name in names)),
+           "-o", tmp_path / "graph.svg")
+    page.open(tmp_path / "graph.svg", width=900, height=600)
+    whole = page.bounds(".graph")
+    assert -1 < whole["x"] < whole["right"] < 901 and -1 < whole["y"] < whole["bottom"] < 601
+    assert set(page.each(".node a", "e.getAttribute('xlink:title')")) == {"main", *names}

@@ -1,5 +1,5 @@
 // The boxes of flame graphs. A box finds its children only when they are about to be drawn.
-import { data, FOLDED, ROOT } from "./data.js";
+import { data, FOLDED, ROOT, sites } from "./data.js";
 
 /** @typedef {import("./slice.js").Slice} Slice */
 
@@ -39,32 +39,33 @@ export class Box {
     this.members.push(branch, value, weight);
     this.value += value;
     this.weight += weight;
-    this.inlined &&= this.slice.stacks.inlined[branch];
+    this.inlined &&= sites.inlined[this.slice.stacks.site[branch]] === 1;
   }
 
   /** @param {(branch: number, value: number, weight: number) => void} found */
   findCallers(found) {
     const { members, slice } = this;
+    const { shownAs } = slice.filter;
     if (this.fn === ROOT) {
       slice.selfWeight.forEach(
-        (weight, branch) => weight && found(branch, slice.selfValue[branch], weight),
+        (weight, branch) => weight && found(shownAs[branch], slice.selfValue[branch], weight),
       );
       return;
     }
     for (let at = 0; at < members.length; at += 3) {
-      const caller = slice.callerOf(members[at]);
+      const caller = slice.filter.callerOf(members[at]);
       if (caller) found(caller, members[at + 1], members[at + 2]);
     }
   }
 
   /** @param {(branch: number, value: number, weight: number) => void} found */
   findCallees(found) {
-    const { stacks, hidden, value, weight } = this.slice;
+    const { stacks, filter, value, weight } = this.slice;
     const waiting = this.members.filter((_, at) => at % 3 === 0);
     for (const branch of waiting) {
       for (let child = stacks.firstChild[branch]; child; child = stacks.nextSibling[child]) {
         if (!weight[child]) continue;
-        if (hidden[stacks.fn[child]]) waiting.push(child);
+        if (filter.shownAs[child] !== child) waiting.push(child);
         else found(child, value[child], weight[child]);
       }
     }
@@ -128,11 +129,18 @@ export class Box {
  */
 export function rootBox(slice, fn, upward) {
   const box = new Box(slice, fn, null, upward);
-  const { stacks, value, weight } = slice;
-  if (fn === ROOT) box.add(0, value[0], weight[0]);
-  for (let branch = 1; fn !== ROOT && !slice.hidden[fn] && branch < stacks.size; branch++) {
-    if (stacks.fn[branch] === fn && stacks.outermost[branch])
-      box.add(branch, value[branch], weight[branch]);
+  const { stacks, filter, value, weight } = slice;
+  if (fn === ROOT) {
+    box.add(0, value[0], weight[0]);
+    return box;
   }
+  /** @param {number} branch */
+  const isOwn = (branch) => stacks.fn[branch] === fn && filter.shownAs[branch] === branch;
+  let open = 0;
+  stacks.walk(
+    weight,
+    (branch) => isOwn(branch) && !open++ && box.add(branch, value[branch], weight[branch]),
+    (branch) => isOwn(branch) && open--,
+  );
   return box;
 }

@@ -1,6 +1,16 @@
 // One function: its costs, its callers and its callees.
 import { data, functionOf } from "./data.js";
-import { barStyle, byId, emptyNote, fill, html, pressable, swatch } from "./dom.js";
+import {
+  barStyle,
+  byId,
+  emptyNote,
+  fill,
+  fitNames,
+  html,
+  nameSpan,
+  pressable,
+  swatch,
+} from "./dom.js";
 import { beforeAndAfter, count, percent } from "./format.js";
 import { rulesOf, select, toggleRule } from "./state.js";
 import { callsText } from "./table.js";
@@ -33,7 +43,7 @@ function costFacts(slice, fn) {
   const fact = (name, text) => html("span", {}, `${name} `, html("b", {}, text));
   /** @param {number} value */
   const amount = (value) =>
-    slice.format(value) + (slice.isChange ? "" : ` (${percent(value, slice.metric.scale)})`);
+    slice.format(value) + (slice.isChange ? "" : ` (${percent(value, slice.whole)})`);
   return [
     fact(
       "self",
@@ -41,10 +51,21 @@ function costFacts(slice, fn) {
         ? beforeAndAfter(cost.self, 2 * cost.before + cost.self, slice.metric.unit)
         : amount(cost.self),
     ),
-    fact(data.estimatedTotals ? "estimated total" : "total", amount(cost.total)),
+    fact("total", (slice.isEstimated ? "~" : "") + amount(cost.total)),
     cost.calls >= 0 && fact("calls", callsText(cost)),
     cost.cycle > 0 && fact("cycle", String(cost.cycle)),
   ];
+}
+
+/**
+ * Why a function is shown that the reader did not select.
+ * @param {Slice} slice
+ * @param {import("./state.js").State} state
+ */
+function whyShown(slice, state) {
+  if (state.search) return "first match";
+  if (data.trend) return "first in the list";
+  return slice.isChange ? "largest change" : "hottest";
 }
 
 /**
@@ -61,9 +82,8 @@ function showSummary(slice, fn, state) {
       "h2",
       { title: name },
       !slice.isChange && swatch(color),
-      html("span", { class: "name" }, label),
-      state.fn !== rule &&
-        html("span", { class: "tag" }, slice.isChange ? "largest change" : "hottest"),
+      nameSpan(label),
+      state.fn !== rule && html("span", { class: "tag" }, whyShown(slice, state)),
     ),
     html(
       "div",
@@ -100,10 +120,13 @@ function showSummary(slice, fn, state) {
 /**
  * @param {Slice} slice
  * @param {number} fn
+ * @param {import("./slice.js").Call[]} around
  * @param {boolean} callers
  */
-function showRelatives(slice, fn, callers) {
-  const calls = slice.callsOf(fn, callers);
+function showRelatives(slice, fn, around, callers) {
+  const calls = around
+    .filter(({ caller, callee }) => (callers ? callee : caller) === fn)
+    .map((call) => ({ ...call, fn: callers ? call.caller : call.callee }));
   const whole = Math.max(Math.abs(slice.costOf.get(fn)?.total ?? 0), Math.abs(calls[0]?.cost ?? 0));
   const rows = calls.slice(0, MAX_RELATIVES).map((call) =>
     html(
@@ -115,11 +138,11 @@ function showRelatives(slice, fn, callers) {
         title: functionOf(call.fn).name,
         ...pressable(() => select(call.fn)),
       },
-      html("span", { class: "name" }, functionOf(call.fn).label),
+      nameSpan(functionOf(call.fn).label),
       call.calls >= 0 && html("small", {}, `${count(call.calls)}×`),
       // A call within a cycle has a count but no cost of its own, which "0" would misstate.
       (call.cost !== 0 || call.calls < 0) &&
-        html("span", { class: "amount" }, slice.format(call.cost)),
+        html("span", { class: "amount" }, slice.formatTotal(call.cost)),
     ),
   );
   const isCut = calls.length > MAX_RELATIVES || (!slice.isFiltered && !slice.metric.allEdges);
@@ -140,7 +163,9 @@ export function showDetails(slice, fn, state) {
   byId("details").hidden = fn < 0;
   if (fn < 0) return;
   showSummary(slice, fn, state);
-  showRelatives(slice, fn, true);
-  showRelatives(slice, fn, false);
+  const around = slice.calls((caller, callee) => caller === fn || callee === fn);
+  showRelatives(slice, fn, around, true);
+  showRelatives(slice, fn, around, false);
+  fitNames(byId("details"));
   if (hadFocus) byId("relatives").querySelector("li")?.focus();
 }

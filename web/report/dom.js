@@ -1,4 +1,5 @@
 // Making elements. Text from a profile only ever becomes a text node or an attribute's value.
+import { fitName } from "../names.js";
 
 /** @typedef {Node | string | null | false} Child */
 /**
@@ -49,6 +50,61 @@ export const svg = (tag, attributes = {}, ...children) =>
 
 /** @param {string} color */
 export const swatch = (color) => html("i", { class: "swatch", style: `background:${color}` });
+
+/**
+ * A name that fitNames() cuts in the middle if there is no room for it.
+ * @param {string} name
+ */
+export const nameSpan = (name) => html("span", { class: "name", "data-name": name }, name);
+
+/** @param {Element} parent */
+export function fitNames(parent) {
+  const spans = [...parent.querySelectorAll("[data-name]")];
+  const names = spans.map((span) => span.getAttribute("data-name") ?? "");
+  /** @param {string[]} texts */
+  const setTexts = (texts) =>
+    spans.forEach((span, at) => span.textContent !== texts[at] && (span.textContent = texts[at]));
+  setTexts(names);
+  // All are measured before any changes, or each would cost a layout.
+  const shares = spans.map(({ clientWidth, scrollWidth }) =>
+    scrollWidth > clientWidth ? (clientWidth - 1) / scrollWidth : 1,
+  );
+  setTexts(
+    names.map((name, at) => (shares[at] < 1 && fitName([name], name.length * shares[at])) || name),
+  );
+}
+
+/**
+ * Sizes a canvas for the screen's density, and clears it.
+ * @param {HTMLCanvasElement} canvas
+ * @param {number} width
+ * @param {number} height
+ */
+export function penOf(canvas, width, height) {
+  canvas.style.height = `${height}px`;
+  canvas.width = Math.round(width * devicePixelRatio);
+  canvas.height = Math.round(height * devicePixelRatio);
+  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  return pen;
+}
+
+export const hideTooltip = () => (byId("tooltip").hidden = true);
+
+/**
+ * Shows the tooltip beside the pointer.
+ * @param {MouseEvent} event
+ */
+export function placeTooltip({ clientX, clientY }) {
+  const tooltip = byId("tooltip");
+  tooltip.hidden = false;
+  const left = Math.max(Math.min(clientX + 12, innerWidth - tooltip.offsetWidth - 8), 8);
+  const isLow = clientY + tooltip.offsetHeight + 24 > innerHeight;
+  tooltip.style.translate = `${left}px ${clientY + (isLow ? -tooltip.offsetHeight - 12 : 18)}px`;
+}
+
+/** @param {KeyboardEvent} event */
+export const isShortcut = (event) => event.altKey || event.ctrlKey || event.metaKey;
 
 /** @param {string} text */
 export const emptyNote = (text) => html("p", { class: "empty" }, text);

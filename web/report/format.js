@@ -104,5 +104,21 @@ export function changeColor(change, weight) {
   return data.changeColors[(data.changeColors.length >> 1) + Math.sign(change) * level];
 }
 
-/** @param {string} path */
-export const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);
+/**
+ * The least of 1, 2, 5, 10 and so on that is no smaller.
+ * @param {number} least
+ */
+export function roundStep(least) {
+  const power = 10 ** Math.floor(Math.log10(least));
+  return power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
+}
+
+/**
+ * A moment of the run, in the seconds that --time takes.
+ * @param {number} time
+ * @param {number} grain how finely to tell it
+ */
+export function timeText(time, grain) {
+  const decimals = Math.min(Math.max(9 - Math.floor(Math.log10(grain) + 1e-9), 0), 9);
+  return `${(time / 1e9).toFixed(decimals)} s`;
+}

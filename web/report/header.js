@@ -1,9 +1,9 @@
-// The top of the page: what the profile is, what to beware of, the controls and the active filters.
-import { BASE_LABEL, data, functionOf } from "./data.js";
+// The top of the page: what the profile is, what to beware of, and the controls.
+import { BASE_LABEL, data } from "./data.js";
 import { byId, fill, html } from "./dom.js";
+import { bytesOfBase64 } from "./events.js";
 import { beforeAndAfter, count, percent, quantity } from "./format.js";
-import { SAMPLE_HEAD } from "./stacks.js";
-import { navigate, readState, rulesOf, toggleRule } from "./state.js";
+import { navigate } from "./state.js";
 
 /** @typedef {import("./slice.js").Slice} Slice */
 /** @typedef {import("./state.js").State} State */
@@ -20,8 +20,10 @@ function showNotices() {
         "estimates. Self costs are measured.",
     data.foldedStacks > 0 &&
       `To keep this page small, ${count(data.foldedStacks)} thin stacks end in [folded]. ` +
-        "Totals are exact, and so is the table until you filter it; filters and search cannot " +
-        "see the folded frames.",
+        "The numbers are exact until you filter; filters and search cannot see the folded frames.",
+    data.timeline?.thinned &&
+      "This run is so long that some samples were joined to a neighbour in time. Totals are " +
+        "exact; the edges of a range are not.",
     data.unlabelledStacks > 0 &&
       `The ${count(data.unlabelledStacks)} thinnest stacks have lost their labels, so a label ` +
         "filter misses them; --label on the command line does not.",
@@ -37,20 +39,12 @@ function showNotices() {
 }
 
 function download() {
-  const bytes = Uint8Array.from(atob(byId("proto").textContent ?? ""), (character) =>
-    character.charCodeAt(0),
-  );
+  const bytes = bytesOfBase64(byId("proto").textContent ?? "");
   const href = URL.createObjectURL(new Blob([bytes], { type: "application/gzip" }));
   html("a", {
     href,
     download: `${data.title.replace(/[^\w.-]+/g, "_").slice(0, 80)}.pb.gz`,
   }).click();
-}
-
-export function switchTheme() {
-  const { dataset } = document.documentElement;
-  dataset.theme = dataset.theme === "dark" ? "light" : "dark";
-  window.dispatchEvent(new Event("hashchange"));
 }
 
 export function setUpHeader() {
@@ -62,26 +56,15 @@ export function setUpHeader() {
   byId("label").addEventListener("change", () =>
     navigate({ label: control("label").value, zoom: "" }),
   );
-  // Typing a search is one step in the history.
-  byId("search").addEventListener("input", () => {
-    const search = control("search").value;
-    navigate({ search }, search !== "" && readState().search !== "");
-  });
+  byId("search").addEventListener("input", () =>
+    navigate({ search: control("search").value, fn: "", center: "", line: "" }, "search"),
+  );
   byId("download").hidden = !byId("proto").textContent;
   if (data.downloadIsFolded) byId("download").title += " (by function, with thin stacks folded)";
   byId("download").addEventListener("click", download);
-  byId("theme").addEventListener("click", switchTheme);
   byId("keys").addEventListener("click", () =>
     /** @type {HTMLDialogElement} */ (byId("help")).showModal(),
   );
-
-  const prefersDark = matchMedia("(prefers-color-scheme: dark)");
-  const followSystem = () => {
-    document.documentElement.dataset.theme = prefersDark.matches ? "light" : "dark";
-    switchTheme();
-  };
-  prefersDark.addEventListener("change", followSystem);
-  followSystem();
 }
 
 /**
@@ -91,9 +74,11 @@ export function setUpHeader() {
  */
 function showLabels(slice, chosen) {
   const ofSet = new Float64Array(data.labelSets.length);
-  for (let at = 0; at < data.samples.length; at += slice.stacks.sampleSize) {
-    ofSet[data.samples[at + 2]] += Math.abs(data.samples[at + SAMPLE_HEAD + slice.metricIndex]);
-  }
+  const { stacks, events, range, metricIndex } = slice;
+  const all = stacks.valuesOf(metricIndex);
+  (events && range ? events.cut(all, metricIndex, range, -1).within : all).forEach((value, row) => {
+    if (stacks.labelsOfRow[row] >= 0) ofSet[stacks.labelsOfRow[row]] += Math.abs(value);
+  });
   /** @type {Map<string, Map<string, number>>} */
   const keys = new Map();
   data.labelSets.forEach((labels, set) => {
@@ -111,7 +96,7 @@ function showLabels(slice, chosen) {
         .sort((a, b) => b[1] - a[1])
         .filter(([label], at) => at < MAX_LABEL_CHOICES || label === chosen)
         .map(([label, weight]) =>
-          html("option", { value: label }, `${label} (${percent(weight, slice.metric.scale)})`),
+          html("option", { value: label }, `${label} (${percent(weight, slice.scale)})`),
         ),
     ),
   );
@@ -125,73 +110,26 @@ function showLabels(slice, chosen) {
  * @param {State} state
  */
 export function showFacts(slice, state) {
-  const { name, unit, total, scale } = slice.metric;
+  const { name, unit, counter } = slice.metric;
+  const { total, scale } = slice;
   const isNarrowed = slice.weight[0] < scale * (1 - 1e-9);
   const whole = slice.isChange
     ? beforeAndAfter(slice.value[0], slice.weight[0], unit)
     : quantity(slice.value[0], unit);
-  const samples = data.metrics.find(
-    (metric) => metric.name === "samples" && metric !== slice.metric,
-  );
+  const isCounted = counter >= 0 && counter !== slice.metricIndex && !slice.isChange;
+  const samples = isCounted ? Math.round(slice.sumOf(counter)) : 0;
   const facts = [
     isNarrowed && !slice.isChange
       ? ` of ${quantity(total, unit)} (${percent(slice.value[0], scale)}) ${name}`
       : ` ${name}`,
     (data.filtered || isNarrowed) && "filtered",
-    samples && !slice.isChange && `${count(Math.round(samples.total))} samples`,
+    isCounted && `${count(samples)} ${samples === 1 ? "sample" : "samples"}`,
     data.heapPeriod > 0 && `estimated from one sample per ${quantity(data.heapPeriod, "bytes")}`,
     data.dropsWrappers && "wrappers charged to callers",
+    data.trend && `from the first to the last of ${count(data.trend.dumps.length)} dumps`,
     data.profiles > 1 && !slice.isChange && !data.trend && `${count(data.profiles)} profiles`,
   ];
   fill(byId("facts"), html("b", {}, whole), facts.filter(Boolean).join(" · "));
   control("metric").value = name;
   showLabels(slice, state.label);
-}
-
-/**
- * @param {Slice} slice
- * @param {State} state
- * @param {Uint8Array | null} matches
- */
-export function showChips(slice, state, matches) {
-  if (control("search").value !== state.search) control("search").value = state.search;
-  /** @param {"focus" | "hide"} kind */
-  const ruleChips = (kind) =>
-    rulesOf(state[kind]).map((rule) =>
-      html(
-        "button",
-        { class: "chip", title: "Remove this filter", onclick: () => toggleRule(kind, rule) },
-        `${kind} `,
-        html(
-          "span",
-          { class: "name" },
-          rule.startsWith("/") ? `${rule}/` : functionOf(Number(rule)).label,
-        ),
-        " ×",
-      ),
-    );
-  /** @param {"focus" | "hide"} kind */
-  const searchButton = (kind) =>
-    html("button", { onclick: () => toggleRule(kind, `/${state.search}`) }, kind);
-  const matchCount = slice.costs.filter(({ fn }) => matches?.[fn]).length;
-  fill(
-    byId("chips"),
-    state.zoom !== "" &&
-      html(
-        "button",
-        { id: "unzoom", class: "chip", onclick: () => navigate({ zoom: "" }) },
-        "zoomed ×",
-      ),
-    ...ruleChips("focus"),
-    ...ruleChips("hide"),
-    matches &&
-      html(
-        "span",
-        { id: "matched", class: "chip", role: "status" },
-        `${count(matchCount)} ${matchCount === 1 ? "match" : "matches"}, `,
-        data.foldedStacks > 0 && "at least ",
-        html("b", {}, percent(slice.weightOf(matches), slice.metric.scale)),
-        ...(matchCount ? [searchButton("focus"), searchButton("hide")] : []),
-      ),
-  );
 }

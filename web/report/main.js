@@ -1,89 +1,118 @@
 // Draws the page from the state in the URL, redoing only the parts whose inputs changed.
+import { ChartView } from "./chart_view.js";
+import { showChips } from "./chips.js";
 import { data, FOLDED } from "./data.js";
 import { hottestFunction, showDetails } from "./details.js";
-import { byId } from "./dom.js";
-import { setUpHeader, showChips, showFacts, switchTheme } from "./header.js";
-import { Picture, TABS } from "./picture.js";
-import { matchRule, Slice } from "./slice.js";
+import { byId, fitNames, hideTooltip, isShortcut } from "./dom.js";
+import { Events } from "./events.js";
+import { Filter, matchSearch } from "./filter.js";
+import { setUpHeader, showFacts } from "./header.js";
+import { Picture, showTab, TABS } from "./picture.js";
+import { Slice } from "./slice.js";
 import { SourceView } from "./source.js";
 import { Stacks } from "./stacks.js";
-import { navigate, readState, select, toggleRule } from "./state.js";
+import { navigate, readState, select, toggleRule, watchState } from "./state.js";
 import { FunctionTable } from "./table.js";
+import { setUpTheme } from "./theme.js";
+import { TimelineView } from "./timeline_view.js";
+import { drawnLengths } from "./tracks.js";
+import { TrendView } from "./trend_view.js";
+import { showVerdict } from "./verdict.js";
 
-/** Gives a function that runs `make` only when `inputs` differ from the last time. */
-function remembering() {
-  /** @type {unknown[]} */
-  let last = [];
-  /** @type {any} */
-  let result;
-  /** @type {<T>(inputs: unknown[], make: () => T) => T} */
-  const remember = (inputs, make) => {
-    if (inputs.some((input, at) => input !== last[at])) result = make();
-    last = inputs;
-    return result;
-  };
-  return remember;
+/** @type {Map<string, {inputs: unknown[], result: any}>} */
+const remembered = new Map();
+
+/**
+ * Runs `make` only if `inputs` differ from the last time that this part was made.
+ * @template T
+ * @param {string} part
+ * @param {unknown[]} inputs
+ * @param {() => T} make
+ * @returns {T}
+ */
+function update(part, inputs, make) {
+  const last = remembered.get(part);
+  if (last && inputs.every((input, at) => input === last.inputs[at])) return last.result;
+  const result = make();
+  remembered.set(part, { inputs, result });
+  return result;
 }
 
 const allStacks = new Stacks();
+const allEvents = data.timeline && new Events(data.timeline);
+const eventLengths = allEvents && !data.trend ? drawnLengths(allEvents) : null;
+const timelineView = allEvents && eventLengths && new TimelineView(allEvents, eventLengths);
+const trendView = data.trend && new TrendView(data.trend, allEvents);
 const functionTable = new FunctionTable();
-const upperPicture = new Picture();
-const [
-  forSlice,
-  forFacts,
-  forMatches,
-  forChips,
-  forTable,
-  forMark,
-  forDetails,
-  forSource,
-  forLine,
-] = Array.from({ length: 9 }, remembering);
+const upperPicture = new Picture(
+  allEvents && eventLengths && new ChartView(allEvents, eventLengths),
+  trendView,
+);
 
 function render() {
   const state = readState();
-  const slice = forSlice(
-    [state.metric, state.label, state.focus, state.hide],
-    () => new Slice(allStacks, state),
+  const { focus, hide, label, search } = state;
+  const filter = update("filter", [focus, hide, label], () => new Filter(allStacks, state));
+  const slice = update(
+    "slice",
+    [filter, state.metric, state.time],
+    () => new Slice(filter, allEvents, state),
   );
-  const matches = forMatches([state.search], () =>
-    state.search ? matchRule(`/${state.search}`) : null,
-  );
+  const matches = update("matches", [search], () => (search ? matchSearch(search) : null));
   const wanted = /^\d+$/.test(state.fn) ? Number(state.fn) : -1;
   const selected = data.functions[wanted] || wanted === FOLDED ? wanted : -1;
-  const shown = selected < 0 ? hottestFunction(slice) : selected;
 
-  forFacts([slice], () => showFacts(slice, state));
-  forChips([slice, matches, state.zoom !== ""], () => showChips(slice, state, matches));
-  upperPicture.show(slice, state, { selected, shown, matches });
-  if (!document.body.dataset.drawn) upperPicture.fitFlame();
-  forTable([slice, state.sort, matches], () => functionTable.show(slice, state.sort, matches));
-  forMark([functionTable.rows, selected], () => functionTable.mark(selected));
-  forDetails([slice, shown, selected], () => showDetails(slice, shown, state));
-  const source = forSource([slice, shown], () => new SourceView(slice, shown));
-  forLine([source, state.line], () => source.show(state.line));
+  hideTooltip();
+  update("facts", [slice], () => showFacts(slice, state));
+  update("verdict", [slice], () => showVerdict(slice));
+  update("chips", [slice, matches, !state.zoom, state.center && state.fn], () =>
+    showChips(slice, state, matches),
+  );
+  byId("timeline").hidden = !slice.events;
+  if (timelineView && slice.events) {
+    const { theme } = document.documentElement.dataset;
+    update("timeline", [filter, slice.metric, matches, state.span, theme], () =>
+      timelineView.show(slice, matches),
+    );
+    timelineView.follow(slice);
+  }
+  update("trend", [filter], () => trendView?.follow(filter));
+  update("table", [slice, state.sort, matches], () =>
+    functionTable.show(slice, state.sort, matches),
+  );
+  update("mark", [functionTable.rows, selected], () => functionTable.mark(selected));
+  const first = matches
+    ? (functionTable.rows[0]?.fn ?? -1)
+    : (trendView?.first ?? hottestFunction(slice));
+  const shown = selected < 0 ? first : selected;
+  upperPicture.show(slice, state, shown, { selected, matches });
+  update("details", [slice, shown, selected, matches], () => showDetails(slice, shown, state));
+  const source = update("source", [slice, shown], () => new SourceView(slice, shown));
+  const growing = trendView?.growingLine(shown) ?? "";
+  update("line", [source, state.line, growing], () => source.show(state.line, growing));
   document.body.dataset.drawn = "true";
-  return { state, slice, shown };
+  return { slice, shown };
 }
 
 function stepBack() {
-  const { search, zoom } = readState();
+  const { search, zoom, fn } = readState();
   if (search) navigate({ search: "" });
   else if (zoom) navigate({ zoom: "" });
-  else select(-1);
+  else if (fn) select(-1);
+  else navigate({ time: "", span: "" });
 }
 
 /** @param {KeyboardEvent} event */
 function onPageKey(event) {
-  if (event.altKey || event.ctrlKey || event.metaKey || document.querySelector("dialog[open]"))
-    return;
+  hideTooltip();
+  if (isShortcut(event) || document.querySelector("dialog[open]")) return;
   const target = /** @type {HTMLElement} */ (event.target);
   if (target.id === "search" && (event.key === "Enter" || event.key === "Escape")) {
     event.preventDefault();
     if (event.key === "Escape") navigate({ search: "" });
     functionTable.table.focus();
   }
-  if (target.matches("input, select")) return;
+  if (target.matches("input")) return;
   /** @type {Record<string, (page: ReturnType<typeof render>) => unknown>} */
   const actions = {
     "/": () => byId("search").focus(),
@@ -93,15 +122,21 @@ function onPageKey(event) {
     h: ({ shown }) => shown >= 0 && toggleRule("hide", String(shown)),
     m: ({ slice }) =>
       navigate({ metric: data.metrics[(slice.metricIndex + 1) % data.metrics.length].name }),
-    t: switchTheme,
-    ...Object.fromEntries(TABS.map(({ view }, at) => [at + 1, () => navigate({ view, zoom: "" })])),
+    r: () => byId("timeline").focus(),
+    t: () => byId("theme").click(),
+    ...Object.fromEntries(TABS.map(({ view }, at) => [at + 1, () => showTab(view)])),
   };
   if (!(event.key in actions)) return;
   event.preventDefault();
   actions[event.key](render());
 }
 
+document.body.classList.toggle("has-times", timelineView !== null);
 setUpHeader();
-window.addEventListener("hashchange", render);
+setUpTheme(render);
+watchState(render);
 window.addEventListener("keydown", onPageKey);
+window.addEventListener("blur", hideTooltip);
+window.addEventListener("scroll", hideTooltip, true);
+window.addEventListener("resize", () => fitNames(document.body));
 render();

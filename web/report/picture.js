@@ -2,34 +2,34 @@
 import { rootBox } from "./boxes.js";
 import { data, functionOf, ROOT } from "./data.js";
 import { byId, fill, html, swatch } from "./dom.js";
-import { FlameView, ROW_HEIGHT } from "./flame_view.js";
+import { FlameView } from "./flame_view.js";
 import { GraphView } from "./graph_view.js";
 import { navigate } from "./state.js";
-import { TrendView } from "./trend_view.js";
+import { trackName } from "./tracks.js";
 
 /** @typedef {import("./slice.js").Slice} Slice */
 
+/** The page opens on the first. */
 export const TABS = [
+  ...(data.trend ? [{ view: "trend", title: "Trend" }] : []),
   { view: "flame", title: "Flame graph" },
   { view: "inverted", title: "Inverted" },
   { view: "sandwich", title: "Sandwich" },
   ...(data.metrics.some(({ graph }) => graph) ? [{ view: "graph", title: "Call graph" }] : []),
-  ...(data.trend ? [{ view: "trend", title: "Trend" }] : []),
+  ...(data.timeline && !data.trend ? [{ view: "chart", title: "Flame chart" }] : []),
 ];
+
+/** @param {string} view */
+export const showTab = (view) =>
+  navigate({ view: view === TABS[0].view ? "" : view, zoom: "", center: "" });
 
 /**
  * @param {string} view
  * @param {Slice} slice
  */
 function legendOf(view, slice) {
-  if (view === "graph")
-    return [
-      slice.isFiltered
-        ? "Costs without this page's filters"
-        : "Dashed lines lead through functions not shown",
-    ];
-  if (view === "trend")
-    return [`Self ${data.trend?.metric} in each dump; the rest of the page shows the last`];
+  if (view === "graph") return ["Dashed lines lead through functions not shown"];
+  if (view === "trend") return [`Self ${data.trend?.metric} in each dump`];
   const colors = slice.isChange
     ? [
         html("span", { class: "ramp" }, "less ", ...data.changeColors.map(swatch), " more"),
@@ -45,7 +45,11 @@ function legendOf(view, slice) {
 }
 
 export class Picture {
-  constructor() {
+  /**
+   * @param {import("./chart_view.js").ChartView | null} chart
+   * @param {import("./trend_view.js").TrendView | null} trend
+   */
+  constructor(chart, trend) {
     this.element = byId("picture");
     this.flame = new FlameView("Flame graph", false, "");
     this.callers = new FlameView("Callers", true, "^");
@@ -59,7 +63,9 @@ export class Picture {
       this.callees.element,
     );
     this.graph = new GraphView();
-    this.trend = data.trend && new TrendView(data.trend);
+    this.chart = chart;
+    this.trend = trend;
+    this.fitted = { metric: -1, height: 0 };
     /**
      * Trees of the current slice, by function and direction.
      * @type {WeakMap<Slice, Map<string, import("./boxes.js").Box>>}
@@ -68,11 +74,7 @@ export class Picture {
     fill(
       byId("tabs"),
       ...TABS.map(({ view, title }) =>
-        html(
-          "button",
-          { role: "tab", "data-view": view, onclick: () => navigate({ view, zoom: "" }) },
-          title,
-        ),
+        html("button", { role: "tab", "data-view": view, onclick: () => showTab(view) }, title),
       ),
     );
     this.enableResizing();
@@ -98,35 +100,53 @@ export class Picture {
   /**
    * @param {Slice} slice
    * @param {import("./state.js").State} state
-   * @param {{selected: number, shown: number, matches: Uint8Array | null}} marks
+   * @param {number} shown the function in the details
+   * @param {import("./box_view.js").Marks} marks
    */
-  show(slice, state, { selected, shown, matches }) {
-    const view = TABS.some((tab) => tab.view === state.view) ? state.view : "flame";
+  show(slice, state, shown, marks) {
+    const tabs = TABS.filter((tab) => tab.view !== "chart" || slice.events);
+    const { view } = tabs.find((tab) => tab.view === state.view) ?? tabs[0];
     document.body.dataset.view = view;
-    for (const tab of byId("tabs").children)
-      tab.ariaSelected = String(tab.getAttribute("data-view") === view);
+    for (const tab of /** @type {HTMLCollectionOf<HTMLElement>} */ (byId("tabs").children)) {
+      tab.ariaSelected = String(tab.dataset.view === view);
+      tab.hidden = !tabs.some((other) => other.view === tab.dataset.view);
+    }
     fill(byId("legend"), ...legendOf(view, slice));
+    const center = /^\d+$/.test(state.center) ? Number(state.center) : shown;
     if (view === "graph") {
       this.mount(this.graph.element);
-      this.graph.show(slice, selected, matches);
+      this.graph.show(slice, marks);
     } else if (view === "trend" && this.trend) {
       this.mount(this.trend.element);
-      this.trend.show(selected);
-    } else if (view === "sandwich" && shown >= 0) {
+      this.trend.show(shown, marks);
+    } else if (view === "chart" && this.chart) {
+      this.mount(this.chart.element);
+      this.chart.show(slice, marks);
+      this.fit(slice, this.chart);
+      fill(byId("legend"), html("b", {}, trackName(this.chart.track)), "Ctrl and the wheel zoom");
+    } else if (view === "sandwich" && center >= 0) {
       this.mount(this.sandwich);
-      this.sandwich.ariaLabel = `Callers and callees of ${functionOf(shown).name}`;
-      this.callers.show(this.root(slice, shown, true), state.zoom, -1, matches);
-      this.callees.show(this.root(slice, shown, false), state.zoom, -1, matches);
+      this.sandwich.ariaLabel = `Callers and callees of ${functionOf(center).name}`;
+      const inner = { ...marks, selected: state.center ? marks.selected : -1 };
+      this.callers.show(this.root(slice, center, true), state.zoom, inner);
+      this.callees.show(this.root(slice, center, false), state.zoom, inner);
     } else {
       this.mount(this.flame.element);
-      this.flame.show(this.root(slice, ROOT, view === "inverted"), state.zoom, selected, matches);
+      this.flame.show(this.root(slice, ROOT, view === "inverted"), state.zoom, marks);
+      this.fit(slice, this.flame);
     }
   }
 
-  /** A shallow flame graph leaves its room to the table and the source. */
-  fitFlame() {
-    const height = `${Math.max(this.flame.rows.length + 1, 7) * ROW_HEIGHT}px`;
-    if (this.flame.rows.length) document.body.style.setProperty("--flame-height", height);
+  /**
+   * Shallow stacks leave their room to the table and the source. Within a metric the picture only
+   * grows, so that the panes keep still while one filters and zooms.
+   * @param {Slice} slice
+   * @param {{fittingHeight: number}} view
+   */
+  fit({ metricIndex }, { fittingHeight }) {
+    const least = this.fitted.metric === metricIndex ? this.fitted.height : 0;
+    this.fitted = { metric: metricIndex, height: Math.max(fittingHeight, least) };
+    document.body.style.setProperty("--flame-height", `${this.fitted.height}px`);
   }
 
   enableResizing() {

@@ -1,13 +1,12 @@
-// The profile under one metric and the page's filters.
+// The profile under one metric, the page's filters and its range of time.
 //
 // Without filters, the costs of functions and calls are those that hotarc worked out. With them
 // they are added up again from the stacks. A `weight` counts negative values as positive: in a
 // comparison it is both sides together, and the `value` is their difference.
-import { matchNames } from "../text.js";
-import { data, functions } from "./data.js";
+import { addCalls } from "./arcs.js";
+import { data, functions, sites } from "./data.js";
+import { parseRange } from "./events.js";
 import { quantity, signed } from "./format.js";
-import { SAMPLE_HEAD } from "./stacks.js";
-import { rulesOf } from "./state.js";
 
 /**
  * @typedef {object} Cost
@@ -19,43 +18,57 @@ import { rulesOf } from "./state.js";
  * @property {number} recursiveCalls
  * @property {number} cycle
  *
- * @typedef {{fn: number, cost: number, calls: number}} Call
+ * @typedef {{caller: number, callee: number, cost: number, calls: number}} Call
  */
 
 /**
- * By function, whether a rule names it.
- * @param {string} rule
+ * @param {number[]} cells as in a metric's `costs`
+ * @returns {Cost}
  */
-export function matchRule(rule) {
-  if (rule.startsWith("/")) return Uint8Array.from(matchNames(rule.slice(1), functions), Number);
-  return Uint8Array.from(functions, (_, id) => Number(String(id) === rule));
-}
+export const costOfCells = ([
+  fn,
+  self,
+  total,
+  before = 0,
+  calls = -1,
+  recursiveCalls = 0,
+  cycle = 0,
+]) => ({ fn, self, total, before, calls, recursiveCalls, cycle });
 
 export class Slice {
   /**
-   * @param {import("./stacks.js").Stacks} stacks
+   * @param {import("./filter.js").Filter} filter
+   * @param {import("./events.js").Events | null} events
    * @param {import("./state.js").State} state
    */
-  constructor(stacks, state) {
+  constructor(filter, events, state) {
     const named = data.metrics.findIndex(({ name }) => name === state.metric);
+    const { stacks } = filter;
     this.stacks = stacks;
+    this.filter = filter;
     this.metricIndex = named < 0 ? data.metric : named;
     this.metric = data.metrics[this.metricIndex];
+    /** Null unless the metric has times. */
+    this.events = events?.timeline.sources[this.metricIndex].length && !data.trend ? events : null;
+    this.range = this.events && parseRange(state.time);
+    this.isFiltered = filter.isActive || this.range !== null;
     this.isChange = this.metric.scale !== this.metric.total;
-    this.isFiltered = Boolean(state.focus || state.hide || state.label);
-    this.hidden = new Uint8Array(functions.length);
-    for (const rule of rulesOf(state.hide)) {
-      matchRule(rule).forEach((matches, fn) => (this.hidden[fn] |= matches));
-    }
+    this.isEstimated = this.isFiltered ? data.estimatedStacks : data.estimatedTotals;
 
-    /** By branch: itself, or if it is hidden the nearest caller that is not. */
-    this.shownAs = new Int32Array(stacks.size);
-    for (let branch = 1; branch < stacks.size; branch++) {
-      this.shownAs[branch] = this.hidden[stacks.fn[branch]] ? this.callerOf(branch) : branch;
-    }
+    const { values, total, scale } = this.rowsOf(this.metricIndex);
+    /** As with --time, a range is a profile of its own; the other filters keep a share of it. */
+    this.total = total;
+    this.scale = scale;
+    this.whole = this.range ? scale : this.metric.whole;
+    /** The weight that the filters may have judged wrongly, for want of frames or labels. */
+    this.unseen = this.isFiltered ? this.weighUnseen(values) : 0;
     this.selfValue = new Float64Array(stacks.size);
     this.selfWeight = new Float64Array(stacks.size);
-    this.addSamples(state);
+    filter.leafOfRow.forEach((leaf, row) => {
+      if (!leaf) return;
+      this.selfValue[leaf] += values[row];
+      this.selfWeight[leaf] += Math.abs(values[row]);
+    });
     this.value = this.selfValue.slice();
     this.weight = this.selfWeight.slice();
     for (let branch = stacks.size - 1; branch > 0; branch--) {
@@ -63,142 +76,169 @@ export class Slice {
       this.weight[stacks.parent[branch]] += this.weight[branch];
     }
 
-    this.costs = this.isFiltered ? this.costsOfStacks() : this.exactCosts();
-    this.costOf = new Map(this.costs.map((cost) => [cost.fn, cost]));
+    const costs = this.isFiltered ? this.costsOfStacks() : this.metric.costs.map(costOfCells);
+    this.costOf = new Map(costs.map((cost) => [cost.fn, cost]));
+    /** The counted calls that pass the filters. */
+    this.arcs = this.isFiltered ? addCalls(this.costOf, filter) : [];
+    this.costs = [...this.costOf.values()];
   }
 
-  /** @param {number} branch */
-  callerOf(branch) {
-    return this.shownAs[this.stacks.parent[branch]];
+  /** Whether the filter's label is told by the events, because some rows have lost theirs. */
+  get labelIsTimed() {
+    return this.events !== null && this.filter.track >= 0 && data.unlabelledStacks > 0;
   }
 
   /**
-   * By branch, whether its stack so far has one of some functions.
-   * @param {Uint8Array} marked
+   * The values of the rows that are in the range and have the label, and the sums of the range.
+   * @param {number} metric
    */
-  reaches(marked) {
-    const { fn, parent, size } = this.stacks;
-    const found = new Uint8Array(size);
-    for (let branch = 1; branch < size; branch++)
-      found[branch] = found[parent[branch]] | marked[fn[branch]];
-    return found;
+  rowsOf(metric) {
+    const { filter, range } = this;
+    const events = data.timeline?.sources[metric].length ? this.events : null;
+    const all = this.stacks.valuesOf(metric);
+    let { total, scale } = data.metrics[metric];
+    let values = all;
+    if (events && range) {
+      const { within, outside } = events.cut(all, metric, range, -1);
+      values = within;
+      total = within.reduce((sum, value) => sum + value, outside);
+      scale = within.reduce((sum, value) => sum + Math.abs(value), Math.abs(outside));
+    }
+    if (events && this.labelIsTimed) values = events.cut(all, metric, range, filter.track).within;
+    else if (filter.label) values = values.map((value, row) => value * filter.hasLabel[row]);
+    return { values, total, scale };
   }
 
-  /** @param {import("./state.js").State} state */
-  addSamples(state) {
-    const focuses = rulesOf(state.focus).map((rule) => this.reaches(matchRule(rule)));
-    const passes = data.labelSets.map((labels) => !state.label || labels.includes(state.label));
-    this.stacks.branchOfSample.forEach((leaf, sample) => {
-      const at = sample * this.stacks.sampleSize;
-      const branch = this.shownAs[leaf];
-      if (!branch || !passes[data.samples[at + 2]] || !focuses.every((found) => found[leaf]))
-        return;
-      const value = data.samples[at + SAMPLE_HEAD + this.metricIndex];
-      this.selfValue[branch] += value;
-      this.selfWeight[branch] += Math.abs(value);
-    });
-  }
-
-  /** @returns {Cost[]} */
-  exactCosts() {
-    return this.metric.costs.map(
-      ([fn, self, total, before = 0, calls = -1, recursiveCalls = 0, cycle = 0]) => ({
-        fn,
-        self,
-        total,
-        before,
-        calls,
-        recursiveCalls,
-        cycle,
-      }),
+  /**
+   * What the filters keep of another metric.
+   * @param {number} metric
+   */
+  sumOf(metric) {
+    const { leafOfRow } = this.filter;
+    return this.rowsOf(metric).values.reduce(
+      (sum, value, row) => sum + (leafOfRow[row] && value),
+      0,
     );
   }
 
-  costsOfStacks() {
-    /** @type {Cost[]} */
-    const costs = [];
-    for (let branch = 1; branch < this.stacks.size; branch++) {
-      if (!this.weight[branch]) continue;
-      const fn = this.stacks.fn[branch];
-      if (this.hidden[fn]) continue;
-      const cost = (costs[fn] ??= {
-        fn,
-        self: 0,
-        total: 0,
-        before: 0,
-        calls: -1,
-        recursiveCalls: 0,
-        cycle: 0,
-      });
-      cost.self += this.selfValue[branch];
-      cost.before += (this.selfWeight[branch] - this.selfValue[branch]) / 2;
-      if (this.stacks.outermost[branch]) cost.total += this.value[branch];
-    }
-    return costs.filter(Boolean);
+  /** @param {Float64Array} values */
+  weighUnseen(values) {
+    const { isFolded, labelsOfRow } = this.stacks;
+    const all = this.stacks.valuesOf(this.metricIndex);
+    const needsLabels = this.filter.label !== "" && !this.labelIsTimed;
+    const unseen = values.reduce(
+      (sum, value, row) =>
+        sum + Math.abs(needsLabels && labelsOfRow[row] < 0 ? all[row] : value * isFolded[row]),
+      0,
+    );
+    return Math.min(unseen, this.scale);
   }
 
   /**
-   * The weight of the stacks that show one of some functions; a lower bound if any are folded.
-   * @param {Uint8Array} marked
+   * Adds up the stacks by some key of their sites. A recursive stack counts once in a total.
+   * @param {Int32Array} keyOfSite -1 for sites of no interest
+   * @param {number} count
    */
-  weightOf(marked) {
-    const found = this.reaches(marked.map((matches, fn) => matches & ~this.hidden[fn]));
+  tally(keyOfSite, count) {
+    const [self, selfWeight, total, weight] = [0, 0, 0, 0].map(() => new Float64Array(count));
+    const { site } = this.stacks;
+    const keys = keyOfSite.map((key, id) => (this.filter.hidden[id] ? -1 : key));
+    const open = new Int32Array(count);
+    this.stacks.walk(
+      this.weight,
+      (branch) => {
+        const key = keys[site[branch]];
+        if (key < 0) return;
+        self[key] += this.selfValue[branch];
+        selfWeight[key] += this.selfWeight[branch];
+        if (open[key]++) return;
+        total[key] += this.value[branch];
+        weight[key] += this.weight[branch];
+      },
+      (branch) => keys[site[branch]] >= 0 && open[keys[site[branch]]]--,
+    );
+    return { self, selfWeight, total, weight };
+  }
+
+  costsOfStacks() {
+    const { self, selfWeight, total, weight } = this.tally(sites.fn, functions.length);
+    return [...weight.keys()]
+      .filter((fn) => weight[fn])
+      .map((fn) => costOfCells([fn, self[fn], total[fn], (selfWeight[fn] - self[fn]) / 2]));
+  }
+
+  /**
+   * The weight of the stacks that show a match; a lower bound if any are folded.
+   * @param {import("./filter.js").Matches} matches
+   */
+  weightOf({ ofSite, ofFunction }) {
+    const found = this.filter.shows(ofSite);
     const seen = this.selfWeight.reduce((sum, weight, branch) => sum + weight * found[branch], 0);
     if (!data.foldedStacks) return seen;
-    return this.costs.reduce((most, { fn, total }) => Math.max(most, marked[fn] * total), seen);
+    return this.costs.reduce((most, { fn, total }) => Math.max(most, ofFunction[fn] * total), seen);
   }
 
   /**
-   * A function's callers or its callees, costliest first.
-   * @param {number} fn
-   * @param {boolean} callers
+   * Some of the calls, costliest first.
+   * @param {(caller: number, callee: number) => boolean} isWanted
+   * @returns {Call[]}
    */
-  callsOf(fn, callers) {
-    const [near, far] = callers ? [1, 0] : [0, 1];
+  calls(isWanted) {
     const calls = this.isFiltered
-      ? this.callsInStacks(fn, callers)
+      ? this.callsInStacks(isWanted, (branch) => this.filter.callerOf(branch), this.arcs)
       : this.metric.edges
-          .filter((edge) => edge[near] === fn)
-          .map((edge) => ({ fn: edge[far], cost: edge[2], calls: edge[3] ?? -1 }));
+          .filter(([caller, callee]) => isWanted(caller, callee))
+          .map(([caller, callee, cost, calls = -1]) => ({ caller, callee, cost, calls }));
     return calls.sort((a, b) => Math.abs(b.cost) - Math.abs(a.cost) || b.calls - a.calls);
   }
 
   /**
-   * @param {number} fn
-   * @param {boolean} callers
+   * @param {(caller: number, callee: number) => boolean} isWanted
+   * @param {(branch: number) => number} callerOf a branch, or 0 for none
+   * @param {Call[]} counted
+   * @returns {Call[]}
    */
-  callsInStacks(fn, callers) {
-    /** @type {Call[]} */
-    const calls = [];
-    const open = new Int32Array(functions.length); // a call counts once in a recursive stack
-    /**
-     * @param {number} branch
-     * @param {number} step
-     */
+  callsInStacks(isWanted, callerOf, counted) {
+    /** @type {Map<number, Call & {open: number}>} */
+    const calls = new Map();
+    /** @type {(caller: number, callee: number) => Call & {open: number}} */
+    const find = (caller, callee) => {
+      const key = caller * functions.length + callee;
+      if (!calls.has(key)) calls.set(key, { caller, callee, cost: 0, calls: -1, open: 0 });
+      return /** @type {Call & {open: number}} */ (calls.get(key));
+    };
+    const { fn } = this.stacks;
+    /** @type {(branch: number, step: number) => void} */
     const visit = (branch, step) => {
-      const callee = this.stacks.fn[branch];
-      const caller = this.stacks.fn[this.callerOf(branch)];
-      if (
-        (callers ? callee : caller) !== fn ||
-        caller < 0 ||
-        !this.weight[branch] ||
-        this.hidden[callee]
-      )
-        return;
-      const other = callers ? caller : callee;
-      if (step > 0 && !open[other])
-        (calls[other] ??= { fn: other, cost: 0, calls: -1 }).cost += this.value[branch];
-      open[other] += step;
+      const caller = this.filter.shownAs[branch] === branch ? callerOf(branch) : 0;
+      if (!caller || !isWanted(fn[caller], fn[branch])) return;
+      const call = find(fn[caller], fn[branch]);
+      // A call counts once in a recursive stack.
+      if (step > 0 && !call.open) call.cost += this.value[branch];
+      call.open += step;
     };
     this.stacks.walk(
+      this.weight,
       (branch) => visit(branch, 1),
       (branch) => visit(branch, -1),
     );
-    return calls.filter(Boolean);
+    for (const arc of counted.filter(({ caller, callee }) => isWanted(caller, callee))) {
+      const call = find(arc.caller, arc.callee);
+      if (arc.calls >= 0) call.calls = Math.max(call.calls, 0) + arc.calls;
+    }
+    return [...calls.values()];
   }
 
   /** @param {number} value */
   format(value) {
     return (this.isChange ? signed : quantity)(value, this.metric.unit);
+  }
+
+  /**
+   * A cost with its callees, marked if that is an estimate.
+   * @param {number} value
+   */
+  formatTotal(value) {
+    return (this.isEstimated && value ? "~" : "") + this.format(value);
   }
 }

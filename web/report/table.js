@@ -1,15 +1,19 @@
 // The sortable table of functions. Only the rows that can be seen exist.
-import { data, functionOf, functionsOfRows } from "./data.js";
-import { barStyle, byId, emptyNote, fill, html, swatch } from "./dom.js";
+import { baseName } from "../names.js";
+import { data, functionOf, functionOfRow } from "./data.js";
 import {
-  baseName,
-  changeColor,
-  count,
-  imported,
-  percent,
-  quantity,
-  relativeChange,
-} from "./format.js";
+  barStyle,
+  byId,
+  emptyNote,
+  fill,
+  fitNames,
+  html,
+  isShortcut,
+  nameSpan,
+  swatch,
+} from "./dom.js";
+import { changeColor, count, imported, percent, quantity, relativeChange } from "./format.js";
+import { costOfCells } from "./slice.js";
 import { navigate, select } from "./state.js";
 
 /**
@@ -41,7 +45,7 @@ function amountColumn(slice, key, title) {
   const share = (cost) =>
     slice.isChange
       ? key === "self" && relativeChange(cost.self, cost.before)
-      : percent(cost[key], slice.metric.scale);
+      : percent(cost[key], slice.whole);
   return {
     key,
     title,
@@ -81,14 +85,24 @@ const plainColumn = (key, title, rank, text, width = 78) => ({
  * @returns {Column[]}
  */
 function noiseColumns(slice) {
-  if (data.diff?.metric !== slice.metric.name || slice.isFiltered) return [];
-  const { rows } = data.diff;
-  const rowOf = new Map(functionsOfRows(rows).map((fn, at) => [fn, rows[at]]));
+  if (data.diff?.metric !== slice.metric.name) return [];
+  const rowOf = new Map(data.diff.rows.map((row) => [functionOfRow(row), row]));
+  const unfiltered = new Map(slice.metric.costs.map((cells) => [cells[0], costOfCells(cells)]));
   /** @param {number} value */
   const bound = (value) => slice.format(imported(value, slice.metric.unit));
   /** @param {Cost} cost */
+  const isAsTested = ({ fn, self, before }) => {
+    const whole = unfiltered.get(fn);
+    const difference = whole && Math.abs(whole.self - self) + Math.abs(whole.before - before);
+    return (difference ?? Infinity) <= 1e-5 * (Math.abs(self) + before);
+  };
+  /** @param {Cost} cost */
   const cell = (cost) => {
     const { low = null, high = null, significant = false } = rowOf.get(cost.fn) ?? {};
+    if (cost.self && !isAsTested(cost)) {
+      const title = "The filters changed this row; `hotarc diff` with the same filters tests it";
+      return html("td", { title, class: "quiet" }, "?");
+    }
     if (low === null || high === null || !cost.self) return html("td");
     const title = `${significant ? "Beyond" : "Within"} noise. 95% interval: ${bound(low)} to ${bound(high)}`;
     return html(
@@ -122,7 +136,7 @@ function nameColumn(slice) {
       "td",
       { class: "function", title: name },
       swatch(slice.isChange ? changeColor(cost.self, 2 * cost.before + cost.self || 1) : color),
-      html("span", { class: "name" }, label),
+      nameSpan(label),
       html("small", {}, isInLabel ? "" : place),
     );
   };
@@ -156,11 +170,10 @@ function columnsOf(slice) {
       nameColumn(slice),
     ];
   }
-  const isEstimated = slice.isFiltered ? data.estimatedStacks : data.estimatedTotals;
   const longest = slice.costs.reduce((most, cost) => Math.max(most, callsText(cost).length), 0);
   return [
     amountColumn(slice, "self", "Self"),
-    amountColumn(slice, "total", isEstimated ? "~Total" : "Total"),
+    amountColumn(slice, "total", slice.isEstimated ? "~Total" : "Total"),
     ...(longest
       ? [
           plainColumn(
@@ -200,7 +213,7 @@ export class FunctionTable {
   /**
    * @param {Slice} slice
    * @param {string} sort
-   * @param {Uint8Array | null} matches
+   * @param {import("./filter.js").Matches | null} matches
    */
   show(slice, sort, matches) {
     this.columns = columnsOf(slice);
@@ -209,7 +222,7 @@ export class FunctionTable {
       this.columns.find(({ key }) => key === sort.slice(Number(isReversed))) ??
       /** @type {Column} */ (this.columns.find(({ key }) => key === "self"));
     const ranked = slice.costs
-      .filter((cost) => !matches || matches[cost.fn])
+      .filter((cost) => !matches || matches.ofFunction[cost.fn])
       .map((cost) => ({ cost, rank: column.rank(cost) }));
     const direction = (isReversed ? -1 : 1) * (column.key === "name" ? -1 : 1);
     ranked.sort(
@@ -296,6 +309,7 @@ export class FunctionTable {
       ),
       gap(this.rows.length - first - rows.length),
     );
+    fitNames(this.body);
   }
 
   /** @param {KeyboardEvent} event */
@@ -309,9 +323,9 @@ export class FunctionTable {
       End: Infinity,
       Home: -Infinity,
     };
-    if (!(event.key in steps) || !this.rows.length) return;
+    if (isShortcut(event) || !(event.key in steps) || !this.rows.length) return;
     event.preventDefault();
     const at = this.rows.findIndex((cost) => cost.fn === this.selected) + steps[event.key];
-    select(this.rows[Math.min(Math.max(at, 0), this.rows.length - 1)].fn, true);
+    select(this.rows[Math.min(Math.max(at, 0), this.rows.length - 1)].fn, "keys");
   }
 }

@@ -135,6 +135,7 @@ void code_costs_deinit(struct code_costs *code)
     free(code->order.items);
     free(code->of_location);
     free(code->address_of_location);
+    free(code->inlined_places.items);
     string_pool_deinit(&code->strings);
     *code = (struct code_costs){0};
 }

@@ -18,6 +18,13 @@ struct costed_instruction {
     const char *inlined_function; /* the innermost, demangled; NULL for the body's own code */
     const char *host_file;        /* where that is in the body's own source */
     uint32_t host_line;
+    uint32_t first_inlined, inlined_count; /* in `inlined_places`, innermost first */
+};
+
+/* Where an instruction is in one of the functions that were inlined around it. */
+struct inlined_place {
+    const char *symbol, *file; /* NULL if unknown */
+    uint32_t line;
 };
 
 struct code_body {
@@ -39,6 +46,7 @@ struct code_costs {
 
     uint32_t *of_location;
     uint64_t *address_of_location;
+    ARRAY(struct inlined_place) inlined_places;
     struct string_pool strings;
 };
 
@@ -57,3 +65,5 @@ void code_costs_sort(struct code_costs *code, enum sort_order order);
  * call reads the whole profile, so choose many at once.
  */
 MUST_USE struct error *code_costs_disassemble(struct code_costs *code, struct ids chosen);
+/* The position of a location's instruction in its body, which has been disassembled. */
+uint32_t code_instruction_at(const struct code_costs *code, uint32_t location);

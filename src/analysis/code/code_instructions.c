@@ -4,6 +4,7 @@
 #include "analysis/code/code_costs.h"
 #include "base/containers/search.h"
 #include "base/containers/sort.h"
+#include "base/files.h"
 #include "symbols/code/operand_names.h"
 #include "symbols/dwarf/dwarf.h"
 #include "symbols/name/demangle.h"
@@ -51,13 +52,34 @@ static void decode(struct code_costs *code, struct code_body *body, struct disas
     }
 }
 
-static void set_source(struct code_costs *code, struct costed_instruction *instruction,
-                       const struct source_frame *frames, size_t count)
+/* Spelled as the profile's frames have it. `known` holds the paths of one batch of addresses. */
+static const char *keep_path(struct code_costs *code, struct map *known, const char *path)
 {
-    instruction->file = keep(code, frames[0].file);
+    if (!path)
+        return NULL;
+    uint32_t *id = map_slot(known, (uintptr_t)path);
+    if (*id == NO_ID) {
+        AUTO_FREE char *plain = path_plainest(path);
+        *id = string_pool_id(&code->strings, text_of(plain));
+    }
+    return code->strings.strings.items[*id].data;
+}
+
+static void set_source(struct code_costs *code, struct map *paths,
+                       struct costed_instruction *instruction, const struct source_frame *frames,
+                       size_t count)
+{
+    instruction->file = keep_path(code, paths, frames[0].file);
     instruction->line = frames[0].line;
-    instruction->host_file = keep(code, frames[count - 1].file);
+    instruction->host_file = keep_path(code, paths, frames[count - 1].file);
     instruction->host_line = frames[count - 1].line;
+    instruction->first_inlined = (uint32_t)code->inlined_places.count;
+    instruction->inlined_count = (uint32_t)count - 1;
+    for (const struct source_frame *frame = frames; frame < frames + count - 1; frame++) {
+        struct inlined_place place = {keep(code, frame->name), keep_path(code, paths, frame->file),
+                                      frame->line};
+        array_push(&code->inlined_places, place);
+    }
     if (count > 1 && frames[0].name)
         instruction->inlined_function = keep_name(code, frames[0].name, 0);
 }
@@ -81,20 +103,22 @@ static struct error *decode_module(struct code_costs *code, struct ids chosen)
 
     AUTO(source_frames_deinit) struct source_frames sources = {0};
     dwarf_resolve(binary, addresses.items, addresses.count, &sources);
+    AUTO(map_deinit) struct map paths = {0};
     size_t next = 0;
     for (size_t i = 0; i < chosen.count; i++) {
         array_each (decoded, &code->list.items[chosen.items[i]].instructions) {
             struct source_range range = sources.of_address[next++];
             if (range.count)
-                set_source(code, decoded, sources.frames.items + range.first, range.count);
+                set_source(code, &paths, decoded, sources.frames.items + range.first, range.count);
         }
     }
     return NULL;
 }
 
-/* The position of the last instruction that starts at or before `address`. */
-static uint32_t instruction_at(const struct code_body *body, uint64_t address)
+uint32_t code_instruction_at(const struct code_costs *code, uint32_t location)
 {
+    const struct code_body *body = &code->list.items[code->of_location[location]];
+    uint64_t address = code->address_of_location[location];
     size_t next = FIRST_WHERE(at, body->instructions.count,
                               body->instructions.items[at].instruction.address > address);
     return (uint32_t)(next ? next - 1 : 0);
@@ -114,9 +138,7 @@ static void add_costs(struct code_costs *code)
         uint32_t location = profile->frames.items[frame].location;
         uint32_t id = code->of_location[location];
         if (id != NO_ID && code->list.items[id].instructions.count)
-            site_of_frame[frame] =
-                first_site[id] +
-                instruction_at(&code->list.items[id], code->address_of_location[location]);
+            site_of_frame[frame] = first_site[id] + code_instruction_at(code, location);
     }
     AUTO_FREE struct site_cost *costs = site_costs(code->slice, site_of_frame, count);
     const struct site_cost *next = costs;
@@ -138,6 +160,7 @@ struct error *code_costs_disassemble(struct code_costs *code, struct ids chosen)
         free(body->instructions.items);
         memset(&body->instructions, 0, sizeof body->instructions);
     }
+    code->inlined_places.count = 0;
     string_pool_deinit(&code->strings);
     const struct code_body *list = code->list.items;
     AUTO_FREE id_array sorted = {0};

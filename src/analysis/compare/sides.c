@@ -124,6 +124,7 @@ struct error *profile_of_sides(const struct profile *before, const struct profil
     profile_copy_heading(*both, difference);
     (*both)->evidence = EVIDENCE_STACKS;
     (*both)->default_metric = metric;
+    (*both)->has_base = false; /* nothing has been subtracted */
     TRY(add_side(*both, after, 1));
     return add_side(*both, before, -1);
 }
@@ -137,5 +138,35 @@ struct profile *profile_of_runs(const struct run_table *table, const double *fac
     for (size_t row = 0; row < slice->samples->rows.count; row++)
         factors[row] = factor_of_run[run_of_sample(table, row)];
     add_samples(profile, slice, factors);
+    return profile;
+}
+
+struct profile *profile_of_series(const struct run_table *table, size_t max_events)
+{
+    const struct slice *slice = table->slice;
+    AUTO_FREE double *factors = allocate_zeroed(table->run_count, sizeof *factors);
+    factors[0] = -1;
+    factors[table->run_count - 1] = 1;
+    struct profile *profile = profile_of_runs(table, factors);
+    if (slice->samples->rows.count > max_events)
+        return profile;
+
+    const double nothing[MAX_METRICS] = {0};
+    AUTO(translation_deinit) struct translation ids;
+    translation_init(&ids, profile, slice->profile);
+    AUTO_FREE id_array stack = {0};
+    profile->timeline = (struct timeline){0};
+    timeline_cover(&profile->timeline, 0);
+    for (size_t row = 0; row < slice->samples->rows.count; row++) {
+        double value = samples_values(slice->samples, row)[slice->metric];
+        if (value == 0)
+            continue;
+        translate_stack(&ids, samples_stack(slice->samples, row), &stack);
+        uint32_t labels = translate_labels(&ids, slice->samples->rows.items[row].labels);
+        uint32_t own = profile_add_sample(profile, IDS_OF(&stack),
+                                          side_labels(profile, labels, false), nothing);
+        timeline_add(&profile->timeline,
+                     (struct timed_cost){run_of_sample(table, row), own, slice->metric, value});
+    }
     return profile;
 }

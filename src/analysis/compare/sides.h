@@ -22,3 +22,8 @@ NEVER_NULL struct profile *profile_of_stacks(const struct slice *slice);
 /* The sum of a table's runs, each times its factor. Those with a negative one are the base. */
 NEVER_NULL struct profile *profile_of_runs(const struct run_table *table,
                                            const double *factor_of_run);
+/*
+ * The last of a table's runs against the first. Unless there are over `max_events`, every run's
+ * values of the slice's metric are there too, as events whose time is the run's number.
+ */
+NEVER_NULL struct profile *profile_of_series(const struct run_table *table, size_t max_events);

@@ -117,7 +117,7 @@ static void prune(struct grower *self, const struct bud *bud)
     for (uint32_t i = 0; i < bud->count; i++) {
         const struct path *path = &self->paths.items[bud->first + i];
         uint32_t last = self->steps.items[path->next + path->left - 1] & ~INLINED;
-        self->tree->ends[path->row] = (struct sample_end){bud->branch.parent, last};
+        self->tree->ends[path->row] = (struct sample_end){bud->branch.parent, last, path->left > 0};
     }
 }
 

@@ -35,6 +35,7 @@ struct tree_branch {
 struct sample_end {
     uint32_t branch; /* NO_ID if it was filtered out or has no weight */
     uint32_t last;   /* NO_ID if its stack ends there; else the node at its far end */
+    bool skips;      /* there are frames between the branch and `last` */
 };
 
 struct call_tree {

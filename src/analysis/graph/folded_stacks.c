@@ -6,8 +6,9 @@
 #include "model/translation.h"
 
 /* Each sample's shares of all the metrics, added, so that no metric is folded away for another. */
-static double *weigh_samples(const struct samples *samples)
+static double *weigh_samples(const struct slice *slice)
 {
+    const struct samples *samples = slice->samples;
     double *weights = allocate_zeroed(samples->rows.count, sizeof *weights);
     for (size_t metric = 0; metric < samples->metric_count; metric++) {
         double size = 0;
@@ -16,6 +17,10 @@ static double *weigh_samples(const struct samples *samples)
         for (size_t row = 0; size > 0 && row < samples->rows.count; row++)
             weights[row] += fabs(samples_values(samples, row)[metric]) / size;
     }
+    /* What was freed or has gone by the end has no value, and yet it had one for a time. */
+    const struct timeline *timeline = &slice->profile->timeline;
+    for (size_t i = 0; samples == &slice->profile->samples && i < timeline->events.count; i++)
+        weights[timeline->events.items[i].row] += 1 / (double)timeline->events.count;
     return weights;
 }
 
@@ -36,11 +41,12 @@ static bool is_wanted_row(const void *opaque, uint32_t id)
     const struct folded_row *row = &table->stacks->rows.items[id];
     return row->branch == table->wanted.branch && row->leaf == table->wanted.leaf &&
            row->labels == table->wanted.labels && row->is_folded == table->wanted.is_folded &&
+           row->is_unlabelled == table->wanted.is_unlabelled &&
            row->is_negative == table->wanted.is_negative;
 }
 
-static void add_row(struct row_table *table, struct folded_row row, const double *values,
-                    size_t metric_count)
+static uint32_t add_row(struct row_table *table, struct folded_row row, const double *values,
+                        size_t metric_count)
 {
     struct folded_stacks *stacks = table->stacks;
     table->wanted = row;
@@ -53,14 +59,15 @@ static void add_row(struct row_table *table, struct folded_row row, const double
     }
     for (size_t metric = 0; metric < metric_count; metric++)
         stacks->values.items[id * metric_count + metric] += values[metric];
+    return id;
 }
 
 void folded_stacks_init(struct folded_stacks *stacks, const struct slice *slice,
                         struct folding_limits limits)
 {
     const struct samples *samples = slice->samples;
-    *stacks = (struct folded_stacks){0};
-    AUTO_FREE double *weights = weigh_samples(samples);
+    *stacks = (struct folded_stacks){.row_of_sample = ids_create(samples->rows.count)};
+    AUTO_FREE double *weights = weigh_samples(slice);
     call_tree_init(
         &stacks->tree, slice,
         &(struct call_tree_options){.max_branches = limits.branches, .weights = weights});
@@ -68,22 +75,26 @@ void folded_stacks_init(struct folded_stacks *stacks, const struct slice *slice,
     AUTO_FREE uint32_t *order = ids_in_order(samples->rows.count);
     sort_ids(order, samples->rows.count, heaviest_first, weights);
     struct row_table table = {stacks};
+    size_t leaves = 0;
     for (const uint32_t *row = order; row < order + samples->rows.count; row++) {
         struct sample_end end = stacks->tree.ends[*row];
         if (end.branch == NO_ID)
             continue;
-        struct folded_row folded = {end.branch,
-                                    stacks->folded_count < limits.leaves ? end.last : NO_ID,
-                                    samples->rows.items[*row].labels, end.last != NO_ID};
+        bool is_beyond = end.last != NO_ID;
+        bool keeps_leaf = is_beyond && leaves++ < limits.leaves;
+        struct folded_row folded = {end.branch, keeps_leaf ? end.last : NO_ID,
+                                    samples->rows.items[*row].labels,
+                                    is_beyond && (end.skips || !keeps_leaf)};
         const double *values = samples_values(samples, *row);
         for (size_t metric = 0; metric < samples->metric_count; metric++)
             folded.is_negative |= values[metric] < 0;
         stacks->folded_count += folded.is_folded;
         if (folded.labels != NO_LABELS && stacks->rows.count >= limits.labelled_rows) {
             folded.labels = NO_LABELS;
+            folded.is_unlabelled = true;
             stacks->unlabelled_count++;
         }
-        add_row(&table, folded, values, samples->metric_count);
+        stacks->row_of_sample[*row] = add_row(&table, folded, values, samples->metric_count);
     }
     index_deinit(&table.index);
 }
@@ -91,6 +102,7 @@ void folded_stacks_init(struct folded_stacks *stacks, const struct slice *slice,
 void folded_stacks_deinit(struct folded_stacks *stacks)
 {
     call_tree_deinit(&stacks->tree);
+    free(stacks->row_of_sample);
     free(stacks->rows.items);
     free(stacks->values.items);
     *stacks = (struct folded_stacks){0};

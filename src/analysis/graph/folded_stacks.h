@@ -14,22 +14,24 @@
 
 struct folded_row {
     uint32_t branch;
-    uint32_t leaf; /* a node beyond the folded frames; NO_ID if not folded, or no room */
+    uint32_t leaf; /* a last node beyond the branch and any folded frames; or NO_ID */
     uint32_t labels;
     bool is_folded;
-    bool is_negative; /* kept apart, so that the sides of a comparison do not cancel */
+    bool is_unlabelled; /* its labels were lost */
+    bool is_negative;   /* kept apart, so that the sides of a comparison do not cancel */
 };
 
 struct folded_stacks {
     struct call_tree tree;
     ARRAY(struct folded_row) rows;
     double_array values;                   /* rows x metrics */
+    uint32_t *row_of_sample;               /* NO_ID for those that the slice does not show */
     size_t folded_count, unlabelled_count; /* of the slice's samples */
 };
 
 struct folding_limits {
     size_t branches;
-    size_t leaves;        /* how many folded samples, the heaviest, keep their leaf */
+    size_t leaves;        /* how many samples beyond the tree, the heaviest, keep their leaf */
     size_t labelled_rows; /* once there are this many, the remaining samples lose their labels */
 };
 

@@ -16,8 +16,7 @@ static bool is_reentry(const struct slice *slice, uint32_t id)
     return callee != slice->calls.callees[id] && profile->functions.items[callee].is_reentry;
 }
 
-/* A function that goes on in a split-off part of itself has not been called again. */
-static bool enters_own_clone(const struct slice *slice, uint32_t id)
+bool arc_enters_own_clone(const struct slice *slice, uint32_t id)
 {
     const struct profile *profile = slice->profile;
     const struct arc *arc = &profile->arcs.items[id];
@@ -50,8 +49,7 @@ static uint32_t callee_node(const struct slice *slice, const struct arc *arc)
     return slice->nodes->of_frame[host_frame(slice->profile, arc->to)];
 }
 
-/* A callgrind file made from stacks has the cost of calls but not their number. */
-static bool is_counted(const struct slice *slice, const struct arc *arc)
+bool arc_is_counted(const struct slice *slice, const struct arc *arc)
 {
     return arc->calls || slice->profile->evidence == EVIDENCE_COUNTED_ARCS;
 }
@@ -72,7 +70,7 @@ static void add_to_callee(struct graph *graph, uint32_t id)
     const struct arc *arc = &slice->profile->arcs.items[id];
     struct cost *called = &graph->costs[callee_node(slice, arc)];
     add_calls_of(is_recursive(slice, id) ? &called->recursive_calls : &called->calls, arc);
-    called->has_calls |= is_counted(slice, arc);
+    called->has_calls |= arc_is_counted(slice, arc);
     called->present = true;
     /* The outer call's cost includes this one's, which the callee's own arcs will add again. */
     if (slice->nodes->granularity == BY_FUNCTION && is_reentry(slice, id))
@@ -100,7 +98,7 @@ static void add_to_caller(struct graph_builder *builder, uint32_t id, id_array *
         struct edge *edge = builder_edge(builder, caller, callee_node(slice, arc));
         add_calls_of(&edge->calls, arc);
         edge->cost += arc_cost(slice, id);
-        edge->has_calls |= is_counted(slice, arc);
+        edge->has_calls |= arc_is_counted(slice, arc);
         edge->inlined = false;
     }
 }
@@ -113,7 +111,7 @@ static void add_calls(struct graph_builder *builder)
     AUTO_FREE id_array frames = {0};
     AUTO_FREE id_array kept = {0};
     for (uint32_t id = 0; id < profile->arcs.count; id++) {
-        if (enters_own_clone(graph->slice, id) ||
+        if (arc_enters_own_clone(graph->slice, id) ||
             !passes_filters(graph, &profile->arcs.items[id], &frames))
             continue;
         add_to_callee(graph, id);

@@ -60,7 +60,7 @@ static const struct option_group page_options = {.title = "Report", .in_settings
     {"open", 0, OPTION_FLAG, IN_SETTINGS(open), .help = "show the file with $BROWSER, or the desktop's browser"},
     {"no-source", 0, OPTION_FLAG, IN_SETTINGS(page.no_source), .help = "leave out source code and instructions"},
     {"title", 0, OPTION_STRING, IN_SETTINGS(page.title), "TEXT", .help = "the heading (default: the program's name)"},
-    {"trend", 0, OPTION_FLAG, IN_SETTINGS(trend), .help = "chart the inputs as a series of dumps; show the last"},
+    {"trend", 0, OPTION_FLAG, IN_SETTINGS(trend), .help = "chart the inputs as a series of dumps, and show what grew"},
     {0},
 }};
 

@@ -3,7 +3,6 @@
 
 #include "compat/pprof/values.h"
 #include "reports/pictures/dot.h"
-#include "reports/web_files.h"
 
 struct arrow {
     uint32_t from, to; /* positions in the table's order */
@@ -164,12 +163,4 @@ struct error *pprof_write_dot(const struct pprof_report *report, struct buffer *
     write_arrows(&drawing, out);
     buffer_puts(out, "}\n");
     return NULL;
-}
-
-void pprof_write_movable_svg(const char *svg, struct buffer *out)
-{
-    const char *end = strstr(svg, "</svg>");
-    buffer_add(out, svg, end ? (size_t)(end - svg) : strlen(svg));
-    if (end)
-        buffer_printf(out, "<script><![CDATA[%s]]></script>\n%s", web_pan_and_zoom_script, end);
 }

@@ -17,7 +17,7 @@ static struct error *write_picture(struct pprof_report report, enum pprof_output
     TRY(pprof_write_dot(&report, &dot));
     TRY(run_graphviz(&dot, formats[output], &picture));
     if (output == PPROF_SVG)
-        pprof_write_movable_svg(buffer_string(&picture), out);
+        write_movable_svg(out, buffer_string(&picture));
     else
         buffer_add(out, picture.data, picture.size);
     return NULL;

@@ -38,8 +38,6 @@ void pprof_write_collapsed(const struct pprof_report *report, struct buffer *out
 void pprof_write_callgrind(const struct pprof_report *report, struct buffer *out);
 /* Fails if the limits leave no node. */
 MUST_USE struct error *pprof_write_dot(const struct pprof_report *report, struct buffer *out);
-/* Graphviz's picture of that, with a script to move and zoom it. */
-void pprof_write_movable_svg(const char *svg, struct buffer *out);
 
 /* These three expect a selection made with `no_inlines`. */
 MUST_USE struct error *pprof_write_list(const struct pprof_report *report, struct buffer *out);

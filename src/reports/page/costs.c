@@ -119,6 +119,9 @@ void write_page_costs(struct buffer *out, struct page *page)
         json_string(out, "unit", unit_exported_name(slice_metric(&slice)->unit));
         json_number(out, "total", slice.total);
         json_number(out, "scale", slice.scale);
+        json_number(out, "whole", slice.whole);
+        uint32_t counter = profile_sample_metric(slice.profile, metric);
+        json_number(out, "counter", counter == NO_ID ? -1.0 : counter);
         write_drawing(out, page, &graph);
         write_nodes(out, page, &graph);
         write_edges(out, page, &graph);

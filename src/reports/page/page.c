@@ -1,12 +1,16 @@
 #include "reports/page/page.h"
 #include "analysis/compare/sides.h"
 #include "base/escape.h"
+#include "export/writer.h"
 #include "reports/abridge.h"
 #include "reports/page/sections.h"
 #include "reports/pictures/box_labels.h"
 #include "reports/pictures/palette.h"
 #include "reports/style.h"
 #include "reports/web_files.h"
+
+/* Frames in all stacks. A larger profile would outweigh the page, which offers its folded form. */
+enum { MAX_DOWNLOAD_FRAMES = 2000000 };
 
 void page_text(struct buffer *out, const char *text)
 {
@@ -18,12 +22,6 @@ void page_text(struct buffer *out, const char *text)
 static void write_functions(struct buffer *out, const struct page *page)
 {
     const struct slice *slice = &page->slice;
-    array_each (branch, &page->parts->stacks->tree.branches)
-        if (branch->depth)
-            page->importance[branch->node] = MAX(page->importance[branch->node], 0);
-    array_each (row, &page->parts->stacks->rows)
-        if (row->leaf != NO_ID)
-            page->importance[row->leaf] = MAX(page->importance[row->leaf], 0);
     AUTO_FREE id_array present = {0};
     for (uint32_t node = 0; node < slice->nodes->count; node++)
         if (page->importance[node] >= 0)
@@ -72,7 +70,7 @@ static void write_warnings(struct buffer *out, const struct warnings *warnings)
     buffer_putc(out, ']');
 }
 
-static void write_base64(struct buffer *out, struct bytes bytes)
+void page_base64(struct buffer *out, struct bytes bytes)
 {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     for (size_t at = 0; at < bytes.size; at += 3) {
@@ -84,6 +82,46 @@ static void write_base64(struct buffer *out, struct bytes bytes)
             buffer_putc(out, digits[group >> (18 - 6 * i) & 63]);
         buffer_repeat(out, '=', (ptrdiff_t)(3 - size));
     }
+}
+
+static const struct slice *download_slice(const struct page *page)
+{
+    return page->parts->download ? page->parts->download : page->report->slice;
+}
+
+static bool is_download_folded(const struct page *page)
+{
+    return download_slice(page)->samples->stacks.items.count > MAX_DOWNLOAD_FRAMES;
+}
+
+static struct error *export_download(const struct page *page, struct buffer *out)
+{
+    const struct slice *slice = download_slice(page);
+    if (is_download_folded(page)) {
+        AUTO(folded_stacks_deinit) struct folded_stacks own = {0};
+        bool is_other = page->parts->download;
+        if (is_other)
+            folded_stacks_init(&own, slice, PAGE_FOLDING);
+        AUTO(profile_release)
+        struct profile *folded = is_other
+                                     ? folded_stacks_profile(&own, slice)
+                                     : folded_stacks_profile(&page->stacks, &page->sites.slice);
+        return export_whole(folded, slice->metric, out);
+    }
+    AUTO(warnings_deinit) struct warnings losses = {0}; /* of no interest to the page's author */
+    return export_write(
+        writers[0], &(struct export_job){slice->profile, slice, .warnings = &losses}, true, out);
+}
+
+static void write_download(struct buffer *out, const struct page *page)
+{
+    AUTO(buffer_deinit) struct buffer download = {0};
+    struct error *error = export_download(page, &download);
+    if (error)
+        warnings_note(page->report->warnings, "the report lacks its download: %s", error->message);
+    else
+        page_base64(out, buffer_bytes(&download));
+    error_destroy(error);
 }
 
 static void write_description(struct buffer *out, const struct page *page, const char *title)
@@ -101,7 +139,7 @@ static void write_description(struct buffer *out, const struct page *page, const
     json_flag(out, "estimatedStacks", slice->basis == BASIS_ESTIMATED);
     json_flag(out, "estimatedTotals", page->slice.basis == BASIS_ESTIMATED);
     json_flag(out, "noSource", page->parts->no_source);
-    json_flag(out, "downloadIsFolded", page->parts->download_is_folded);
+    json_flag(out, "downloadIsFolded", is_download_folded(page));
     json_number(out, "heapPeriod",
                 slice->profile->kind == PROFILE_HEAP ? slice->profile->period : 0);
     if (unit)
@@ -132,12 +170,15 @@ static void write_document(struct buffer *out, struct page *page)
     buffer_puts(out, "<script id=\"data\" type=\"application/json\">{");
     write_description(out, page, title);
     write_page_costs(out, page);
-    write_functions(out, page);
+    choose_page_listings(page);
+    write_page_code(out, page);
     write_page_stacks(out, page);
+    write_page_timeline(out, page);
+    write_functions(out, page);
     write_page_listings(out, page);
     write_warnings(out, page->report->warnings);
     buffer_puts(out, "}</script>\n<script id=\"proto\" type=\"text/plain\">");
-    write_base64(out, page->parts->download);
+    write_download(out, page);
     buffer_printf(out, "</script>\n<script type=\"module\">%s</script>\n</body>\n</html>\n",
                   web_report_script);
 }
@@ -152,6 +193,11 @@ void write_page(struct buffer *out, const struct report *report, const struct pa
         page.importance[node] = -1;
     slice_init(&page.slice, slice->view, (struct slice_options){slice->metric});
     write_document(out, &page);
+    folded_stacks_deinit(&page.stacks);
+    sites_deinit(&page.sites);
+    string_pool_deinit(&page.files);
     slice_deinit(&page.slice);
+    free(page.instruction_of_location);
+    free(page.listed.items);
     free(page.importance);
 }

@@ -6,9 +6,5 @@
 
 #include "reports/page/parts.h"
 
-/* Beyond these, stacks are folded, so that the page stays small and quick. */
-#define PAGE_FOLDING \
-    ((struct folding_limits){.branches = 100000, .leaves = 80000, .labelled_rows = 150000})
-
 /* The slice must have stacks. Adds a note if it embeds source code. */
 void write_page(struct buffer *out, const struct report *report, const struct page_parts *parts);

@@ -1,18 +1,18 @@
 /* What the caller makes for the page, since it takes other programs or other layers. */
 #pragma once
 
-#include "analysis/graph/folded_stacks.h"
 #include "reports/report.h"
+
+/* Each takes about six bytes of the page. */
+enum { MAX_PAGE_EVENTS = 1500000 };
 
 struct page_parts {
     const char *title; /* NULL for the profile's */
     bool no_source;
-    const struct folded_stacks *stacks; /* of the report's slice */
     /* Appends SVG. After an error the page does without call graphs. */
     struct error *(*draw_graph)(const struct report *report, const struct graph *graph,
                                 struct buffer *out);
-    struct bytes download; /* profile.proto */
-    bool download_is_folded;
-    const char *remark;       /* on how the data was made, or NULL */
-    const char *diff, *trend; /* the JSON of those reports, or NULL */
+    const struct slice *download; /* what the reader can save; NULL for the report's */
+    const char *remark;           /* on how the data was made, or NULL */
+    const char *diff, *trend;     /* the JSON of those reports, or NULL */
 };

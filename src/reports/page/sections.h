@@ -3,8 +3,25 @@
 
 #include <math.h>
 
+#include "analysis/graph/folded_stacks.h"
 #include "base/json.h"
 #include "reports/page/parts.h"
+
+/* Beyond these, stacks are folded, so that the page stays small and quick. */
+#define PAGE_FOLDING \
+    ((struct folding_limits){.branches = 200000, .leaves = 150000, .labelled_rows = 250000})
+
+/*
+ * A site is a frame as far as the page tells frames apart: by row, file, line and instruction. The
+ * page's stacks are made of sites, so that it can add up any pane again under its filters.
+ */
+struct sites {
+    struct nodes nodes; /* each is a copy of its row's */
+    struct sequences keys;
+    struct samples estimated;
+    struct view view;   /* borrows the report's, but leaves wrappers for the page to drop */
+    struct slice slice; /* of the report's stacks, by site */
+};
 
 struct page {
     const struct report *report;
@@ -13,14 +30,40 @@ struct page {
     struct slice slice;
     size_t metric_count;
     double *importance; /* by node: its largest share of any metric; negative if it is absent */
+
+    id_array listed;                 /* the nodes that have listings, the most important first */
+    bool lacks_listings, lacks_code; /* because of the limits */
+    struct string_pool files;
+    uint32_t *instruction_of_location; /* counted through all bodies; NO_ID if it is in none */
+    struct sites sites;
+    struct folded_stacks stacks;
 };
+
+/* In this order: each needs what those before it have filled in. */
 
 /* The key metrics. Fills in `importance`. */
 void write_page_costs(struct buffer *out, struct page *page);
-/* The keys tree, samples and labelSets. */
-void write_page_stacks(struct buffer *out, const struct page *page);
-/* The keys listings, files, code and codeCosts. */
-void write_page_listings(struct buffer *out, const struct page *page);
+/* Fills in `listed`. */
+void choose_page_listings(struct page *page);
+/* The keys code, codeCosts and whyNoCode. Fills in `instruction_of_location`. */
+void write_page_code(struct buffer *out, struct page *page);
+/* The keys sites, tree, samples, labelSets and arcs. Fills in `sites` and `stacks`. */
+void write_page_stacks(struct buffer *out, struct page *page);
+/* The key timeline. */
+void write_page_timeline(struct buffer *out, const struct page *page);
+/* The keys listings, lineChanges and files. */
+void write_page_listings(struct buffer *out, struct page *page);
+
+void sites_init(struct page *page);
+void sites_deinit(struct sites *sites);
+/* The key sites. Gives their rows an `importance`, so that they are named. */
+void write_sites(struct buffer *out, struct page *page, struct ids sites);
+
+/* NO_ID for NULL. */
+static inline uint32_t page_file(struct page *page, const char *path)
+{
+    return path ? string_pool_id(&page->files, text_of(path)) : NO_ID;
+}
 
 /* The comma before any item but the first. */
 static inline void page_comma(struct buffer *out, size_t index)
@@ -53,3 +96,4 @@ static inline void page_pair(struct buffer *out, double first, double second)
 
 /* A JSON string, or null, in which what cannot be seen is spelled out as on a terminal. */
 void page_text(struct buffer *out, const char *text);
+void page_base64(struct buffer *out, struct bytes bytes);

@@ -8,6 +8,7 @@
 #include "reports/abridge.h"
 #include "reports/short_names.h"
 #include "reports/style.h"
+#include "reports/web_files.h"
 
 enum { NAME_WIDTH = 64, LINE_WIDTH = 22 };
 
@@ -22,6 +23,7 @@ struct graph_drawing {
     const struct graph *graph;
     struct outline outline;
     struct short_names names;
+    bool is_bare;
     double largest_self, largest_total;
 };
 
@@ -97,9 +99,25 @@ static void write_costs(struct buffer *out, const struct graph_drawing *self,
     write_amount(out, self, cost->total);
     if (report_whole(self->report) != 0)
         buffer_printf(out, " (%s)", percent_format(cost->total, slice->whole).text);
-    if (cost->self != 0 && cost->self != cost->total) {
+    if (self->is_bare || (cost->self != 0 && cost->self != cost->total)) {
         buffer_puts(out, "\\nself ");
         write_amount(out, self, cost->self);
+    }
+}
+
+/* Graphviz reads the backslashes of a tooltip twice. */
+static void write_tooltip(struct buffer *out, const char *name)
+{
+    AUTO(buffer_deinit) struct buffer shown = {0};
+    AUTO(buffer_deinit) struct buffer escaped = {0};
+    abridge_middle(&shown, name, LONGEST_DOT_TEXT * 4);
+    escape_dot(&escaped, buffer_string(&shown));
+    for (const char *at = buffer_string(&escaped); *at; at++) {
+        if (starts_with(at, "\\\\")) {
+            buffer_puts(out, "\\\\\\");
+            at++;
+        }
+        buffer_putc(out, *at);
     }
 }
 
@@ -115,10 +133,8 @@ static void write_node(struct buffer *out, const struct graph_drawing *self, uin
         buffer_printf(out, "\\n%s%s call%s", is_change && cost->calls > 0 ? "+" : "",
                       calls_format(cost).text,
                       fabsl(cost->calls) == 1 && !cost->recursive_calls ? "" : "s");
-    /* Graphviz unescapes a tooltip twice, so it gets the name only if that is harmless. */
-    const char *name = self->report->slice->nodes->items[node].name;
     buffer_puts(out, "\" tooltip=\"");
-    escape_dot(out, is_longer_than(name, LONGEST_SHOWN_TEXT) || strpbrk(name, "\\&") ? " " : name);
+    write_tooltip(out, self->report->slice->nodes->items[node].name);
     buffer_printf(out, "\" fontsize=%.0f", 13 + 7 * strength(cost->self, self->largest_self));
     write_blend(out, "fillcolor", 0xf6f7f9, cost->total < 0 ? 0x82b7ec : 0xfbb071,
                 strength(cost->total, self->largest_total));
@@ -155,9 +171,15 @@ static void write_link(struct buffer *out, const struct graph_drawing *self,
 {
     const struct edge *edge = &link->edge;
     double weight = strength(edge->cost, self->largest_total);
-    buffer_printf(out, "  n%u -> n%u [label=\" ", edge->caller, edge->callee);
-    if (edge->cost != 0)
+    buffer_printf(out, "  n%u -> n%u [", edge->caller, edge->callee);
+    if (self->is_bare)
+        buffer_printf(out, "id=\"%c%u.%u\" ", link->is_bridge ? 'b' : 'e', edge->caller,
+                      edge->callee);
+    buffer_puts(out, "label=\" ");
+    if (edge->cost != 0) {
+        buffer_puts(out, self->report->slice->basis == BASIS_ESTIMATED && self->is_bare ? "~" : "");
         write_amount(out, self, edge->cost);
+    }
     bool is_change = self->report->slice->has_base;
     if (edge->has_calls && (!is_change || edge->calls != 0))
         buffer_printf(out, "%s%s×", edge->cost != 0 ? "\\n " : "",
@@ -200,7 +222,8 @@ void write_dot(struct buffer *out, const struct report *report, const struct dot
     AUTO(graph_deinit) struct graph own = {0};
     if (!settings->graph)
         graph_init(&own, report->slice, GRAPH_NODES_AND_EDGES);
-    struct graph_drawing self = {report, settings->graph ? settings->graph : &own};
+    struct graph_drawing self = {report, settings->graph ? settings->graph : &own,
+                                 .is_bare = settings->bare};
     outline_init(&self.outline, self.graph, &settings->limits);
     short_names_init(&self.names, report->slice, IDS_OF(&self.outline.nodes), NAME_WIDTH);
     array_each (node, &self.outline.nodes) {
@@ -226,4 +249,12 @@ void write_dot(struct buffer *out, const struct report *report, const struct dot
 
     short_names_deinit(&self.names);
     outline_deinit(&self.outline);
+}
+
+void write_movable_svg(struct buffer *out, const char *svg)
+{
+    const char *end = strstr(svg, "</svg>");
+    buffer_add(out, svg, end ? (size_t)(end - svg) : strlen(svg));
+    if (end)
+        buffer_printf(out, "<script><![CDATA[%s]]></script>\n%s", web_drawing_script, end);
 }

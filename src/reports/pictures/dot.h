@@ -7,7 +7,11 @@
 struct dot_settings {
     struct outline_limits limits;
     const struct graph *graph; /* of the slice, with edges, if the caller has it; else NULL */
-    bool bare;                 /* without heading or background, for use in a page */
+    /*
+     * For a page: without heading or background, and with a line for self in every box. An arrow's
+     * id is "e", or "b" if it is dashed, then "CALLER.CALLEE".
+     */
+    bool bare;
 };
 
 /* About as much as can be read on a laptop's screen. */
@@ -21,3 +25,6 @@ void write_dot_text(struct buffer *out, const char *text);
 
 void write_dot(struct buffer *out, const struct report *report,
                const struct dot_settings *settings);
+
+/* Graphviz's SVG with a script that, in a browser, fits it to the window and moves and zooms it. */
+void write_movable_svg(struct buffer *out, const char *svg);

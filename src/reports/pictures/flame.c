@@ -207,16 +207,9 @@ static void write_subtitle(struct buffer *out, const struct flame *self)
     buffer_puts(out, "</text>\n");
 }
 
-static void write_footer(struct buffer *out, const struct flame *self)
+static void write_legend(struct buffer *out, const struct flame *self)
 {
     size_t y = self->height - FOOTER;
-    buffer_printf(out, "<text id=\"details\" x=\"%d\" y=\"%zu\"></text>\n", MARGIN, y + 20);
-    buffer_printf(out, "<g id=\"corner\" transform=\"translate(%zu)\">\n", self->width - MARGIN);
-    buffer_puts(out, "<text id=\"search\" class=\"button\" y=\"30\"></text>\n"
-                     "<text id=\"reset\" class=\"button\" x=\"-70\" y=\"30\"></text>\n");
-    buffer_printf(out, "<text id=\"matched\" y=\"%zu\"></text>\n</g>\n", y + 40);
-    if (!self->is_change)
-        return;
     buffer_printf(out, "<text class=\"note\" x=\"%d\" y=\"%zu\">less</text>", MARGIN, y + 40);
     for (int i = 0; i < CHANGE_COLOR_COUNT; i++)
         buffer_printf(out, "<rect x=\"%d\" y=\"%zu\" width=\"%d\" height=\"10\" fill=\"%s\"/>",
@@ -225,21 +218,44 @@ static void write_footer(struct buffer *out, const struct flame *self)
                   MARGIN + 40 + CHANGE_COLOR_COUNT * SWATCH, y + 40);
 }
 
+/* The script keeps the header and the footer in view, so they are opaque and drawn last. */
+static void write_frame(struct buffer *out, const struct flame *self)
+{
+    buffer_printf(out,
+                  "<g id=\"header\"><rect class=\"paper\" width=\"100%%\" height=\"%d\"/>\n"
+                  "<text id=\"heading\" x=\"%d\" y=\"31\">",
+                  HEADER - 6, MARGIN);
+    const char *title = self->settings->title;
+    escape_xml(out, title ? title : profile_title(self->report->slice->profile));
+    buffer_puts(out, "</text>\n");
+    write_subtitle(out, self);
+    size_t right = self->width - MARGIN;
+    size_t y = self->height - FOOTER;
+    buffer_printf(
+        out,
+        "<g class=\"corner\" transform=\"translate(%zu)\">"
+        "<text id=\"search\" class=\"button\" y=\"30\"></text>"
+        "<text id=\"reset\" class=\"button\" x=\"-70\" y=\"30\"></text></g></g>\n"
+        "<g id=\"footer\"><rect class=\"paper\" y=\"%zu\" width=\"100%%\" height=\"%d\"/>\n"
+        "<text id=\"details\" x=\"%d\" y=\"%zu\"></text>\n"
+        "<g class=\"corner\" transform=\"translate(%zu)\">"
+        "<text id=\"matched\" y=\"%zu\"></text></g>\n",
+        right, y, FOOTER, MARGIN, y + 20, right, y + 40);
+    if (self->is_change)
+        write_legend(out, self);
+    buffer_puts(out, "</g>\n");
+}
+
 static void write_svg(struct buffer *out, struct flame *self)
 {
     buffer_printf(out,
                   "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
                   "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%zu\" height=\"%zu\" "
                   "viewBox=\"0 0 %zu %zu\">\n<style><![CDATA[%s]]></style>\n"
-                  "<rect id=\"paper\" width=\"100%%\" height=\"100%%\"/>\n"
-                  "<text id=\"heading\" x=\"%d\" y=\"31\">",
-                  self->width, self->height, self->width, self->height, web_flame_style, MARGIN);
-    const char *title = self->settings->title;
-    escape_xml(out, title ? title : profile_title(self->report->slice->profile));
-    buffer_puts(out, "</text>\n");
-    write_subtitle(out, self);
+                  "<rect class=\"paper\" width=\"100%%\" height=\"100%%\"/>\n",
+                  self->width, self->height, self->width, self->height, web_flame_style);
     write_boxes(out, self);
-    write_footer(out, self);
+    write_frame(out, self);
     buffer_printf(out, "<script><![CDATA[\n\"use strict\";%s]]></script>\n</svg>\n",
                   web_flame_script);
 }
@@ -255,11 +271,16 @@ static double shown_weight(const struct slice *slice)
     return weight;
 }
 
+/* After --drop-negative, only the growth is left of a comparison. */
+static bool shows_both_sides(const struct slice *slice)
+{
+    return slice->scale != slice->total || (slice->has_base && !slice->profile->has_base);
+}
+
 struct error *report_flame(const struct report *report, struct buffer *out)
 {
     const struct flame_settings *settings = report->settings;
-    struct flame self = {report, settings,
-                         .is_change = report->slice->scale != report->slice->total,
+    struct flame self = {report, settings, .is_change = shows_both_sides(report->slice),
                          .width = settings->width ? settings->width : DEFAULT_WIDTH};
     if (self.width < MIN_WIDTH || self.width > MAX_WIDTH)
         return error_usage("--width must be from %d to %d pixels", MIN_WIDTH, MAX_WIDTH);

@@ -1,0 +1,135 @@
+// What the page's focus, hide and label leave of the stacks, as src/analysis/view/filters.c does.
+import { searchNames, selectNames } from "../names.js";
+import { data, FOLDED, functions, sites } from "./data.js";
+import { rulesOf } from "./state.js";
+
+/**
+ * @typedef {object} Matches
+ * @property {string} rule the same as a rule for focus or hide
+ * @property {Uint8Array} ofSite
+ * @property {Uint8Array} ofFunction whether any of its sites match
+ */
+
+/**
+ * @param {string} text
+ * @param {typeof selectNames} choose
+ * @returns {Matches}
+ */
+function matchText(text, choose) {
+  const modules = [...new Set(functions.map(({ module }) => module).filter(Boolean))];
+  const { rule, names, places } = choose(text, functions.slice(0, FOLDED), [
+    ...data.files.map(({ name }) => name),
+    ...modules,
+  ]);
+  const matching = new Set(modules.filter((_, at) => places[data.files.length + at]));
+  const whole = Uint8Array.from(functions, (fn, id) =>
+    Number(names[id] || matching.has(fn.module)),
+  );
+  const ofSite = Uint8Array.from(
+    sites.fn,
+    (fn, site) => whole[fn] || Number(places[sites.file[site]] ?? 0),
+  );
+  const ofFunction = whole.slice();
+  ofSite.forEach((matches, site) => (ofFunction[sites.fn[site]] |= matches));
+  return { rule: `/${rule}`, ofSite, ofFunction };
+}
+
+/** @param {string} text */
+export const matchSearch = (text) => matchText(text, searchNames);
+
+/**
+ * By site.
+ * @param {string} rule
+ */
+function matchRule(rule) {
+  if (rule.startsWith("/")) return matchText(rule.slice(1), selectNames).ofSite;
+  return Uint8Array.from(sites.fn, (fn) => Number(String(fn) === rule));
+}
+
+/**
+ * A function going on in its own clone, or a file calling itself, is not another call.
+ * @param {number} site
+ * @param {number} caller
+ */
+const isSameCall = (site, caller) =>
+  sites.fn[site] === sites.fn[caller] &&
+  (sites.part[site] < 0 || sites.part[site] !== sites.part[caller]);
+
+export class Filter {
+  /**
+   * @param {import("./stacks.js").Stacks} stacks
+   * @param {import("./state.js").State} state
+   */
+  constructor(stacks, { focus, hide, label }) {
+    this.stacks = stacks;
+    this.label = label;
+    this.changesFrames = Boolean(focus || hide);
+    this.isActive = this.changesFrames || label !== "";
+    /** The track that the label picks, or -1. */
+    this.track = label ? (data.timeline?.tracks.findIndex((it) => it.label === label) ?? -1) : -1;
+    /** By rule, then by site. A stack must have a match for each. */
+    this.focuses = rulesOf(focus).map(matchRule);
+    /** By site. */
+    this.hidden = new Uint8Array(sites.fn.length);
+    for (const rule of rulesOf(hide))
+      matchRule(rule).forEach((matches, site) => (this.hidden[site] |= matches));
+
+    /** By branch: the branch that starts the box it is in. */
+    this.shownAs = new Int32Array(stacks.size);
+    /** By branch: itself or, if it is hidden, the nearest caller that is not. */
+    const visible = new Int32Array(stacks.size);
+    /** The same for what is neither hidden nor a wrapper. */
+    const blamed = new Int32Array(stacks.size);
+    for (let branch = 1; branch < stacks.size; branch++) {
+      const site = stacks.site[branch];
+      const above = visible[stacks.parent[branch]];
+      const joins = this.hidden[site] || (above && isSameCall(site, stacks.site[above]));
+      visible[branch] = this.hidden[site] ? above : branch;
+      this.shownAs[branch] = joins ? this.shownAs[above] : branch;
+      blamed[branch] = this.hidden[site] || sites.wrapper[site] ? blamed[above] : branch;
+    }
+
+    const focused = this.focuses.map((marked) => this.reaches(marked));
+    /** By row: the branch that gets its cost, or 0 if focus and hide leave nothing of it. */
+    this.leafOfRow = stacks.branchOfRow.map((leaf) =>
+      focused.every((found) => found[leaf]) ? blamed[leaf] || visible[leaf] : 0,
+    );
+    const passes = data.labelSets.map((labels) => labels.includes(label));
+    this.hasLabel = Uint8Array.from(stacks.labelsOfRow, (set) => Number(!label || passes[set]));
+  }
+
+  /**
+   * The branch that gets an event's cost, or 0. Events know their thread even if a row does not.
+   * @param {number} row
+   * @param {number} track
+   */
+  leafOfEvent(row, track) {
+    const passes = this.track < 0 ? this.hasLabel[row] : this.track === track;
+    return row >= 0 && passes ? this.leafOfRow[row] : 0;
+  }
+
+  /** @param {number} branch */
+  callerOf(branch) {
+    return this.shownAs[this.stacks.parent[branch]];
+  }
+
+  /**
+   * By branch, whether its stack so far has one of some sites.
+   * @param {Uint8Array} marked
+   */
+  reaches(marked) {
+    const { site, parent, size } = this.stacks;
+    const found = new Uint8Array(size);
+    for (let branch = 1; branch < size; branch++)
+      found[branch] = found[parent[branch]] | marked[site[branch]];
+    return found;
+  }
+
+  /**
+   * The same for the sites that are not hidden.
+   * @param {Uint8Array} marked
+   */
+  shows(marked) {
+    return this.reaches(marked.map((matches, site) => matches & ~this.hidden[site]));
+  }
+}
