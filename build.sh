@@ -50,10 +50,9 @@ demo() {
     install_packages "$BUILD_PACKAGES"
     build build hotarc
     mkdir -p build/demo
-    cc -O1 -g -pg -o build/demo/wordcount examples/wordcount.c
-    (cd build/demo && ./wordcount >/dev/null)
-    printf '\n$ build/hotarc build/demo/wordcount build/demo/gmon.out\n'
-    build/hotarc build/demo/wordcount build/demo/gmon.out
+    cc -O1 -g -o build/demo/wordcount examples/wordcount.c
+    printf '\n$ build/hotarc record -o build/demo/hotarc.pb.gz -- build/demo/wordcount\n'
+    build/hotarc record -o build/demo/hotarc.pb.gz -- build/demo/wordcount
 }
 
 command=${1:-build}

@@ -1,5 +1,6 @@
 #include "record/record.h"
 
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -160,10 +161,27 @@ static void note_failure(const struct session *session, struct profile *profile)
     profile_add_comment(profile, ending);
 }
 
+/* What the collector wrote until then is still worth having. */
+static struct error *stop_collector(struct session *session)
+{
+    struct error *error = perf_session_stop(&session->perf);
+    struct statvfs disk;
+    if (!session->scratch || statvfs(session->scratch, &disk) != 0 || disk.f_bavail ||
+        !disk.f_blocks)
+        return error;
+    error_destroy(error);
+    return error_create("the disk that holds %s is full; set TMPDIR to a larger one",
+                        session->scratch);
+}
+
 static struct error *gather(struct session *session, const struct collector *collector,
                             struct profile **profile)
 {
-    TRY(perf_session_stop(&session->perf));
+    struct error *failure = stop_collector(session);
+    if (failure)
+        warnings_add(session->warnings, WARN_LOST_SAMPLES, "the recording was cut short: %s",
+                     failure->message);
+    error_destroy(failure);
     AUTO(owned_strings_deinit) string_array files = {0};
     if (session->scratch)
         TRY(folder_list(session->scratch, &files));

@@ -180,7 +180,7 @@ def test_go_through_frameless_leaves_and_the_system_stack(record, go_program):
 def test_the_kernels_stack_where_that_is_allowed(record, tools):
     record("dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=3000")
     modules = record.top("--by", "module").column()
-    kernel = "[kernel.kallsyms]" if record.sees_kernel else "[unknown]"
+    kernel = "[kernel.kallsyms]" if record.sees_kernel else "[kernel]"
     assert max(modules, key=modules.get) == ("libc.so.6" if record.traces else kernel)
 
 
@@ -210,6 +210,15 @@ def test_perf_works_for_an_ordinary_user_with_whole_stacks(tools, user):
     user("true")
     user("--perf", tools / "record-children" / "prog")
     assert user.totals()["main"] == about(0.8)
+
+
+def test_what_perf_wrote_before_it_failed_is_kept(tools, user):
+    wrapper = user.folder / "small-perf"
+    wrapper.write_text(f'#!/bin/sh\nulimit -f 8000\nexec {need("perf")} "$@"\n')
+    wrapper.chmod(0o755)
+    user("true")
+    user("--perf", "--collector", wrapper, tools / "record-blocked-signals" / "prog")
+    assert "lost-samples" in user.top().codes and 0 < user.top()["total"] < 0.5
 
 
 def test_the_timeline_of_a_heap_marks_its_peak(tmp_path):

@@ -18,6 +18,17 @@ static const char *module_of(const struct profile *profile, const struct frame *
                            : profile->modules.items[module].name;
 }
 
+/* The recorder's marks are in no module, but are not unknown code either. */
+static const char *module_or_mark(const struct profile *profile, const struct frame *frame)
+{
+    const char *module = module_of(profile, frame);
+    const char *name = profile->functions.items[frame->function].name;
+    bool is_mark =
+        !module && (strcmp(name, KERNEL_MARK) == 0 || strcmp(name, UNSAMPLED_MARK) == 0 ||
+                    strcmp(name, TRUNCATED_MARK) == 0);
+    return is_mark ? name : module;
+}
+
 static uint64_t address_of(const struct location *location)
 {
     return location->link_address ? location->link_address
@@ -52,11 +63,11 @@ static struct node_key key_of(const struct profile *profile, const struct view_o
     const char *file = frame_file(profile, frame);
     uint32_t function = frame_function(profile, id, options->keep_clones);
     switch (options->granularity) {
-
     case BY_FILE:
-        return (struct node_key){.text = file ? file : module_of(profile, frame), .line = !file};
+        return (struct node_key){.text = file ? file : module_or_mark(profile, frame),
+                                 .line = !file};
     case BY_MODULE:
-        return (struct node_key){.text = module_of(profile, frame)};
+        return (struct node_key){.text = module_or_mark(profile, frame)};
     case BY_LINE:
         return (struct node_key){file, 0, function, frame->line};
     case BY_ADDRESS:
@@ -83,14 +94,11 @@ static struct node describe_node(struct nodes *nodes, const struct profile *prof
     struct node node = {.module = module_of(profile, &profile->frames.items[frame]),
                         .function = NO_ID,
                         .frame = frame};
-    if (granularity == BY_MODULE) {
-        node.name = node.module ? node.module : "[unknown]";
-    } else if (granularity == BY_FILE) {
-        node.file = key.line ? NULL : key.text;
-        node.name =
-            node.file
-                ? node.file
-                : keep_name(nodes, string_format("[%s]", node.module ? node.module : "unknown"));
+    if (granularity == BY_MODULE || granularity == BY_FILE) {
+        node.file = granularity == BY_FILE && !key.line ? key.text : NULL;
+        node.name = key.text ? key.text : "[unknown]";
+        if (granularity == BY_FILE && !node.file && node.module)
+            node.name = keep_name(nodes, string_format("[%s]", node.module));
     } else {
         const struct function *function = &profile->functions.items[key.function];
         node.function = key.function;

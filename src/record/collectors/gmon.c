@@ -235,5 +235,5 @@ const struct collector gmon_collector = {
     .prepare = prepare_gmon,
     .gather = gather_gmon,
     .coverage_advice = "-pg samples only the program's own code, not shared libraries or forked "
-                       "children; --perf sees those too",
+                       "children; the default collector sees those too",
 };
