@@ -4,6 +4,9 @@
 
 #include "base/containers/sort.h"
 
+/* Of the thinnest share: less than this comes from rounding. */
+#define SLIVER 1e-6
+
 enum {
     THINNEST_SHARE = 50000,
     FRAME_BUDGET = 32 << 20,
@@ -29,8 +32,10 @@ struct estimator {
     bool was_cut;
     bool is_on_base; /* in a difference, each side's costs climb that side's calls */
 
-    struct groups entries; /* the arcs into each cycle from outside it, heaviest first */
-    double *entry_weight;  /* their sum */
+    struct groups entries;  /* the arcs into each cycle from outside it, heaviest first */
+    double *entry_weight;   /* their sum */
+    double *room;           /* by arc: what has yet to go up it */
+    uint32_t *full_entries; /* by cycle: how many of its first have none left */
     /* Within a cycle: the arc by which a function is reached from the hub, and leads toward it. */
     uint32_t *from_hub, *toward_hub;
     uint32_t *mark, *marked_depth;
@@ -152,6 +157,20 @@ static uint32_t topmost_function(const struct estimator *self)
     return calls_function_at(self->calls, self->profile, array_last(&self->stack));
 }
 
+/* Queues `share` of a value, or as much as the arc has room for. Returns what was queued. */
+static double send_up(struct estimator *self, uint32_t arc, double share, double value,
+                      bool must_fit)
+{
+    double sliver = SLIVER * self->thinnest;
+    if (must_fit && share * value > self->room[arc] + sliver)
+        share = self->room[arc] > sliver ? self->room[arc] / value : 0;
+    self->room[arc] -= share * value;
+    if (share > 0)
+        array_push(&self->branches,
+                   (struct branch){arc, (uint32_t)self->stack.count, self->steps, share});
+    return share;
+}
+
 /* Queues the ways upward from the top of the stack. False if it is a root. */
 static bool divide(struct estimator *self, double share, double value)
 {
@@ -159,17 +178,20 @@ static bool divide(struct estimator *self, double share, double value)
     struct ids entries = groups_get(&self->entries, cycle);
     if (!entries.count || cuts_at(self, self->stack.count))
         return false;
-    struct branch heaviest = {entries.items[0], (uint32_t)self->stack.count, self->steps, share};
-    for (size_t i = 1; i < entries.count; i++) {
+    uint32_t *open = &self->full_entries[cycle];
+    double left = share;
+    for (size_t i = *open + 1; i < entries.count; i++) {
         double part = share * weight_of(self, entries.items[i]) / self->entry_weight[cycle];
-        if (fabs(part * value) <= self->thinnest)
+        if (part * value <= self->thinnest)
             break;
-        array_push(&self->branches,
-                   (struct branch){entries.items[i], heaviest.depth, self->steps, part});
-        heaviest.share -= part;
+        left -= send_up(self, entries.items[i], part, value, true);
     }
-    array_push(&self->branches, heaviest);
-    return true;
+    for (;; ++*open) {
+        uint32_t arc = entries.items[value > 0 ? *open : 0];
+        left -= send_up(self, arc, left, value, *open + 1 < entries.count);
+        if (!(left > 0))
+            return true;
+    }
 }
 
 static void add_stack(struct estimator *self, size_t row, double share)
@@ -184,7 +206,8 @@ static void add_stack(struct estimator *self, size_t row, double share)
     self->all_steps += self->steps;
     if (self->all_steps > FRAME_BUDGET) {
         self->thinnest = INFINITY;
-        self->depth_limit = MIN(self->depth_limit, FRAME_BUDGET / THINNEST_SHARE);
+        size_t waiting = MAX(self->branches.count, THINNEST_SHARE);
+        self->depth_limit = MIN(self->depth_limit, FRAME_BUDGET / waiting + 1);
     }
 }
 
@@ -209,6 +232,33 @@ static void carry_up(struct estimator *self, size_t row, double value)
     }
 }
 
+/* What must go up each call in all, so that every function's total comes out right. */
+static void find_room(struct estimator *self, const id_array *rows, const double *values)
+{
+    const struct calls *calls = self->calls;
+    AUTO_FREE double *totals = allocate_zeroed(calls->cycles.count, sizeof *totals);
+    array_each (row, rows) {
+        uint32_t leaf = samples_stack(&self->profile->samples, *row).items[0];
+        totals[calls->cycles.of_node[calls_function_at(calls, self->profile, leaf)]] +=
+            values[*row];
+    }
+    self->room = allocate_zeroed(self->profile->arcs.count, sizeof *self->room);
+    self->full_entries = allocate_zeroed(calls->cycles.count, sizeof *self->full_entries);
+    for (uint32_t cycle = 0; cycle < calls->cycles.count; cycle++) {
+        struct ids entries = groups_get(&self->entries, cycle);
+        for (const uint32_t *arc = entries.items; arc < entries.items + entries.count; arc++) {
+            self->room[*arc] = totals[cycle] * weight_of(self, *arc) / self->entry_weight[cycle];
+            if (calls->callers[*arc] != NO_ID)
+                totals[calls->cycles.of_node[calls->callers[*arc]]] += self->room[*arc];
+        }
+    }
+}
+
+static int by_value(const void *values, uint32_t a, uint32_t b)
+{
+    return COMPARE(((const double *)values)[b], ((const double *)values)[a]);
+}
+
 static void carry_side_up(struct estimator *self, uint32_t metric, bool has_sides)
 {
     const struct samples *samples = &self->profile->samples;
@@ -217,11 +267,21 @@ static void carry_side_up(struct estimator *self, uint32_t metric, bool has_side
     self->toward_hub = ids_create(function_count);
     find_entries(self);
     span_cycles(self);
-    for (size_t row = 0; row < samples->rows.count; row++) {
+    AUTO_FREE id_array rows = {0};
+    AUTO_FREE double *values = allocate(samples->rows.count, sizeof *values);
+    for (uint32_t row = 0; row < samples->rows.count; row++) {
         double value = samples_values(samples, row)[metric];
+        values[row] = fabs(value);
         if (!has_sides || (value < 0) == self->is_on_base)
-            carry_up(self, row, value);
+            array_push(&rows, row);
     }
+    /* The heavy ones divide in proportion while there is room, and the thin ones fill the gaps. */
+    sort_ids(rows.items, rows.count, by_value, values);
+    find_room(self, &rows, values);
+    array_each (row, &rows)
+        carry_up(self, *row, values[*row]);
+    free(self->room);
+    free(self->full_entries);
     groups_deinit(&self->entries);
     free(self->entry_weight);
     free(self->from_hub);

@@ -3,8 +3,9 @@
  *
  * Each self cost is carried up to the roots, dividing among callers as the cost of their calls
  * does. Self costs stay exact and every call in a stack really happened, but a whole stack need not
- * have. The result is bounded: a share too thin to see goes to the heaviest caller instead, and in
- * a graph too deep for the budget, stacks stop short of their roots.
+ * have. The result is bounded: a share too thin to see goes whole to the heaviest caller that still
+ * lacks some of its cost, which keeps totals right, and in a graph too deep for the budget, stacks
+ * stop short of their roots.
  */
 #pragma once
 
