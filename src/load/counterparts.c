@@ -220,21 +220,30 @@ static void rename_functions(const struct pairing *pairing)
     }
 }
 
-/* The set of module names, as strings of `profile`, of which `other` has a different build. */
+/*
+ * The set of module names, as strings of `profile`, of which `other` has a different build. Without
+ * a build ID, that is a file at another path.
+ */
 static void find_rebuilt(struct profile *profile, const struct profile *other, struct map *rebuilt)
 {
-    AUTO(map_deinit) struct map builds = {0};
-    array_each (module, &profile->modules)
-        if (module->build_id)
-            *map_slot(&builds, (uintptr_t)module->build_id) = 0;
+    AUTO(map_deinit) struct map names = {0};
+    AUTO(map_deinit) struct map identities = {0};
+    array_each (module, &profile->modules) {
+        *map_slot(&names, (uintptr_t)module->name) = 0;
+        *map_slot(&identities, (uintptr_t)module->build_id) = 0;
+        *map_slot(&identities, (uintptr_t)module->path) = 0;
+    }
     array_each (module, &other->modules) {
-        const char *build_id = profile_string(profile, module->build_id);
-        if (build_id && map_get(&builds, (uintptr_t)build_id) == NO_ID)
-            *map_slot(rebuilt, (uintptr_t)profile_string(profile, module->name)) = 0;
+        const char *name = profile_string(profile, module->name);
+        const char *identity = module->build_id ? module->build_id : module->path;
+        if (identity && map_get(&names, (uintptr_t)name) != NO_ID &&
+            map_get(&identities, (uintptr_t)profile_string(profile, identity)) == NO_ID)
+            *map_slot(rebuilt, (uintptr_t)name) = 0;
     }
 }
 
-static void pool_unnamed_code(struct profile *profile, const struct profile *other)
+/* False if no module was rebuilt. */
+static bool pool_unnamed_code(struct profile *profile, const struct profile *other)
 {
     AUTO(map_deinit) struct map rebuilt = {0};
     find_rebuilt(profile, other, &rebuilt);
@@ -249,32 +258,14 @@ static void pool_unnamed_code(struct profile *profile, const struct profile *oth
                                                             .module = module, .is_unknown = true});
         profile->functions.items[id].origin = pool;
     }
-}
-
-/* Whether they have different files under one name. */
-static bool have_other_modules(struct profile *old, const struct profile *new)
-{
-    AUTO(map_deinit) struct map names = {0};
-    AUTO(map_deinit) struct map identities = {0};
-    array_each (module, &new->modules) {
-        const char *identity = module->build_id ? module->build_id : module->path;
-        *map_slot(&names, (uintptr_t)profile_string(old, module->name)) = 0;
-        *map_slot(&identities, (uintptr_t)profile_string(old, identity)) = 0;
-    }
-    array_each (module, &old->modules) {
-        const char *identity = module->build_id ? module->build_id : module->path;
-        if (map_get(&names, (uintptr_t)module->name) != NO_ID &&
-            map_get(&identities, (uintptr_t)identity) == NO_ID)
-            return true;
-    }
-    return false;
+    return rebuilt.count;
 }
 
 bool adopt_counterparts(struct profile *old, struct profile *new)
 {
     rename_modules(old, new);
-    pool_unnamed_code(old, new);
-    pool_unnamed_code(new, old);
+    bool are_two_builds = pool_unnamed_code(old, new);
+    are_two_builds |= pool_unnamed_code(new, old);
     AUTO_FREE uint32_t *counterpart = ids_create(old->functions.count);
     AUTO_FREE bool *taken = allocate_zeroed(new->functions.count, sizeof *taken);
     struct pairing pairing = {old, new, counterpart, taken};
@@ -282,5 +273,5 @@ bool adopt_counterparts(struct profile *old, struct profile *new)
         apply_rule(&pairing, &rules[i]);
     move_lines(&pairing);
     rename_functions(&pairing);
-    return have_other_modules(old, new);
+    return are_two_builds;
 }

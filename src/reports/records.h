@@ -47,7 +47,7 @@ struct record_field {
     };
 };
 
-enum { MAX_RECORD_COLUMNS = 16, MAX_RECORD_DEPTH = 8 };
+enum { MAX_RECORD_COLUMNS = 24, MAX_RECORD_DEPTH = 8 };
 
 struct records {
     const struct report *report;

@@ -169,6 +169,11 @@ struct quantity signed_count(double count)
     return with_sign(quantity_format(count, UNIT_COUNT, NULL), count);
 }
 
+struct quantity signed_percent(double part, double whole)
+{
+    return with_sign(percent_format(part, whole), whole != 0 ? part : 0);
+}
+
 const char *total_name(const struct slice *slice)
 {
     return slice->basis == BASIS_ESTIMATED ? "~total" : "total";

@@ -36,6 +36,7 @@ struct quantity calls_format(const struct cost *cost);
 /* A value of the slice's metric with its sign: "+340 ms". */
 struct quantity signed_quantity(const struct report *report, double value);
 struct quantity signed_count(double count);
+struct quantity signed_percent(double part, double whole);
 
 /* The heading of a column of totals: "~total" if they are estimates, which the note explains. */
 const char *total_name(const struct slice *slice);

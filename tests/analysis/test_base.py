@@ -33,7 +33,7 @@ def test_a_static_function_of_two_folders_is_one_row(heaps, options):
     (["top"], r"1\.00 MiB +50\.0% .* grow"), (["tree"], r"50\.0% .* grow"),
     (["callgraph"], r"1\.00 MiB +50\.0% +grow"), (["list", "grow"], r"self 1\.00 MiB \(50\.0%\)"),
     (["graph"], r"grow\\n\+1\.00 MiB \(50\.0%\)"),
-    (["flame"], r"grow \(1\.00 MiB → 2\.00 MiB, \+100\.0%\)"),
+    (["flame"], r"grow \(1\.00 MiB → 2\.00 MiB, \+100\.0%; \+50\.0% of the old total\)"),
 ], ids=lambda value: value[0] if isinstance(value, list) else "")
 def test_every_report_has_one_join_and_the_old_total(heaps, command, pattern):
     assert len(re.findall(pattern, hotarc(*command, *heaps).stdout)) == 1

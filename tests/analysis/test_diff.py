@@ -22,6 +22,7 @@ def test_percentages_are_of_the_functions_own_old_value(heaps):
     assert changes(result) == {"cache": (MIB, 2 * MIB), "steady": (8 * MIB, 8 * MIB),
                                "retired": (MIB, 0), "fresh": (0, MIB)}
     assert (result["verdict"], result["noise"]) == (None, "none")
+    assert result.column("share") == {"cache": 10, "retired": -10, "fresh": 10}
     for row in result["rows"]:
         assert row["low"] == row["high"] == row["new"] - row["old"]
         assert row["significant"] == (row["name"] != "steady")
@@ -52,7 +53,7 @@ def test_csv_and_markdown(heaps):
         ("cache", "100"), ("fresh", ""), ("retired", "-100"), ("steady", "0")]
     text = hotarc("diff", *heaps, "--format", "markdown", "--fail-over", "2%", status=3).stdout
     assert text.startswith("**❌ Regression:** `cache` grew by 1.00 MiB")
-    assert "| `cache` | 1.00 MiB | 2.00 MiB | **+1.00 MiB** | +100.0% | ▲ |" in text
+    assert "| `cache` | 1.00 MiB | 2.00 MiB | **+1.00 MiB** | +100.0% | +10.0% | ▲ |" in text
 
 
 def test_names_cannot_break_out_of_markdown(tmp_path):

@@ -28,6 +28,7 @@ def test_cost_that_only_moved_passes(builds):
     for result in renamed, inlined:
         assert result["verdict"] == "pass" and result.row("parse")["moved"]
         assert not result["causes"] and not result.row("reply")["moved"]
+        assert not [name for name in result.column("change") if name.startswith("0x")]
 
 
 def test_more_calls_are_laid_to_the_caller(builds):
@@ -91,6 +92,21 @@ def test_growth_is_followed_up_the_calls(tmp_path, costs, calls, reason):
     result = report("diff", write_calls(tmp_path / "old", SELF, CALLS),
                     write_calls(tmp_path / "new", costs, calls), "--fail-over=2%", status=3)
     assert result["reason"].startswith(reason) and len(result["causes"]) == 1
+
+
+def test_a_part_has_its_recorded_total_whatever_happens_outside_it(tmp_path):
+    """Each helper is too light to be divided between its callers, and the heavier one changes."""
+    helpers = [f"helper{i}" for i in range(200)]
+    costs = {"main": 10 ** 8, "handle": 1, "audit": 1, "shared": 1, **dict.fromkeys(helpers, 1)}
+
+    def build(name, audits):
+        calls = [("main", "handle", 100), ("main", "audit", audits), ("handle", "shared", 1),
+                 ("audit", "shared", 1)] + [("shared", helper, 1) for helper in helpers]
+        return write_calls(tmp_path / name, costs, calls)
+
+    result = report("diff", build("old", 150), build("new", 50), "--focus=^handle$",
+                    "--fail-over=0.1%")
+    assert (result["overall"]["old"], result["overall"]["new"]) == pytest.approx((20200, 20200))
 
 
 STACKS = {"handle;parse;lex": 4000, "handle;parse;copy": 3000, "handle;reply": 9000,

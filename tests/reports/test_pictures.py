@@ -80,8 +80,10 @@ def test_a_difference_shows_growth_shrinkage_and_what_is_gone(tmp_path):
     new = folded(tmp_path, "m;up 30\nm;down 20\nm;same 20\nm;born 5\n", "new")
     boxes = flame(new, "--base", old)
     assert {path: box["facts"] for path, box in boxes.items() if ";" in path} == {
-        "m;up": "10 → 30, +200.0%", "m;down": "40 → 20, -50.0%", "m;same": "20 → 20, 0.0%",
-        "m;gone": "5 → 0, -100%", "m;born": "0 → 5, new"}
+        "m;up": "10 → 30, +200.0%; +26.7% of the old total", "m;same": "20 → 20, 0.0%",
+        "m;down": "40 → 20, -50.0%; -26.7% of the old total",
+        "m;gone": "5 → 0, -100%; -6.7% of the old total",
+        "m;born": "0 → 5, new; +6.7% of the old total"}
     warmth = {path: int(box["fill"][1:3], 16) - int(box["fill"][5:], 16)
               for path, box in boxes.items()}
     assert warmth["m;up"] > 50 and warmth["m;down"] < -50 and abs(warmth["m;same"]) < 5

@@ -157,7 +157,7 @@ static void trace_by_counts(struct tracer *self, uint32_t node, double amount)
         added += fmax(weights[i], 0);
         net += weights[i];
     }
-    double by_calls = all > 0 && net > 0 ? fmin(amount, costs->self.new *net / all) : 0;
+    double by_calls = all > 0 && net > 0 ? fmin(amount, net * costs->self.new / all) : 0;
     for (size_t i = 0; i < in.count && by_calls > 0; i++)
         if (weights[i] > added / MOST_TRACED_CALLERS)
             climb_by_counts(self, edge_in(self, in, i), by_calls * weights[i] / added);

@@ -202,7 +202,7 @@ void moves_init(struct moves *moves, const struct paired_graph *graph, const str
     AUTO_FREE uint32_t *leader = ids_in_order(count);
     struct mover self = {moves, &moves->joined, moves->unexplained, doubt, is_clear, leader};
     for (const struct change *row = rows; row < rows + row_count; row++) {
-        self.left[row->node] = row->new *speed - row->old;
+        self.left[row->node] = speed * row->new - row->old;
         doubt[row->node] = row->at_most - row->estimate;
         is_clear[row->node] = row->significant;
     }

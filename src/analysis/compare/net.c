@@ -296,8 +296,7 @@ void net_refine(struct net *net, struct tester *tester, const struct change *row
     take_light_rows(tester, false);
     take_likely_rows(tester, rows, &findings);
     take_callers(tester, rows, graph);
-    /* Where several rows lost a part of their cost, others probably did, by less than their noise.
-     */
+    /* Where several rows lost some cost, others probably did, by less than their noise. */
     if (findings.partial_losses >= MANY_LOSSES)
         take_light_rows(tester, true);
     if (!is_yardstick_sound(tester, rows)) {

@@ -198,7 +198,7 @@ void paired_graph_init(struct paired_graph *graph, const struct run_table *table
 static void add_pair(struct pair *sum, struct pair more, double speed)
 {
     sum->old += more.old;
-    sum->new += more.new *speed;
+    sum->new += speed *more.new;
 }
 
 void paired_graph_init_joined(struct paired_graph *graph, const struct paired_graph *from,

@@ -20,14 +20,14 @@ struct renaming {
 
 static bool are_close(const struct renaming *self, double old, double new)
 {
-    struct pair cost = {old, new * self->speed};
+    struct pair cost = {old, self->speed * new};
     double tolerance = self->graph->variance_per_value > 0 ? 0.1 : 0.02;
     return fabs(growth_of(cost)) <= tolerance * fabs(old) + 3 * paired_noise(self->graph, cost);
 }
 
 static bool are_comparable(double old, double new)
 {
-    return old > 0 && old <= MOST_GROWTH * new &&new <= MOST_GROWTH *old;
+    return old > 0 && fmax(old, new) <= MOST_GROWTH * fmin(old, new);
 }
 
 static bool could_be_one(const struct renaming *self, uint32_t gone, uint32_t fresh, bool are_alone)

@@ -129,6 +129,7 @@ struct change describe_change(const struct tester *tester, struct measurements r
         .spread = MAX(difference.run_error, difference.sampling_error) /
                   sqrt(1 / (double)tester->old_runs + 1 / (double)tester->new_runs),
     };
+    change.new = plain == 0 ? change.old : change.new;
     change.significant = change.low > 0 || change.high < 0;
     return change;
 }

@@ -1,5 +1,4 @@
-/* Exact counts of instructions and calls, from Valgrind's Callgrind, for a command and its
- * children. */
+/* Exact counts of instructions and calls, from Valgrind, for a command and its children. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/inotify.h>
@@ -20,8 +19,7 @@ static const char *const fixed_options[] = {
     "--command-line-only=yes", /* a .valgrindrc must not change the counts */
     "--tool=callgrind", "--quiet", "--vgdb=no", "--trace-children=yes",
     "--fair-sched=try", /* else a thread that spins can starve the one that it waits for */
-    /* A child inherits its parent's counts, and exec discards them. A dump saves and zeroes them.
-     */
+    /* A child inherits its parent's counts, and exec loses them. A dump saves and zeroes them. */
     "--dump-before=fork", "--dump-before=_Fork", "--dump-before=vfork", "--dump-before=posix_spawn",
     "--dump-before=posix_spawn@*", "--dump-before=posix_spawnp", "--dump-before=posix_spawnp@*",
     "--dump-before=execve", "--dump-before=execveat", "--dump-before=fexecve"};

@@ -46,7 +46,7 @@ static double side_before(const struct tree_branch *branch)
     return (branch->weight - branch->total) / 2;
 }
 
-/* "1.2 s → 1.5 s, +25.0%" */
+/* "1.2 s → 1.5 s, +25.0%; +3.0% of the old total" */
 static void write_change(struct buffer *out, const struct report *report,
                          const struct tree_branch *branch)
 {
@@ -56,8 +56,11 @@ static void write_change(struct buffer *out, const struct report *report,
     if (before == 0)
         buffer_puts(out, "new");
     else
-        buffer_printf(out, "%s%s", branch->total > 0 ? "+" : "",
-                      percent_format(branch->total, before).text);
+        buffer_puts(out, signed_percent(branch->total, before).text);
+    if (report->slice->has_base && branch->total != 0 &&
+        (branch->depth || report->slice->view->filtered))
+        buffer_printf(out, "; %s of the old total",
+                      signed_percent(branch->total, report->slice->whole).text);
 }
 
 static void write_tooltip(struct buffer *out, const struct flame *self,

@@ -8,9 +8,9 @@
 #include "reports/text/diff_records.h"
 
 enum { TEXT_ROWS = 20, MOVES_SHOWN = 5, BAR_WIDTH = 6, MARKDOWN_NAME_WIDTH = 120 };
-/* Columns that a name should have before the bar gets any. */
-enum { ROOM_FOR_NAMES = 30 };
-enum diff_column { OLD, NEW, CHANGE, PERCENT, LOW, HIGH, TOTAL, CALLS, COLUMNS };
+/* Columns that a name should have before the bar gets any, and before all figures do. */
+enum { ROOM_FOR_NAMES = 30, LEAST_NAME = 20 };
+enum diff_column { OLD, NEW, CHANGE, PERCENT, SHARE, LOW, HIGH, TOTAL, CALLS, COLUMNS };
 
 struct diff_table {
     const struct report *report;
@@ -101,10 +101,12 @@ static size_t next_column(const struct diff_table *table, size_t column)
 static struct cells format_cells(const struct diff_table *table, const struct change *change)
 {
     const struct report *report = table->report;
+    double growth = change->new - change->old;
     struct cells cells = {
         {report_quantity(report, change->old), report_quantity(report, change->new),
-         signed_quantity(report, change->new - change->old), change_percent(change),
-         signed_quantity(report, change->low), signed_quantity(report, change->high)}};
+         signed_quantity(report, growth), change_percent(change),
+         signed_percent(growth, fabs(table->diff->total.old)), signed_quantity(report, change->low),
+         signed_quantity(report, change->high)}};
     if (change->node == NO_ID)
         return cells;
     const struct paired_node *node = &table->diff->graph.nodes[change->node];
@@ -115,8 +117,15 @@ static struct cells format_cells(const struct diff_table *table, const struct ch
 
 static struct cells column_names(const struct diff_table *table)
 {
-    struct cells names = {
-        {{"old"}, {"new"}, {"change"}, {"%"}, {"low"}, {"high"}, {"Δtotal"}, {"Δcalls"}}};
+    struct cells names = {{{"old"},
+                           {"new"},
+                           {"change"},
+                           {"%"},
+                           {"share"},
+                           {"low"},
+                           {"high"},
+                           {"Δtotal"},
+                           {"Δcalls"}}};
     if (table->report->slice->basis == BASIS_ESTIMATED)
         names.of[TOTAL] = (struct quantity){"~Δtotal"};
     return names;
@@ -202,6 +211,7 @@ static void write_explanation(const struct wording *wording, struct list_marks m
 struct text_layout {
     int widths[COLUMNS];
     int bar;
+    size_t used; /* before the name */
     double longest_bar;
 };
 
@@ -222,8 +232,11 @@ static void write_text_row(struct buffer *out, const struct diff_table *table,
     enum style signal = change->low > 0 ? STYLE_HOT : STYLE_COOL;
     if (!change->significant || has_moved(table, change))
         signal = STYLE_DIM;
-    const enum style styles[COLUMNS] = {STYLE_PLAIN, STYLE_PLAIN, signal,
-                                        signal,      STYLE_DIM,   STYLE_DIM};
+    const enum style styles[COLUMNS] = {[CHANGE] = signal,
+                                        [PERCENT] = signal,
+                                        [SHARE] = signal,
+                                        [LOW] = STYLE_DIM,
+                                        [HIGH] = STYLE_DIM};
     for (size_t column = 0; column < COLUMNS; column = next_column(table, column)) {
         style_cell(out, options, styles[column], cells.of[column].text, layout->widths[column]);
         if (column != PERCENT || !layout->bar)
@@ -268,25 +281,38 @@ static void write_text_footer(struct buffer *out, const struct diff_table *table
     buffer_putc(out, '\n');
 }
 
-static void write_text(struct buffer *out, const struct diff_table *table)
+/* Where names would have too little room, the bar goes, and then the columns that matter least. */
+static struct text_layout lay_out(struct diff_table *table)
 {
-    const struct report *report = table->report;
-    const struct report_options *options = report->options;
-    struct text_layout layout = {.bar = BAR_WIDTH};
-    struct cells names_of_columns = column_names(table);
-    make_room(&layout, table, names_of_columns);
+    const struct report_options *options = table->report->options;
+    struct text_layout layout = {.used = 3};
+    make_room(&layout, table, column_names(table));
     make_room(&layout, table, format_cells(table, &table->diff->total));
     array_each (row, &table->shown) {
         make_room(&layout, table, format_cells(table, row));
         layout.longest_bar = fmax(layout.longest_bar, fabs(row->new - row->old));
     }
-    size_t used = 3;
     for (size_t column = 0; column < COLUMNS; column++)
-        used += (size_t)layout.widths[column];
-    if (options->width && options->width < used + BAR_WIDTH + ROOM_FOR_NAMES)
-        layout.bar = 0;
-    else
-        used += BAR_WIDTH + 1;
+        layout.used += (size_t)layout.widths[column];
+    if (!options->width || options->width >= layout.used + BAR_WIDTH + ROOM_FOR_NAMES) {
+        layout.bar = BAR_WIDTH;
+        layout.used += BAR_WIDTH + 1;
+        return layout;
+    }
+    const enum diff_column spare[] = {options->sort == SORT_TOTAL ? CALLS : TOTAL, SHARE};
+    for (size_t i = 0; i < COUNT_OF(spare) && options->width < layout.used + LEAST_NAME; i++) {
+        table->has_column[spare[i]] = false;
+        layout.used -= (size_t)layout.widths[spare[i]];
+    }
+    return layout;
+}
+
+static void write_text(struct buffer *out, struct diff_table *table)
+{
+    const struct report *report = table->report;
+    const struct report_options *options = report->options;
+    struct text_layout layout = lay_out(table);
+    struct cells names_of_columns = column_names(table);
 
     style_title(out, report);
     style_blame(out, report);
@@ -302,7 +328,7 @@ static void write_text(struct buffer *out, const struct diff_table *table)
     buffer_putc(out, '\n');
 
     AUTO(short_names_deinit) struct short_names names;
-    name_rows(table, columns_left(options, used), &names);
+    name_rows(table, columns_left(options, layout.used), &names);
     write_text_row(out, table, &layout, &table->diff->total, "(total)");
     array_each (row, &table->shown)
         write_text_row(out, table, &layout, row, names.of_node[row->node]);

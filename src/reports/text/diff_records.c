@@ -4,7 +4,8 @@
 
 #include "reports/records.h"
 
-static void yield_change(struct records *records, const struct change *change)
+static void yield_change(struct records *records, const struct diff *diff,
+                         const struct change *change)
 {
     double growth = change->new - change->old;
     records_value(records, "old", change->old);
@@ -15,6 +16,8 @@ static void yield_change(struct records *records, const struct change *change)
     records_value(records, "estimate", change->estimate);
     records_number(records, "percent", change->old != 0 ? 100 * growth / fabs(change->old) : NAN);
     records_flag(records, "significant", change->significant);
+    records_number(records, "share",
+                   diff->total.old != 0 ? 100 * growth / fabs(diff->total.old) : NAN);
 }
 
 static void yield_calls(struct records *records, const struct diff *diff, struct pair calls)
@@ -82,7 +85,7 @@ static void yield_summary(struct records *records, const struct diff *diff, cons
     records_number(records, "runs_needed", gate && gate->runs_needed > 0 ? gate->runs_needed : NAN);
     records_object(records, "overall");
     records_text(records, "name", "(total)");
-    yield_change(records, &diff->total);
+    yield_change(records, diff, &diff->total);
     records_close(records);
     records_object(records, "net");
     records_value(records, "estimate", diff->net.change.estimate);
@@ -101,7 +104,7 @@ void write_diff_records(const struct report *report, const struct diff *diff,
     records_begin(
         &records, report, out,
         (struct records_layout){"name,module,file,old,new,change,low,high,estimate,percent,"
-                                "significant,old_total,new_total,old_calls,new_calls,moved",
+                                "significant,share,old_total,new_total,old_calls,new_calls,moved",
                                 .total = &diff->total.new});
     yield_summary(&records, diff, gate);
     records_list(&records, "rows");
@@ -109,7 +112,7 @@ void write_diff_records(const struct report *report, const struct diff *diff,
         const struct paired_node *node = &diff->graph.nodes[row->node];
         records_row(&records);
         records_node(&records, &report->slice->nodes->items[row->node]);
-        yield_change(&records, row);
+        yield_change(&records, diff, row);
         records_value(&records, "old_total", node->total.old);
         records_value(&records, "new_total", node->total.new);
         yield_calls(&records, diff, node->calls);
