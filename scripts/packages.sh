@@ -3,13 +3,13 @@
 
 BUILD_PACKAGES="gcc make libc6-dev cmake pkgconf libelf-dev libdw-dev libiberty-dev libdeflate-dev
 zlib1g-dev libzstd-dev liblzma-dev libpcre2-dev libjansson-dev libedit-dev libcapstone-dev
-libcurl4-openssl-dev libdebuginfod-dev"
+libcurl4-openssl-dev libdebuginfod-dev libncurses-dev"
 
 # The collectors, the tools that results are compared with, and compilers for test programs.
 TEST_PACKAGES="libcmocka-dev python3-pytest python3-pytest-xdist g++ binutils clang lld mold llvm
 libclang-rt-14-dev rustc dwz xz-utils zstd gcc-arm-linux-gnueabihf gcc-mingw-w64-x86-64
 gcc-mingw-w64-i686 libgoogle-perftools-dev google-perftools libjemalloc-dev heaptrack linux-perf valgrind
-debuginfod graphviz ghostscript openssl tmux chromium firefox-esr python3.11-dbg groff-base zsh fish locales
+debuginfod graphviz ghostscript openssl tmux less chromium firefox-esr python3.11-dbg groff-base zsh fish locales
 time binutils-powerpc64-linux-gnu iproute2 strace"
 
 # Peers that Debian lacks, or has too old. The tests that need them skip if they are missing.

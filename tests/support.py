@@ -17,6 +17,8 @@ MIB = 1 << 20
 
 # Tests must not ask a symbol server, and a sanitizer's report must not pass for exit status 1.
 os.environ.pop("DEBUGINFOD_URLS", None)
+os.environ.pop("HOTARC_PAGER", None)
+os.environ["PAGER"] = "cat"
 os.environ["ASAN_OPTIONS"] = os.environ["UBSAN_OPTIONS"] = "exitcode=99"
 
 

@@ -16,11 +16,11 @@ class Terminal:
         self.tmux = need("tmux"), "-u", "-f", os.devnull, "-S", folder / "tmux"
         self.folder = folder
 
-    def open(self, command):
+    def open(self, command, columns=100, rows=60):
         # libedit never frees the name and help that it copies for a key's function.
         (self.folder / "leaks").write_text("leak:wcsdup\n")
-        run(*self.tmux, "new-session", "-d", "-x", 100, "-y", 60, "-c", self.folder, "sh", "-c",
-            command,
+        run(*self.tmux, "new-session", "-d", "-x", columns, "-y", rows, "-c", self.folder,
+            "sh", "-c", command,
             env={"HOTARC_HISTORY": str(self.folder / "history"), "HOME": str(self.folder),
                  "LSAN_OPTIONS": "suppressions=leaks:print_suppressions=0"})
 
@@ -46,6 +46,10 @@ class Terminal:
 
     def wait_for(self, text, then=""):
         return self.wait(lambda screen: text in screen and screen.endswith(then))
+
+    def press_until(self, key, text):
+        """For a program that may drop a key."""
+        return self.wait(lambda screen: text in screen or self.press(key))
 
     def wait_for_last(self, text):
         return self.wait_for("", then=text)

@@ -78,6 +78,8 @@ struct error *command_settle(const struct command *command, struct request *requ
     TRY(time_range_parse(request->time, &request->load.read.range));
     request->load.read.skips_times = !command->uses_times && !request->time;
     terminal_settle(request);
+    if (!command->takes_command)
+        terminal_choose_pager(request);
     return NULL;
 }
 

@@ -38,6 +38,7 @@ const struct option_group output_options = {.title = "Output", .options = (const
     {"output", 'o', OPTION_STRING, IN_REQUEST(output), "FILE", .help = "write here; an old file is replaced only on success"},
     {"unit", 0, OPTION_CUSTOM, IN_REQUEST(report.unit), "UNIT", .help = "show every value in one unit, such as ms or MiB", .parse = parse_unit},
     {"color", 0, OPTION_CHOICE, IN_REQUEST(color), "WHEN", .help = "use colour", .choices = color_choices, .alias = "colour"},
+    {"no-pager", 0, OPTION_FLAG, IN_REQUEST(no_pager), .help = "write a long report straight to the terminal"},
     {"strict", 0, OPTION_FLAG, IN_REQUEST(strict), .help = "exit with 1 if there is any warning"},
     {0},
 }};

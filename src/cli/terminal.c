@@ -7,12 +7,18 @@
 #include "base/cancel.h"
 #include "base/escape.h"
 #include "sources/output.h"
+#include "sources/tool.h"
+
+static bool is_dumb(void)
+{
+    const char *terminal = getenv("TERM");
+    return terminal && strcmp(terminal, "dumb") == 0;
+}
 
 static bool wants_color(int fd)
 {
     const char *no_color = getenv("NO_COLOR");
-    const char *terminal = getenv("TERM");
-    return isatty(fd) && !(no_color && *no_color) && !(terminal && strcmp(terminal, "dumb") == 0);
+    return isatty(fd) && !(no_color && *no_color) && !is_dumb();
 }
 
 size_t terminal_width(int fd)
@@ -37,6 +43,26 @@ void terminal_settle_for(struct request *request, int fd)
 void terminal_settle(struct request *request)
 {
     terminal_settle_for(request, is_standard_output(request->output) ? STDOUT_FILENO : -1);
+}
+
+/* NULL for none. */
+static const char *pager_command(void)
+{
+    const char *own = getenv("HOTARC_PAGER");
+    const char *chosen = own ? own : getenv("PAGER");
+    if (chosen)
+        return *chosen && strcmp(chosen, "cat") != 0 ? chosen : NULL;
+    AUTO_FREE char *less = tool_find("less");
+    return less ? "less" : NULL;
+}
+
+void terminal_choose_pager(struct request *request)
+{
+    struct winsize size;
+    bool pages = !request->no_pager && !wants_records(&request->report) && !is_dumb() &&
+                 is_terminal_output(request->output) &&
+                 ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row;
+    request->paging = pages ? (struct paging){pager_command(), size.ws_row} : (struct paging){0};
 }
 
 bool is_terminal_output(const char *path)

@@ -9,6 +9,8 @@
 void terminal_settle(struct request *request);
 /* The same for a report that goes to `fd`, whatever the request's output. */
 void terminal_settle_for(struct request *request, int fd);
+/* Chooses a pager, if the report is text for a terminal. */
+void terminal_choose_pager(struct request *request);
 /* In columns; COLUMNS, or else 80, if the terminal does not say. */
 size_t terminal_width(int fd);
 /* Whether an output of this name is standard output, and that is a terminal. */

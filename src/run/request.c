@@ -30,6 +30,14 @@ void request_deinit(struct request *request)
     *request = (struct request){0};
 }
 
+struct error *request_open_output(const struct request *request, struct output *output)
+{
+    TRY(output_open(output, request->output));
+    output->progress = request->load.progress;
+    output->paging = request->paging;
+    return NULL;
+}
+
 void request_copy(struct request *copy, const struct request *request)
 {
     *copy = *request;

@@ -3,6 +3,7 @@
 
 #include "load/options.h"
 #include "reports/report.h"
+#include "sources/output.h"
 
 enum color_choice { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
 
@@ -20,6 +21,8 @@ struct request {
     void *settings; /* the command's own options; owned */
     const char *output;
     enum color_choice color;
+    struct paging paging;
+    bool no_pager;
     bool strict;
     struct kept_view *kept; /* a shell's, which outlives its requests (run.h); else NULL */
 };
@@ -27,5 +30,7 @@ struct request {
 /* Strings are borrowed; the arrays that list them, and `settings`, are owned. */
 void request_init(struct request *request);
 void request_deinit(struct request *request);
+/* As output_open(), for the request's report: with its progress line and its pager. */
+MUST_USE struct error *request_open_output(const struct request *request, struct output *output);
 /* A copy with its own arrays and no settings. */
 void request_copy(struct request *copy, const struct request *request);

@@ -114,8 +114,7 @@ struct error *run_report_on(const struct request *request, const struct profile 
     AUTO(output_deinit) struct output output = {0};
     progress_step(request->load.progress, "writing the report", 0);
     TRY(prepare(request, profile, loaded, warnings, &prepared));
-    TRY(output_open(&output, request->output));
-    output.progress = request->load.progress;
+    TRY(request_open_output(request, &output));
     prepared.report.output_fd = output.fd;
     TRY(write_report(&prepared.report, &output.buffer));
     return output_commit(&output);

@@ -10,16 +10,43 @@
 #include "base/cancel.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "sources/child.h"
 
 enum { NAME_ATTEMPTS = 100, MAX_LINKS = 40 };
+
+static bool has_more_lines(struct text text, size_t count)
+{
+    for (; text.length && count; count--)
+        text_take_until(&text, '\n');
+    return text.length > 0;
+}
+
+/* The first block of a text decides. If the pager cannot be started, the terminal gets the text. */
+static void start_pager(struct output *output, struct text first)
+{
+    struct paging paging = output->paging;
+    output->paging = (struct paging){0};
+    if (!has_more_lines(first, paging.rows - 1)) /* the prompt takes a row */
+        return;
+    AUTO(owned_strings_deinit) string_array environment = {0};
+    environment_init(&environment);
+    /* Whatever else its user wants of less, it must let our colours and UTF-8 through. */
+    const char *options = getenv("LESS");
+    environment_set(&environment, "LESS", "-R %s", options ? options : "-FX");
+    if (!getenv("LESSCHARSET"))
+        environment_set(&environment, "LESSCHARSET", "utf-8");
+    error_destroy(pipeline_start(&output->pager, paging.command, &environment));
+}
 
 static void drain(void *sink, const char *data, size_t size)
 {
     struct output *output = sink;
     if (!output->target)
         progress_hide(output->progress);
+    if (output->paging.command)
+        start_pager(output, (struct text){data, size});
     while (size && !output->failure && !is_cancelled()) {
-        ssize_t written = write(output->fd, data, size);
+        ssize_t written = write(output->pager.pid ? output->pager.fd : output->fd, data, size);
         if (written >= 0) {
             data += written;
             size -= (size_t)written;
@@ -124,12 +151,17 @@ struct error *output_open(struct output *output, const char *path)
 struct error *output_flush(struct output *output)
 {
     buffer_flush(&output->buffer);
+    if (output->pager.pid && output->failure == EPIPE) /* the user has seen enough */
+        output->failure = 0;
     return output->failure || is_cancelled() ? error_cannot_write(output, output->failure) : NULL;
 }
 
 struct error *output_commit(struct output *output)
 {
     TRY(output_flush(output));
+    if (pipeline_finish(&output->pager))
+        return error_as(ERROR_OUTPUT,
+                        error_create("cannot run the pager; change PAGER, or give --no-pager"));
     if (output->target && !output->temporary && !take_temporary_name(output))
         output->failure = errno;
     if (close(output->fd) != 0 && !output->failure)
@@ -146,6 +178,7 @@ struct error *output_commit(struct output *output)
 
 void output_deinit(struct output *output)
 {
+    pipeline_finish(&output->pager);
     if (output->open)
         close_fd(&output->fd);
     if (output->temporary)

@@ -6,6 +6,13 @@
 
 #include "base/buffer.h"
 #include "base/progress.h"
+#include "sources/pipeline.h"
+
+/* A zeroed one never pages. */
+struct paging {
+    const char *command; /* for the shell */
+    size_t rows;         /* of the terminal; a shorter text is written straight to it */
+};
 
 struct output {
     struct buffer buffer; /* append here; it drains to the file */
@@ -17,6 +24,8 @@ struct output {
     char *temporary;  /* the name the new file has meanwhile, if any */
     /* May be set once it is open. Hidden before anything is written that a terminal might show. */
     struct progress *progress;
+    struct paging paging; /* the same */
+    struct pipeline pager;
 };
 
 /* NULL or "-" is standard output. `output` must stay in place until output_deinit(). */

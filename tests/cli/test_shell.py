@@ -137,3 +137,32 @@ def test_ctrl_c_cancels_without_leaving(terminal):
     assert "error" not in terminal.wait_for("9000 more rows", then="(hotarc)")
     terminal.press("quit", "Enter")
     terminal.wait_for("status 0")
+
+
+@pytest.mark.parametrize("line, arguments", [
+    ("top | head -n 3", "top"), ("top|head -n 3", "top"), ("top 9|head -n 3", "top -n 9"),
+    ("tree clerk|porter |head -n 3", "tree --focus clerk|porter"),
+    ("top porter| cat | head -n 3", "top --focus porter"),
+    ("top 'clerk | porter|audit' | head -n 3", "top --focus 'clerk | porter|audit'"),
+    ("focus=clerk|porter\ntop | head -n 3", "top --focus clerk|porter"),
+    ("flame | head -n 3", "flame"),
+])
+def test_a_bar_between_commands_is_a_pipe(line, arguments):
+    expected = hotarc(*shlex.split(arguments), *CPU).stdout
+    assert shell(line).stdout.splitlines() == expected.splitlines()[:3]
+
+
+def test_the_shell_goes_on_after_a_reader_that_leaves_early(tmp_path):
+    (tmp_path / "wide.folded").write_text("".join(f"main;f{i} 1\n" for i in range(20000)))
+    result = hotarc("shell", tmp_path / "wide.folded", input="top 0 | true\nhelp | head -n 1")
+    assert (result.stdout, result.stderr) == ("Commands:\n", "")
+
+
+@pytest.mark.parametrize("line, cause", [
+    ("top |", "a command on each side"), ("| head", "a command on each side"),
+    ("top clerk | porter", "write a|b without blanks"),
+    ("focus=clerk | porter", "write a|b without blanks"), ("top >a | head", "write >FILE once"),
+])
+def test_a_wrong_pipe_is_an_error(line, cause, tmp_path):
+    result = shell(line, status=1, cwd=tmp_path)
+    assert cause in result.stderr and result.stdout == ""

@@ -72,7 +72,7 @@ static struct error *run_diff(struct request *request, struct outcome *outcome)
     const struct gate *gate = settings->fail_over < 0 ? NULL : &judgement;
 
     progress_hide(request->load.progress);
-    TRY(output_open(&output, request->output));
+    TRY(request_open_output(request, &output));
     report_diff(&prepared.report, &diff, gate, &output.buffer);
     repeat_for_log(request, &prepared.report, &diff, gate);
     outcome->status = gate ? statuses[gate->verdict] : EXIT_DONE;

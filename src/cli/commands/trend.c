@@ -28,7 +28,7 @@ static struct error *run_trend(struct request *request, struct outcome *outcome)
                       runs.names.count);
 
     progress_hide(request->load.progress);
-    TRY(output_open(&output, request->output));
+    TRY(request_open_output(request, &output));
     report_trend(&prepared.report, &trend, &runs.names, &output.buffer);
     return output_commit(&output);
 }

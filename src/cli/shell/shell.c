@@ -24,6 +24,7 @@ static const char syntax_help[] =
     "  top parse -malloc   focus on one pattern and ignore another\n"
     "  top -cum            sort by total\n"
     "  flame >cpu.svg      write to a file\n"
+    "  tree | grep parse   write to another program\n"
     "\nOptions that last:\n"
     "  NAME=VALUE          set one, as in focus=parse, by=line or metric=alloc_space\n"
     "  unset NAME          put its default back; a colon alone clears every filter\n"
@@ -38,6 +39,7 @@ struct shell {
     const struct warnings *of_loading;
     struct lasting lasting;
     struct kept_view kept;
+    struct pipeline pipe; /* of the current line */
     bool on_terminal;
     bool failed, finished;
 };
@@ -57,16 +59,39 @@ static bool is_word(const struct shell_line *line, const char *word)
     return strcmp(line->words.items[0], word) == 0;
 }
 
-static struct error *write_text(const struct shell *shell, const struct shell_line *line,
+/* Starts the line's reader, if it has one, and makes that its output. */
+static struct error *open_pipe(struct shell *shell, struct shell_line *line)
+{
+    if (!line->reader)
+        return NULL;
+    TRY(pipeline_start(&shell->pipe, line->reader, NULL));
+    line->output = string_format("/dev/fd/%d", shell->pipe.fd);
+    return NULL;
+}
+
+/* Waits for the reader. Passes on the error of the writer, unless the reader only left early. */
+static struct error *close_pipe(struct shell *shell, struct error *error)
+{
+    if (shell->pipe.pid && error && error->kind == ERROR_CANCELLED) {
+        error_destroy(error);
+        error = NULL;
+    }
+    if (pipeline_finish(&shell->pipe) && !error)
+        return error_usage("cannot run what follows the |; in a pattern, write a|b without blanks");
+    return error;
+}
+
+static struct error *write_text(struct shell *shell, struct shell_line *line,
                                 const struct buffer *text)
 {
     struct request request = *shell->lasting.initial;
     request.output = line->output;
     TRY(command_guard_output(NULL, &request, shell->loaded->profile));
-    return output_write_file(line->output, text->data, text->size);
+    TRY(open_pipe(shell, line));
+    return close_pipe(shell, output_write_file(line->output, text->data, text->size));
 }
 
-static struct error *show_help(const struct shell *shell, const struct shell_line *line)
+static struct error *show_help(struct shell *shell, struct shell_line *line)
 {
     AUTO(buffer_deinit) struct buffer text = {0};
     const struct command *command =
@@ -109,7 +134,7 @@ static struct error *set_option(struct shell *shell, const struct shell_line *li
     return lasting_set(&shell->lasting, name, "true");
 }
 
-static struct error *show_options(const struct shell *shell, const struct shell_line *line)
+static struct error *show_options(struct shell *shell, struct shell_line *line)
 {
     AUTO(buffer_deinit) struct buffer text = {0};
     lasting_write(&shell->lasting, &text);
@@ -126,6 +151,7 @@ static struct error *run_command(struct shell *shell, const struct command *comm
     TRY(lasting_request(&shell->lasting, command, &request));
     request.output = line->output;
     request.kept = &shell->kept;
+    request.no_pager |= shell->dialect != NULL;
     AUTO(progress_release) struct progress *progress = progress_create();
     request.load.progress = progress;
     if (!command) {
@@ -143,13 +169,14 @@ static struct error *run_command(struct shell *shell, const struct command *comm
 
 /* `command` is NULL for one of the dialect's. */
 static struct error *run_cancellably(struct shell *shell, const struct command *command,
-                                     const struct shell_line *line)
+                                     struct shell_line *line)
 {
+    TRY(open_pipe(shell, line));
     AUTO(warnings_deinit) struct warnings warnings = {0};
     warnings_append(&warnings, shell->of_loading);
     size_t shown = warnings.list.count;
     cancel_requested = false;
-    struct error *error = run_command(shell, command, line, &warnings);
+    struct error *error = close_pipe(shell, run_command(shell, command, line, &warnings));
     if (is_cancelled()) { /* it may have stopped in the middle of a colour */
         cancel_requested = false;
         error_destroy(error);
@@ -180,7 +207,7 @@ static struct error *error_unknown(const struct shell *shell, const char *word)
 }
 
 /* Everything that is not a report: the ways of setting and showing lasting options. */
-static struct error *run_setting(struct shell *shell, const struct shell_line *line)
+static struct error *run_setting(struct shell *shell, struct shell_line *line)
 {
     const char *word = line->words.items[0];
     bool is_alone = line->words.count == 1;
@@ -188,6 +215,9 @@ static struct error *run_setting(struct shell *shell, const struct shell_line *l
     const struct option_spec *option;
     if (is_alone && (is_word(line, "set") || is_word(line, "options") || is_word(line, "o")))
         return show_options(shell, line);
+    if (line->reader)
+        return error_usage("`%s` writes nothing to pipe; in a pattern, write a|b without blanks",
+                           line->command);
     if (is_word(line, "set"))
         return set_option(shell, line, 1);
     if (is_word(line, "unset")) {
