@@ -92,7 +92,7 @@ def test_a_cache_that_is_full_by_halfway_is_seldom_a_leak(tmp_path, count):
     leaks = [leak_rate(tmp_path, megabytes(*(1 + size * i / (count - 1) for i in range(count))),
                        kept=True) for size in (10, 40)]
     print(count, caches, leaks)
-    assert max(caches) <= 0.05 and leaks[1] >= 0.9
+    assert max(caches) <= 0.05 and min(leaks[count == 6:]) >= 0.9
 
 
 def test_a_leak_over_several_stacks_is_found_beside_a_noisy_cache(tmp_path):

@@ -143,7 +143,8 @@ static bool climbs(const struct series *series, struct line_fit fit)
 /* Whether the second half, by itself, grows in a way that a full cache seldom does. */
 static bool still_grows(const struct series *series)
 {
-    enum { UNLIKELY_RUN = 5 };
+    /* So many dumps of a full cache are in ascending order one time in 24, and in 120. */
+    enum { RARE_RUN = 4, UNLIKELY_RUN = 5 };
     size_t half = series->count / 2;
     struct series late = {series->values + half, series->variances + half, series->count - half};
     if (late.count < 2 || (late.count >= UNLIKELY_RUN && never_falls(series)))
@@ -155,7 +156,8 @@ static bool still_grows(const struct series *series)
     double slope = fit_line(late.values, late.count).slope;
     if (series->count > SHORT_SERIES)
         return slope > PLAUSIBLE * error;
-    return slope > SUGGESTIVE * error && slope > SLOWED * fit_line(series->values, half + 1).slope;
+    bool is_clear = slope > SUGGESTIVE * error || (late.count >= RARE_RUN && never_falls(series));
+    return is_clear && slope > SLOWED * fit_line(series->values, half + 1).slope;
 }
 
 enum shape series_shape(const struct series *series)
