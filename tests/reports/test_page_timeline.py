@@ -126,7 +126,7 @@ def test_a_stall_is_found_in_an_hour_of_a_thousand_threads(page, tmp_path):
               *((thread * 3000 * MS, thread, ("run", "task"), CPU, (2000 - thread) * MS)
                 for thread in range(1, 1000))]
     page.open(html(tmp_path, write_timed(tmp_path / "hour.pb.gz", events, hour)), "metric=wall")
-    assert page.texts(".track .name")[:2] == ["all", "worker-0 (1000)"]
+    assert page.texts(".track .name")[:2] == ["all 1,000", "worker-0 (1000)"]
     assert len(page.texts(".track")) < 20
     for _ in range(2):
         seen = waiting_pixels(page, 1)

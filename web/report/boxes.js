@@ -47,13 +47,13 @@ export class Box {
     const { members, slice } = this;
     const { shownAs } = slice.filter;
     if (this.fn === ROOT) {
-      slice.selfWeight.forEach(
-        (weight, branch) => weight && found(shownAs[branch], slice.selfValue[branch], weight),
-      );
+      const { selfValue, selfWeight } = slice;
+      for (let branch = 1; branch < shownAs.length; branch++)
+        if (selfWeight[branch]) found(shownAs[branch], selfValue[branch], selfWeight[branch]);
       return;
     }
     for (let at = 0; at < members.length; at += 3) {
-      const caller = slice.filter.callerOf(members[at]);
+      const caller = slice.filter.callers[members[at]];
       if (caller) found(caller, members[at + 1], members[at + 2]);
     }
   }
@@ -63,7 +63,7 @@ export class Box {
     const { stacks, filter, value, weight } = this.slice;
     const waiting = this.members.filter((_, at) => at % 3 === 0);
     for (const branch of waiting) {
-      for (let child = stacks.firstChild[branch]; child; child = stacks.nextSibling[child]) {
+      for (let child = branch + 1; child < stacks.end[branch]; child = stacks.end[child]) {
         if (!weight[child]) continue;
         if (filter.shownAs[child] !== child) waiting.push(child);
         else found(child, value[child], weight[child]);
@@ -78,8 +78,9 @@ export class Box {
     const boxes = new Map();
     this[this.upward ? "findCallers" : "findCallees"]((branch, value, weight) => {
       const fn = this.slice.stacks.fn[branch];
-      if (!boxes.has(fn)) boxes.set(fn, new Box(this.slice, fn, this, this.upward));
-      boxes.get(fn)?.add(branch, value, weight);
+      let box = boxes.get(fn);
+      if (!box) boxes.set(fn, (box = new Box(this.slice, fn, this, this.upward)));
+      box.add(branch, value, weight);
     });
     if (this.fn === ROOT && this.upward && data.foldedStacks && !this.slice.isFiltered)
       this.restoreSelfCosts(boxes);
@@ -134,13 +135,10 @@ export function rootBox(slice, fn, upward) {
     box.add(0, value[0], weight[0]);
     return box;
   }
-  /** @param {number} branch */
-  const isOwn = (branch) => stacks.fn[branch] === fn && filter.shownAs[branch] === branch;
-  let open = 0;
-  stacks.walk(
-    weight,
-    (branch) => isOwn(branch) && !open++ && box.add(branch, value[branch], weight[branch]),
-    (branch) => isOwn(branch) && open--,
-  );
+  for (let branch = 1; branch < stacks.size; ) {
+    const isOwn = stacks.fn[branch] === fn && filter.shownAs[branch] === branch;
+    if (isOwn && weight[branch]) box.add(branch, value[branch], weight[branch]);
+    branch = isOwn || !weight[branch] ? stacks.end[branch] : branch + 1;
+  }
   return box;
 }

@@ -5,8 +5,9 @@ import { BoxView } from "./box_view.js";
 import { ROOT, sites } from "./data.js";
 import { html, isShortcut } from "./dom.js";
 import { scaleRange, shiftRange } from "./events.js";
-import { quantity, timeText } from "./format.js";
+import { quantity, ticksOf, timeText } from "./format.js";
 import { navigate, select } from "./state.js";
+import { drawnKinds, WAITING } from "./tracks.js";
 
 /**
  * @typedef {import("./slice.js").Slice} Slice
@@ -73,8 +74,11 @@ export class ChartView extends BoxView {
     const { time, row, metric, starts } = this.events;
     const isSource = this.events.sourcesOf(metricIndex);
     const { begin, end } = this.range;
+    // Where waits are recorded, a thread that did neither was queueing for a CPU, in the same call.
+    const knowsWaits = drawnKinds(this.events, metricIndex).includes(WAITING);
     for (let event = starts[track]; event < starts[track + 1] && time[event] < end; event++) {
-      const last = time[event] + this.lengths[event];
+      const next = knowsWaits && event + 1 < starts[track + 1] ? time[event + 1] : 0;
+      const last = Math.max(time[event] + this.lengths[event], next);
       const leaf = last > begin && isSource[metric[event]] && filter.leafOfEvent(row[event], track);
       if (leaf) visit(Math.max(time[event], begin), Math.min(last, end), filter.shownAs[leaf]);
     }
@@ -127,7 +131,7 @@ export class ChartView extends BoxView {
     const stays = this.stays(slice, pixel);
     for (const { begin, end, branch } of stays) {
       const path = [];
-      for (let at = branch; at; at = slice.filter.callerOf(at)) path.push(at);
+      for (let at = branch; at; at = slice.filter.callers[at]) path.push(at);
       let parent = rows[0][0];
       for (const at of path.reverse().slice(0, MAX_STRETCHES / stays.length)) {
         const depth = parent.depth + 1;
@@ -149,6 +153,18 @@ export class ChartView extends BoxView {
         width: Math.max((box.end - box.begin) / pixel, 1),
       })),
     );
+  }
+
+  /**
+   * The first row is the axis.
+   * @type {BoxView<Stretch>["drawLabel"]}
+   */
+  drawLabel(pen, placed, y, characterWidth) {
+    if (placed.box.depth) return super.drawLabel(pen, placed, y, characterWidth);
+    for (const { x, text } of ticksOf(this.range, placed.width)) {
+      pen.fillRect(Math.round(x), y - 7, 1, 14);
+      pen.fillText(text, x + 5, y);
+    }
   }
 
   /**

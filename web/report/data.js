@@ -173,6 +173,16 @@ export const sites = {
 /** @param {number} id */
 export const functionOf = (id) => functions[id] ?? EVERYTHING;
 
+/**
+ * By function, whether it is one of these.
+ * @param {number[]} ids
+ */
+export function markFunctions(ids) {
+  const marked = new Uint8Array(functions.length);
+  for (const id of ids) marked[id] = 1;
+  return marked;
+}
+
 /** @param {Named} row */
 const keyOf = (row) => JSON.stringify([row.name, row.module ?? ""]);
 

@@ -1,5 +1,5 @@
 // One function: its costs, its callers and its callees.
-import { data, functionOf } from "./data.js";
+import { data, functionOf, markFunctions } from "./data.js";
 import {
   barStyle,
   byId,
@@ -163,7 +163,7 @@ export function showDetails(slice, fn, state) {
   byId("details").hidden = fn < 0;
   if (fn < 0) return;
   showSummary(slice, fn, state);
-  const around = slice.calls((caller, callee) => caller === fn || callee === fn);
+  const around = slice.calls(markFunctions([fn]), 1);
   showRelatives(slice, fn, around, true);
   showRelatives(slice, fn, around, false);
   fitNames(byId("details"));

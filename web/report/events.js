@@ -41,8 +41,12 @@ export class Events {
     this.lasts = new Uint8Array(this.count);
     this.weight = new Float32Array(this.count);
     this.unpack(new DataView(bytesOfBase64(timeline.events).buffer));
-    /** @type {ReturnType<Events["tally"]>[]} */
-    this.wholeTallies = [];
+    /**
+     * By the metrics that they are of, the latest for the whole run, all tracks, and one track.
+     * Several panes ask for the same, and a count of samples has the events of what it counts.
+     * @type {Map<string, {asked: string, tally: ReturnType<Events["tally"]>}>}
+     */
+    this.tallies = new Map();
   }
 
   /** @param {DataView} bytes */
@@ -109,27 +113,47 @@ export class Events {
   }
 
   /**
-   * What is left of each row's value within a range and a track, and of the samples `outside` them.
+   * @param {number} metric
+   * @param {number} rowCount
+   * @param {Range | null} range
+   * @param {number} track
+   */
+  knownTally(metric, rowCount, range, track) {
+    const kind = String([this.timeline.sources[metric], !range, track < 0]);
+    const asked = String([range?.begin, range?.end, track]);
+    const known = this.tallies.get(kind);
+    if (known?.asked === asked) return known.tally;
+    const tally = this.tally(metric, rowCount, range ?? { begin: 0, end: Infinity }, track);
+    this.tallies.set(kind, { asked, tally });
+    return tally;
+  }
+
+  /**
+   * What is left of each row's value within a range and a track, and the sums of all that is there.
    * @param {Float64Array} values
    * @param {number} metric
    * @param {Range | null} range
    * @param {number} track
    */
   cut(values, metric, range, track) {
-    const always = { begin: 0, end: Infinity };
-    const all = (this.wholeTallies[metric] ??= this.tally(metric, values.length, always, -1));
-    const { weights, counts } = this.tally(metric, values.length, range ?? always, track);
+    const all = this.knownTally(metric, values.length, null, -1);
+    const { weights, counts } = this.knownTally(metric, values.length, range, track);
     const sources = this.timeline.sources[metric];
     const isCount = !sources.includes(metric) && data.metrics[sources[0]].counter === metric;
-    const within = values.map((value, row) => {
-      const at = row + 1;
+    const within = new Float64Array(values.length);
+    let total = isCount ? counts[0] : weights[0];
+    let scale = Math.abs(total);
+    for (let row = 0, at = 1; row < values.length; row++, at++) {
+      const value = values[row];
       // Weights have few digits, so a row that lies wholly within keeps its own value.
-      if (weights[at] === all.weights[at] && counts[at] === all.counts[at]) return value;
-      if (!isCount) return weights[at];
-      if (value === all.counts[at]) return counts[at];
-      return all.weights[at] ? Math.round((value * weights[at]) / all.weights[at]) : 0;
-    });
-    return { within, outside: isCount ? counts[0] : weights[0] };
+      if (weights[at] === all.weights[at] && counts[at] === all.counts[at]) within[row] = value;
+      else if (!isCount) within[row] = weights[at];
+      else if (value === all.counts[at]) within[row] = counts[at];
+      else if (all.weights[at]) within[row] = Math.round((value * weights[at]) / all.weights[at]);
+      total += within[row];
+      scale += Math.abs(within[row]);
+    }
+    return { within, total, scale };
   }
 
   /**

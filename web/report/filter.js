@@ -89,6 +89,9 @@ export class Filter {
       blamed[branch] = this.hidden[site] || sites.wrapper[site] ? blamed[above] : branch;
     }
 
+    /** By branch: the same for its caller, or 0. */
+    this.callers = stacks.parent.map((parent) => this.shownAs[parent] ?? 0);
+
     const focused = this.focuses.map((marked) => this.reaches(marked));
     /** By row: the branch that gets its cost, or 0 if focus and hide leave nothing of it. */
     this.leafOfRow = stacks.branchOfRow.map((leaf) =>
@@ -106,11 +109,6 @@ export class Filter {
   leafOfEvent(row, track) {
     const passes = this.track < 0 ? this.hasLabel[row] : this.track === track;
     return row >= 0 && passes ? this.leafOfRow[row] : 0;
-  }
-
-  /** @param {number} branch */
-  callerOf(branch) {
-    return this.shownAs[this.stacks.parent[branch]];
   }
 
   /**

@@ -17,6 +17,8 @@ const UNITS = {
     ["TiB", 2 ** 40],
   ],
 };
+const TICK_SPACING = 110;
+const TICK_CHARACTER_WIDTH = 7;
 const WHOLE_NUMBERS = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 
 /**
@@ -121,4 +123,18 @@ export function roundStep(least) {
 export function timeText(time, grain) {
   const decimals = Math.min(Math.max(9 - Math.floor(Math.log10(grain) + 1e-9), 0), 9);
   return `${(time / 1e9).toFixed(decimals)} s`;
+}
+
+/**
+ * The marks of an axis of time, with room for their text on the right.
+ * @param {import("./events.js").Range} range
+ * @param {number} width
+ */
+export function ticksOf({ begin, end }, width) {
+  const pixel = (end - begin) / (width || 1);
+  const step = roundStep(TICK_SPACING * pixel);
+  const ticks = [];
+  for (let time = Math.ceil(begin / step) * step; time < end; time += step)
+    ticks.push({ x: (time - begin) / pixel, text: timeText(time, step) });
+  return ticks.filter(({ x, text }) => x + TICK_CHARACTER_WIDTH * text.length < width);
 }

@@ -1,5 +1,6 @@
 // The call graph. Graphviz laid it out when the report was made; its numbers follow the filters.
 import { makeMovable, pointIn, zoomPicture } from "../pan_and_zoom.js";
+import { markFunctions } from "./data.js";
 import { emptyNote, fill, html, isShortcut } from "./dom.js";
 import { count, percent } from "./format.js";
 import { select } from "./state.js";
@@ -15,20 +16,20 @@ const KEY_STEP = 60;
 /**
  * The costs of the dashed arrows: of paths between drawn functions that lead through others.
  * @param {Slice} slice
- * @param {Set<number>} drawn
+ * @param {Uint8Array} drawn by function
  */
 function bridgesOf(slice, drawn) {
   const { fn, size } = slice.stacks;
   const nearestDrawn = new Int32Array(size);
+  const beyondCaller = new Int32Array(size);
   for (let branch = 1; branch < size; branch++) {
-    const caller = slice.filter.callerOf(branch);
-    nearestDrawn[branch] = drawn.has(fn[caller]) ? caller : nearestDrawn[caller];
+    const caller = slice.filter.callers[branch];
+    if (caller && drawn[fn[caller]]) nearestDrawn[branch] = caller;
+    else nearestDrawn[branch] = beyondCaller[branch] = nearestDrawn[caller];
   }
-  return slice.callsInStacks(
-    (caller, callee) => caller !== callee && drawn.has(callee),
-    (branch) => (nearestDrawn[branch] === slice.filter.callerOf(branch) ? 0 : nearestDrawn[branch]),
-    [],
-  );
+  return slice
+    .callsInStacks(drawn, 2, beyondCaller, [])
+    .filter(({ caller, callee }) => caller !== callee);
 }
 
 /**
@@ -166,15 +167,12 @@ export class GraphView {
       const lines = nodeLines(slice, Number(node.id.slice(1)));
       texts.slice(first).forEach((text, at) => (text.textContent = lines[at]));
     }
-    const drawn = new Set(nodes.map(({ id }) => Number(id.slice(1))));
+    const drawn = markFunctions(nodes.map(({ id }) => Number(id.slice(1))));
     /** @type {(kind: string, calls: import("./slice.js").Call[]) => [string, typeof calls[0]][]} */
     const byId = (kind, calls) =>
       calls.map((call) => [`${kind}${call.caller}.${call.callee}`, call]);
     const calls = new Map([
-      ...byId(
-        "e",
-        slice.calls((caller, callee) => drawn.has(caller) && drawn.has(callee)),
-      ),
+      ...byId("e", slice.calls(drawn, 2)),
       ...byId("b", bridgesOf(slice, drawn)),
     ]);
     for (const edge of this.sheet.querySelectorAll(".edge")) {

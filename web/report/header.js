@@ -76,9 +76,9 @@ function showLabels(slice, chosen) {
   const ofSet = new Float64Array(data.labelSets.length);
   const { stacks, events, range, metricIndex } = slice;
   const all = stacks.valuesOf(metricIndex);
-  (events && range ? events.cut(all, metricIndex, range, -1).within : all).forEach((value, row) => {
-    if (stacks.labelsOfRow[row] >= 0) ofSet[stacks.labelsOfRow[row]] += Math.abs(value);
-  });
+  const values = events && range ? events.cut(all, metricIndex, range, -1).within : all;
+  for (let row = 0; row < values.length; row++)
+    if (stacks.labelsOfRow[row] >= 0) ofSet[stacks.labelsOfRow[row]] += Math.abs(values[row]);
   /** @type {Map<string, Map<string, number>>} */
   const keys = new Map();
   data.labelSets.forEach((labels, set) => {
@@ -112,7 +112,8 @@ function showLabels(slice, chosen) {
 export function showFacts(slice, state) {
   const { name, unit, counter } = slice.metric;
   const { total, scale } = slice;
-  const isNarrowed = slice.weight[0] < scale * (1 - 1e-9);
+  const isNarrowed =
+    (data.filtered || slice.filter.isActive) && slice.weight[0] < scale * (1 - 1e-6);
   const whole = slice.isChange
     ? beforeAndAfter(slice.value[0], slice.weight[0], unit)
     : quantity(slice.value[0], unit);

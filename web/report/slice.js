@@ -62,25 +62,34 @@ export class Slice {
     this.whole = this.range ? scale : this.metric.whole;
     /** The weight that the filters may have judged wrongly, for want of frames or labels. */
     this.unseen = this.isFiltered ? this.weighUnseen(values) : 0;
+    /** By branch. */
     this.selfValue = new Float64Array(stacks.size);
     this.selfWeight = new Float64Array(stacks.size);
-    filter.leafOfRow.forEach((leaf, row) => {
-      if (!leaf) return;
-      this.selfValue[leaf] += values[row];
-      this.selfWeight[leaf] += Math.abs(values[row]);
-    });
-    this.value = this.selfValue.slice();
-    this.weight = this.selfWeight.slice();
-    for (let branch = stacks.size - 1; branch > 0; branch--) {
-      this.value[stacks.parent[branch]] += this.value[branch];
-      this.weight[stacks.parent[branch]] += this.weight[branch];
-    }
+    this.value = new Float64Array(stacks.size);
+    this.weight = new Float64Array(stacks.size);
+    this.addRows(values);
 
     const costs = this.isFiltered ? this.costsOfStacks() : this.metric.costs.map(costOfCells);
     this.costOf = new Map(costs.map((cost) => [cost.fn, cost]));
     /** The counted calls that pass the filters. */
     this.arcs = this.isFiltered ? addCalls(this.costOf, filter) : [];
     this.costs = [...this.costOf.values()];
+  }
+
+  /** @param {Float64Array} values by row */
+  addRows(values) {
+    const { selfValue, selfWeight, value, weight } = this;
+    const { leafOfRow } = this.filter;
+    const { parent, size } = this.stacks;
+    for (let row = 0; row < values.length; row++) {
+      if (!values[row] || !leafOfRow[row]) continue;
+      selfValue[leafOfRow[row]] += values[row];
+      selfWeight[leafOfRow[row]] += Math.abs(values[row]);
+    }
+    for (let branch = size - 1; branch > 0; branch--) {
+      value[parent[branch]] += value[branch] += selfValue[branch];
+      weight[parent[branch]] += weight[branch] += selfWeight[branch];
+    }
   }
 
   /** Whether the filter's label is told by the events, because some rows have lost theirs. */
@@ -96,14 +105,9 @@ export class Slice {
     const { filter, range } = this;
     const events = data.timeline?.sources[metric].length ? this.events : null;
     const all = this.stacks.valuesOf(metric);
-    let { total, scale } = data.metrics[metric];
-    let values = all;
-    if (events && range) {
-      const { within, outside } = events.cut(all, metric, range, -1);
-      values = within;
-      total = within.reduce((sum, value) => sum + value, outside);
-      scale = within.reduce((sum, value) => sum + Math.abs(value), Math.abs(outside));
-    }
+    const cut = events && range && events.cut(all, metric, range, -1);
+    const { total, scale } = cut ?? data.metrics[metric];
+    let values = cut?.within ?? all;
     if (events && this.labelIsTimed) values = events.cut(all, metric, range, filter.track).within;
     else if (filter.label) values = values.map((value, row) => value * filter.hasLabel[row]);
     return { values, total, scale };
@@ -115,10 +119,10 @@ export class Slice {
    */
   sumOf(metric) {
     const { leafOfRow } = this.filter;
-    return this.rowsOf(metric).values.reduce(
-      (sum, value, row) => sum + (leafOfRow[row] && value),
-      0,
-    );
+    const { values } = this.rowsOf(metric);
+    let sum = 0;
+    for (let row = 0; row < values.length; row++) if (leafOfRow[row]) sum += values[row];
+    return sum;
   }
 
   /** @param {Float64Array} values */
@@ -126,11 +130,11 @@ export class Slice {
     const { isFolded, labelsOfRow } = this.stacks;
     const all = this.stacks.valuesOf(this.metricIndex);
     const needsLabels = this.filter.label !== "" && !this.labelIsTimed;
-    const unseen = values.reduce(
-      (sum, value, row) =>
-        sum + Math.abs(needsLabels && labelsOfRow[row] < 0 ? all[row] : value * isFolded[row]),
-      0,
-    );
+    let unseen = 0;
+    for (let row = 0; row < values.length; row++)
+      unseen += Math.abs(
+        needsLabels && labelsOfRow[row] < 0 ? all[row] : values[row] * isFolded[row],
+      );
     return Math.min(unseen, this.scale);
   }
 
@@ -141,22 +145,19 @@ export class Slice {
    */
   tally(keyOfSite, count) {
     const [self, selfWeight, total, weight] = [0, 0, 0, 0].map(() => new Float64Array(count));
-    const { site } = this.stacks;
+    const { site, end, size } = this.stacks;
     const keys = keyOfSite.map((key, id) => (this.filter.hidden[id] ? -1 : key));
-    const open = new Int32Array(count);
-    this.stacks.walk(
-      this.weight,
-      (branch) => {
-        const key = keys[site[branch]];
-        if (key < 0) return;
-        self[key] += this.selfValue[branch];
-        selfWeight[key] += this.selfWeight[branch];
-        if (open[key]++) return;
-        total[key] += this.value[branch];
-        weight[key] += this.weight[branch];
-      },
-      (branch) => keys[site[branch]] >= 0 && open[keys[site[branch]]]--,
-    );
+    const countedUntil = new Int32Array(count);
+    for (let branch = 1; branch < size; branch++) {
+      const key = keys[site[branch]];
+      if (key < 0) continue;
+      self[key] += this.selfValue[branch];
+      selfWeight[key] += this.selfWeight[branch];
+      if (branch < countedUntil[key]) continue;
+      total[key] += this.value[branch];
+      weight[key] += this.weight[branch];
+      countedUntil[key] = end[branch];
+    }
     return { self, selfWeight, total, weight };
   }
 
@@ -180,49 +181,50 @@ export class Slice {
 
   /**
    * Some of the calls, costliest first.
-   * @param {(caller: number, callee: number) => boolean} isWanted
+   * @param {Uint8Array} marked by function
+   * @param {number} ends how many of a call's two ends must be marked
    * @returns {Call[]}
    */
-  calls(isWanted) {
+  calls(marked, ends) {
     const calls = this.isFiltered
-      ? this.callsInStacks(isWanted, (branch) => this.filter.callerOf(branch), this.arcs)
+      ? this.callsInStacks(marked, ends, this.filter.callers, this.arcs)
       : this.metric.edges
-          .filter(([caller, callee]) => isWanted(caller, callee))
+          .filter(([caller, callee]) => marked[caller] + marked[callee] >= ends)
           .map(([caller, callee, cost, calls = -1]) => ({ caller, callee, cost, calls }));
     return calls.sort((a, b) => Math.abs(b.cost) - Math.abs(a.cost) || b.calls - a.calls);
   }
 
   /**
-   * @param {(caller: number, callee: number) => boolean} isWanted
-   * @param {(branch: number) => number} callerOf a branch, or 0 for none
+   * @param {Uint8Array} marked
+   * @param {number} ends
+   * @param {Int32Array} callers by branch; 0 for none
    * @param {Call[]} counted
    * @returns {Call[]}
    */
-  callsInStacks(isWanted, callerOf, counted) {
-    /** @type {Map<number, Call & {open: number}>} */
+  callsInStacks(marked, ends, callers, counted) {
+    /** @type {Map<number, Call & {until: number}>} */
     const calls = new Map();
-    /** @type {(caller: number, callee: number) => Call & {open: number}} */
+    /** @type {(caller: number, callee: number) => Call & {until: number}} */
     const find = (caller, callee) => {
       const key = caller * functions.length + callee;
-      if (!calls.has(key)) calls.set(key, { caller, callee, cost: 0, calls: -1, open: 0 });
-      return /** @type {Call & {open: number}} */ (calls.get(key));
+      const call = calls.get(key) ?? { caller, callee, cost: 0, calls: -1, until: 0 };
+      if (!call.until) calls.set(key, call);
+      return call;
     };
-    const { fn } = this.stacks;
-    /** @type {(branch: number, step: number) => void} */
-    const visit = (branch, step) => {
-      const caller = this.filter.shownAs[branch] === branch ? callerOf(branch) : 0;
-      if (!caller || !isWanted(fn[caller], fn[branch])) return;
+    const { fn, end, size } = this.stacks;
+    const { shownAs } = this.filter;
+    for (let branch = 1; branch < size; branch++) {
+      const caller = callers[branch];
+      if (!caller || marked[fn[caller]] + marked[fn[branch]] < ends) continue;
+      if (shownAs[branch] !== branch || !this.weight[branch]) continue;
       const call = find(fn[caller], fn[branch]);
       // A call counts once in a recursive stack.
-      if (step > 0 && !call.open) call.cost += this.value[branch];
-      call.open += step;
-    };
-    this.stacks.walk(
-      this.weight,
-      (branch) => visit(branch, 1),
-      (branch) => visit(branch, -1),
-    );
-    for (const arc of counted.filter(({ caller, callee }) => isWanted(caller, callee))) {
+      if (branch < call.until) continue;
+      call.cost += this.value[branch];
+      call.until = end[branch];
+    }
+    for (const arc of counted) {
+      if (marked[arc.caller] + marked[arc.callee] < ends) continue;
       const call = find(arc.caller, arc.callee);
       if (arc.calls >= 0) call.calls = Math.max(call.calls, 0) + arc.calls;
     }

@@ -182,7 +182,7 @@ export class SourceView {
       html(
         "th",
         { class: "file", title: `${name}\n${remarks}`.trim() },
-        baseName(name),
+        name && `${baseName(name)} `,
         html("small", {}, remarks),
       ),
     );

@@ -1,4 +1,5 @@
-// The call tree of all samples, by site. A branch comes after its parent, and branch 0 is the root.
+// The call tree of all samples, by site. Branches are numbered depth first from the root, 0, so what
+// lies below one follows it without a gap, and a loop over the numbers visits the tree.
 import { data, FOLDED_SITE, ROOT, sites } from "./data.js";
 
 const ROW_HEAD = 3;
@@ -20,16 +21,12 @@ export class Stacks {
     this.addEndings(site, parent);
 
     this.size = site.length;
-    this.site = Int32Array.from(site);
-    this.parent = Int32Array.from(parent);
+    this.site = new Int32Array(this.size).fill(-1);
+    this.parent = new Int32Array(this.size).fill(-1);
+    /** By branch: the first one after all that is below it. */
+    this.end = new Int32Array(this.size).fill(this.size);
+    this.numberDepthFirst(site, parent);
     this.fn = this.site.map((id) => sites.fn[id] ?? ROOT);
-    // 0 ends a list of children, since the root is nobody's child.
-    this.firstChild = new Int32Array(this.size);
-    this.nextSibling = new Int32Array(this.size);
-    for (let branch = this.size - 1; branch > 0; branch--) {
-      this.nextSibling[branch] = this.firstChild[this.parent[branch]];
-      this.firstChild[this.parent[branch]] = branch;
-    }
     /** @type {Float64Array[]} */
     this.knownValues = [];
   }
@@ -72,24 +69,21 @@ export class Stacks {
   }
 
   /**
-   * Visits the branches that have a weight, but not the root; depth first, without recursion.
-   * @param {Float64Array} weight
-   * @param {(branch: number) => unknown} enter
-   * @param {(branch: number) => unknown} leave
+   * @param {number[]} site
+   * @param {number[]} parent each comes before its children
    */
-  walk(weight, enter, leave) {
-    const { firstChild, nextSibling, parent } = this;
-    for (let branch = firstChild[0]; branch;) {
-      if (weight[branch]) {
-        enter(branch);
-        if (firstChild[branch]) {
-          branch = firstChild[branch];
-          continue;
-        }
-        leave(branch);
-      }
-      while (!nextSibling[branch] && (branch = parent[branch])) leave(branch);
-      branch = nextSibling[branch];
+  numberDepthFirst(site, parent) {
+    const sizes = new Int32Array(this.size).fill(1);
+    for (let old = this.size - 1; old > 0; old--) sizes[parent[old]] += sizes[old];
+    const numbers = new Int32Array(this.size);
+    const taken = new Int32Array(this.size);
+    for (let old = 1; old < this.size; old++) {
+      const branch = (numbers[old] = numbers[parent[old]] + 1 + taken[parent[old]]);
+      taken[parent[old]] += sizes[old];
+      this.site[branch] = site[old];
+      this.parent[branch] = numbers[parent[old]];
+      this.end[branch] = branch + sizes[old];
     }
+    this.branchOfRow = this.branchOfRow.map((old) => numbers[old]);
   }
 }

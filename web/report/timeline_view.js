@@ -15,7 +15,7 @@ import {
   placeTooltip,
 } from "./dom.js";
 import { parseRange, scaleRange, shiftRange } from "./events.js";
-import { quantity, roundStep, timeText } from "./format.js";
+import { count, quantity, ticksOf, timeText } from "./format.js";
 import { navigate, readState } from "./state.js";
 import { ALL_TRACKS, binTrack, busiestTracks, drawnKinds, trackName, WAITING } from "./tracks.js";
 
@@ -24,7 +24,6 @@ import { ALL_TRACKS, binTrack, busiestTracks, drawnKinds, trackName, WAITING } f
 const TRACK_HEIGHT = 18;
 /** With more tracks than this, a first one sums them up. */
 const FEW_TRACKS = 4;
-const TICK_SPACING = 110;
 /** However long the run, a short burst or stall is drawn at least this high. */
 const LEAST_BAR = 2;
 
@@ -98,13 +97,9 @@ export class TimelineView {
     this.drawing = { ...drawing, width: this.axis.clientWidth };
     this.drawn.clear();
     this.fillTracks();
-    const { begin, end } = drawing.span;
-    const step = roundStep(((end - begin) * TICK_SPACING) / (this.axis.clientWidth || 1));
-    const ticks = [];
-    for (let time = Math.ceil(begin / step) * step; time < end; time += step) {
-      const style = `left:${(100 * (time - begin)) / (end - begin)}%`;
-      ticks.push(html("span", { style }, timeText(time, step)));
-    }
+    const ticks = ticksOf(drawing.span, this.axis.clientWidth).map(({ x, text }) =>
+      html("span", { style: `left:${x}px` }, text),
+    );
     fill(this.axis, ...ticks);
   }
 
@@ -162,7 +157,8 @@ export class TimelineView {
       "aria-selected": String(track >= 0 && track === filter.track),
       style: `top:${position * TRACK_HEIGHT}px`,
     };
-    return { bins, row: html("div", attributes, nameSpan(trackName(track)), canvas) };
+    const name = track === ALL_TRACKS ? `all ${count(this.order.length - 1)}` : trackName(track);
+    return { bins, row: html("div", attributes, nameSpan(name), canvas) };
   }
 
   /** @param {import("./slice.js").Slice} slice */

@@ -21,7 +21,8 @@ export function trackName(track) {
   if (!label)
     return track === ALL_TRACKS || data.timeline?.tracks.length === 1 ? "all" : "no thread";
   const name = thread || process;
-  return name && name !== label ? `${labelValue(name)} (${labelValue(label)})` : labelValue(label);
+  if (!name) return label.replace("=", " ");
+  return name === label ? labelValue(name) : `${labelValue(name)} (${labelValue(label)})`;
 }
 
 /**

@@ -53,7 +53,7 @@ function coursesUnder({ count, row, time, weight }, filter, dumpCount, callers) 
     if (!leaf) continue;
     add(selfs, fn[leaf], event);
     const above = new Set();
-    for (let at = leaf; at && callers.size; at = filter.callerOf(at)) above.add(fn[at]);
+    for (let at = leaf; at && callers.size; at = filter.callers[at]) above.add(fn[at]);
     for (const caller of callers) if (above.has(caller)) add(totals, caller, event);
   }
   return { selfs, totals };

@@ -1,7 +1,9 @@
 /* The instructions of the listed functions, and their costs. */
+#include <float.h>
 #include <inttypes.h>
 
 #include "analysis/code/code_costs.h"
+#include "base/containers/sort.h"
 #include "reports/abridge.h"
 #include "reports/page/sections.h"
 
@@ -106,27 +108,49 @@ static void place_locations(struct code_lister *self, const struct code_costs *c
     }
 }
 
+static int hottest_first(const void *heats, uint32_t a, uint32_t b)
+{
+    return COMPARE(((const double *)heats)[b], ((const double *)heats)[a]);
+}
+
+/* By body, its largest share of any metric. Its own cost counts far more than its callees'. */
+static double *find_heats(const struct code_lister *self, size_t count)
+{
+    const struct page *page = self->page;
+    double *heats = allocate_zeroed(count, sizeof *heats);
+    for (uint32_t metric = 0; count && metric < page->metric_count; metric++) {
+        AUTO(slice_deinit) struct slice slice;
+        slice_init(&slice, page->slice.view, (struct slice_options){metric, .sides = SIDES_LATER});
+        AUTO(code_costs_deinit) struct code_costs code;
+        code_costs_init(&code, &slice, page->report->bindings, page->report->symbols, self->wanted);
+        array_each (id, &code.order) {
+            const struct site_cost *cost = &code.list.items[*id].cost;
+            double share = (fabs(cost->self) + fabs(cost->total) / 100) / slice.scale;
+            heats[*id] = fmax(heats[*id], fmax(share, DBL_MIN));
+        }
+    }
+    return heats;
+}
+
 /* The hottest bodies that fit. Their sizes are in bytes; an instruction takes about four. */
 static void choose_bodies(struct code_lister *self, const struct code_costs *code)
 {
-    AUTO_FREE bool *seen = allocate_zeroed(code->list.count, sizeof *seen);
+    AUTO_FREE double *heats = find_heats(self, code->list.count);
+    AUTO_FREE uint32_t *order = ids_in_order(code->list.count);
+    sort_ids(order, code->list.count, hottest_first, heats);
     /* In a comparison, a program without any cost is the earlier build. */
     AUTO_FREE bool *has_cost = allocate_zeroed(code->slice->profile->modules.count, sizeof(bool));
-    array_each (id, &code->order)
-        has_cost[code->list.items[*id].module] = true;
     uint64_t room = (uint64_t)MAX_LISTED_INSTRUCTIONS * 4;
-    for (size_t i = 0; i < code->order.count + code->list.count; i++) {
-        uint32_t id =
-            i < code->order.count ? code->order.items[i] : (uint32_t)(i - code->order.count);
-        const struct code_body *body = &code->list.items[id];
-        if (seen[id] || (slice_is_change(code->slice) && !has_cost[body->module]))
+    for (const uint32_t *id = order; id < order + code->list.count; id++) {
+        const struct code_body *body = &code->list.items[*id];
+        has_cost[body->module] |= heats[*id] > 0;
+        if (slice_is_change(code->slice) && !has_cost[body->module])
             continue;
-        seen[id] = true;
         if (body->end - body->start > room) {
             self->page->lacks_code = true;
             continue;
         }
-        array_push(&self->bodies, id);
+        array_push(&self->bodies, *id);
         room -= body->end - body->start;
     }
 }

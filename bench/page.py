@@ -1,0 +1,88 @@
+"""How soon the HTML report of a million samples answers a drag over its timeline."""
+
+import json
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from run import HOTARC
+from workloads import BENCH, output_of, prepare
+
+BROWSERS = {"chromium": "chromium", "firefox": "firefox-esr"}
+VIEWS = {"Flame graph": "flame", "Inverted": "inverted", "Sandwich": "sandwich",
+         "Call graph": "graph", "Flame chart": "chart"}
+DRAGS = 9
+# A task that is queued from a frame's callback runs once that frame has been drawn.
+TIME_NEXT_RELEASE = """void (window.redrawn = new Promise((done) =>
+    addEventListener("pointerup", () => {
+        const start = performance.now();
+        requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
+    }, { capture: true, once: true })))"""
+
+
+class Browser:
+    def __init__(self, driver: "subprocess.Popen[str]") -> None:
+        self.driver = driver
+
+    def __call__(self, *call: object) -> Any:
+        assert self.driver.stdout
+        print(json.dumps(call), file=self.driver.stdin, flush=True)
+        answer = json.loads(self.driver.stdout.readline())
+        if answer["faults"]:
+            sys.exit("\n".join(answer["faults"]))
+        return answer["result"]
+
+
+def drag(page: Browser, rng: random.Random) -> float:
+    axis = page("evaluate", "document.getElementById('axis').getBoundingClientRect().toJSON()")
+    for share, action in (rng.uniform(0, 0.45), "down"), (rng.uniform(0.55, 0.9), "up"):
+        page("mouse.move", round(axis["x"] + share * axis["width"]), round(axis["bottom"]) + 9)
+        if action == "up":
+            page("evaluate", TIME_NEXT_RELEASE)
+        page(f"mouse.{action}")
+    return float(page("evaluate", "redrawn"))
+
+
+def check_answer(page: Browser, folder: Path) -> None:
+    time = page("evaluate", "new URLSearchParams(location.hash.slice(1)).get('time')")
+    report = output_of(HOTARC, "top", "cpu.pb.gz", "--metric", "samples", "--time", time,
+                       "--format", "json", cwd=folder)
+    expected = f"{json.loads(report)['total']:,} samples"
+    if expected not in (facts := page("textContent", "#facts")):
+        sys.exit(f"the page says {facts}, but {time} has {expected}")
+
+
+def measure_views(page: Browser, folder: Path) -> list[str]:
+    page("setViewportSize", {"width": 1280, "height": 800})
+    page("goto", (folder / "report.html").as_uri())
+    cells = [f"{page('evaluate', 'performance.now()') / 1000:.1f} s"]
+    for view in VIEWS.values():
+        page("click", f"#tabs [data-view={view}]")
+        rng = random.Random(1)
+        times = [drag(page, rng) for _ in range(DRAGS)]
+        cells.append(f"{statistics.median(times):.0f} ms ({max(times):.0f})")
+    check_answer(page, folder)
+    return cells
+
+
+def main() -> None:
+    folder = prepare(BENCH.parent / "build" / "bench", "timed")
+    output_of(HOTARC, "html", "cpu.pb.gz", "-o", "report.html", cwd=folder)
+    print(f"The report has {(folder / 'report.html').stat().st_size / 1e6:.0f} MB.\n")
+    print(f"| Browser | Opening | {' | '.join(VIEWS)} |\n|---|---|{'---|' * len(VIEWS)}")
+    for kind, name in BROWSERS.items():
+        if not (program := shutil.which(name)):
+            print(f"| {kind} | not run |{' |' * len(VIEWS)}")
+            continue
+        command = ["node", str(BENCH.parent / "tests" / "browser_driver.js"), kind, program]
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                              encoding="utf-8") as driver:
+            print(f"| {kind} | {' | '.join(measure_views(Browser(driver), folder))} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
