@@ -89,6 +89,23 @@ def test_short_processes_add_up_to_what_the_kernel_charged(record):
     assert sum(row["name"].startswith("seq (") for row in record.top("--by=process")["rows"]) > 270
 
 
+def test_short_threads_that_only_sleep_are_not_blamed(record, tools):
+    source = """#define _GNU_SOURCE
+        #include "burn.h"
+        #include <pthread.h>
+        #include <unistd.h>
+        void *hot(void *unused) { pthread_setname_np(pthread_self(), "hot"); BURN(0.0006); }
+        void *cold(void *unused) { pthread_setname_np(pthread_self(), "cold"); usleep(1500); }
+        int main(void) {
+            pthread_t thread;
+            for (int i = 0; i < 400; i++)
+                pthread_create(&thread, 0, i % 2 ? hot : cold, 0), pthread_join(thread, 0);
+        }"""
+    record(compile_program(record.folder, source, "-pthread", f"-I{tools}/lib"))
+    cpu = record.totals("--by", "pool")
+    assert cpu["hot"] > 0.1 and cpu["cold"] < cpu["hot"] / 3
+
+
 def test_exec_from_a_second_thread(record):
     record(record.awkward, "exec-from-thread")
     cpu = record.totals()

@@ -65,35 +65,35 @@ static int64_t leeway(const struct sampler *sampler, const struct thread *thread
                : 0;
 }
 
-/* How much of what is owed was spent in the kernel. `stat` is NULL if the thread is gone. */
-static int64_t kernel_part(const struct sampler *sampler, const struct thread *thread,
-                           const struct thread_stat *stat, int64_t owed)
+/* Unless samples were lost, only the kernel can hide more from them than chance does. */
+static int64_t kernel_above(const struct sampler *sampler, const struct thread *thread)
 {
-    const struct cpu_account *account = &thread->cpu;
-    if (!thread->is_sampled || sampler->samples_come_late ||
+    if (!thread->is_sampled || sampler->samples_come_late || sampler->lost_samples ||
         (sampler->sees_kernel && !thread->events_ended_at))
-        return 0;
-    int64_t counted = stat && !sampler->sees_kernel
-                          ? stat->system_time - account->system_before - account->charged_to_kernel
-                          : 0;
-    /* Unless samples were lost, only the kernel can hide more from them than chance does. */
-    bool is_hidden =
-        !sampler->lost_samples && (owed > leeway(sampler, thread) || account->charged_to_kernel);
-    int64_t still_due = thread->events_ended_at ? sampler->period / 2 : leeway(sampler, thread);
-    return MAX(MAX(MIN(owed, counted), is_hidden ? owed - still_due : 0), 0);
+        return INT64_MAX;
+    return thread->cpu.charged_to_kernel ? 0 : leeway(sampler, thread);
 }
 
-static void charge_missed(struct sampler *sampler, struct thread *thread, int64_t owed,
-                          int64_t left_open, int64_t time)
+/* The system time that the kernel has counted, and no sample could see. It also renews the name. */
+static int64_t hidden_system_time(struct sampler *sampler, struct thread *thread)
 {
     struct thread_stat stat;
-    bool has_stat = read_thread_stat(thread->tid, &stat);
-    if (has_stat && !thread->process->is_reported)
+    if (!read_thread_stat(thread->tid, &stat))
+        return 0;
+    if (!thread->process->is_reported)
         thread_rename(&sampler->tasks, thread, text_of(stat.name));
-    int64_t kernel = kernel_part(sampler, thread, has_stat ? &stat : NULL, owed);
+    return thread->is_sampled && !sampler->sees_kernel
+               ? stat.system_time - thread->cpu.system_before - thread->cpu.charged_to_kernel
+               : 0;
+}
+
+static void charge_missed(struct sampler *sampler, struct thread *thread, int64_t missed,
+                          int64_t kernel, int64_t time)
+{
+    kernel = MAX(kernel, 0);
     thread->cpu.charged_to_kernel += kernel;
     charge_mark(sampler, thread, KERNEL_MARK, time, kernel);
-    charge_mark(sampler, thread, UNSAMPLED_MARK, time - kernel, owed - kernel - left_open);
+    charge_mark(sampler, thread, UNSAMPLED_MARK, time - kernel, missed - kernel);
 }
 
 int64_t ledger_owed(const struct thread *thread, int64_t running)
@@ -111,25 +111,46 @@ void ledger_settle(struct sampler *sampler, struct thread *thread, int64_t now)
     account->settled_running = thread->times.running;
     account->settled_at = now;
     int64_t owed = ledger_owed(thread, thread->times.running);
-    if (owed > 0)
-        charge_missed(sampler, thread, owed, leeway(sampler, thread), thread->moved_at);
+    if (owed <= 0)
+        return;
+    int64_t sure = owed - leeway(sampler, thread);
+    int64_t kernel = MIN(owed, hidden_system_time(sampler, thread));
+    charge_missed(sampler, thread, sure,
+                  owed > kernel_above(sampler, thread) ? MAX(kernel, sure) : kernel,
+                  thread->moved_at);
 }
 
-void ledger_close(struct sampler *sampler, struct thread *thread, int64_t now)
+void ledger_charge_last(struct sampler *sampler, const struct last_charge *last, int64_t owed,
+                        int64_t system_time)
 {
-    int64_t owed = ledger_owed(thread, MAX(thread->times.running, thread->cpu.counted_by_events));
-
-    int64_t refund = MIN(owed, sampler->overcharged);
-    sampler->overcharged -= refund;
-    owed -= refund;
-    bool was_idle =
-        thread->wait.row != NO_ID && thread->times.running >= thread->cpu.counted_by_events;
-    int64_t end = was_idle ? thread->moved_at : now;
+    struct thread thread = {.identity = last->identity};
     /* A sample stands as much for the moments after it as for those before. */
-    int64_t tail = thread->samples && thread->is_sampled ? MIN(owed, sampler->period / 2) : 0;
+    int64_t tail = last->last_row == NO_ID ? 0 : MIN(owed, sampler->period / 2);
     if (tail > 0)
-        charge(sampler, thread, thread->last_row, end - owed + tail, tail);
-    charge_missed(sampler, thread, owed - tail, 0, end);
+        charge(sampler, &thread, last->last_row, last->time - owed + tail, tail);
+    owed -= tail;
+    int64_t kernel = owed > last->kernel_above ? owed - sampler->period / 2 : 0;
+    charge_missed(sampler, &thread, owed, MAX(kernel, MIN(owed, system_time)), last->time);
+}
+
+void ledger_close(struct sampler *sampler, struct thread *thread, int64_t now, int64_t unseen)
+{
+    int64_t system_time = hidden_system_time(sampler, thread);
+    struct last_charge last = {thread->identity,
+                               thread->samples && thread->is_sampled ? thread->last_row : NO_ID,
+                               thread->wait.row != NO_ID ? thread->moved_at : now,
+                               ledger_owed(thread, thread->times.running),
+                               kernel_above(sampler, thread),
+                               thread->polled_at - thread->started_at,
+                               thread->times.running - thread->cpu.running_before,
+                               unseen};
+    if (unseen > 0) {
+        array_push(&sampler->put_off, last);
+        return;
+    }
+    int64_t refund = MIN(last.owed, sampler->overcharged);
+    sampler->overcharged -= refund;
+    ledger_charge_last(sampler, &last, last.owed - refund, system_time);
 }
 
 /* It is what processes used in ending, after they were last seen, and what escaped us altogether.

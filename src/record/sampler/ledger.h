@@ -17,9 +17,12 @@ void ledger_add_wait(struct sampler *sampler, uint32_t row, int64_t start, int64
 int64_t ledger_owed(const struct thread *thread, int64_t running);
 /* Charges what the samples have missed up to the last poll. All of those must have been added. */
 void ledger_settle(struct sampler *sampler, struct thread *thread, int64_t now);
-/* The same for all of a thread's life, or of the recording. */
-void ledger_close(struct sampler *sampler, struct thread *thread, int64_t now);
-/* Charges what is missing from `used`, the CPU time of the command and its children. */
+/* The same for all of a thread's life, or of the recording. It may have run for `unseen` more. */
+void ledger_close(struct sampler *sampler, struct thread *thread, int64_t now, int64_t unseen);
+/* Charges `owed` in place of what the record says. */
+void ledger_charge_last(struct sampler *sampler, const struct last_charge *last, int64_t owed,
+                        int64_t system_time);
+/* Charges to no thread what is still missing from `used`. */
 void ledger_close_all(struct sampler *sampler, int64_t used, int64_t now);
 
 /* Says that a process cannot be sampled, `because` "it is ...". */

@@ -38,6 +38,8 @@ static bool leave(void *state, bool must_end)
     return true;
 }
 
+/* With `inherit_stat` each thread would report its time as it ends, but every switch between two
+ * would cost as much again, and more with every processor. */
 static struct perf_event_attr attributes_for(const struct sampler *sampler, int64_t period)
 {
     struct perf_event_attr attributes = {
@@ -47,7 +49,7 @@ static struct perf_event_attr attributes_for(const struct sampler *sampler, int6
         .disabled = sampler->child != NULL,
         .enable_on_exec = sampler->child != NULL,
         .inherit = 1,
-        .inherit_stat = 1,
+
         .exclude_hv = 1,
         .mmap = 1,
         .mmap2 = 1,
@@ -178,4 +180,14 @@ static void collect(struct sampler *sampler)
     events->held_back.size = 0;
 }
 
-const struct method perf_events_method = {"perf events", start, collect, .leave = leave};
+static int64_t counted(const struct sampler *sampler)
+{
+    const struct perf_events *events = sampler->state;
+    int64_t sum = 0, count;
+    array_each (fd, &events->fds)
+        sum += read((int)*fd, &count, sizeof count) == sizeof count ? count : 0;
+    return sum;
+}
+
+const struct method perf_events_method = {"perf events", start, collect, .counted = counted,
+                                          .leave = leave};

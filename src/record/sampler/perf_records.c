@@ -209,9 +209,5 @@ void follow_perf_record(struct sampler *sampler, const struct map *family_of_eve
     } else if (thread && header.type == PERF_RECORD_SAMPLE) {
         if (is_of_family(thread, family_of_event, source.event))
             follow_sample(sampler, thread, in, source.time);
-    } else if (thread && header.type == PERF_RECORD_READ) {
-        cursor_u64(&in);
-        if (is_of_family(thread, family_of_event, source.event))
-            thread->cpu.counted_by_events += (int64_t)cursor_u64(&in);
     }
 }

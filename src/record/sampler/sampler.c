@@ -250,6 +250,7 @@ static void release(struct session *session)
     sem_destroy(&sampling->progress);
     stack_reader_deinit(&sampling->sampler.stacks);
     tasks_deinit(&sampling->sampler.tasks);
+    free(sampling->sampler.put_off.items);
     profile_destroy(sampling->sampler.profile);
     free(sampling);
     session->state = NULL;

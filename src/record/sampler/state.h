@@ -6,6 +6,15 @@
 
 enum { SAMPLES_METRIC, CPU_METRIC, WAIT_METRIC, WALL_METRIC, METRIC_COUNT };
 
+/* What a thread's samples have missed at its end (ledger.h). */
+struct last_charge {
+    uint32_t identity, last_row; /* the row is NO_ID if it has no sample */
+    int64_t time, owed;
+    int64_t kernel_above;  /* more than this can only have been hidden by the kernel */
+    int64_t seen, running; /* its life until the last poll, and how much of that it ran */
+    int64_t unseen;        /* the rest, in which it may have run */
+};
+
 struct sampler {
     /* Until the end, a sample's `labels` is the number of its thread's identity. */
     struct profile *profile;
@@ -25,7 +34,8 @@ struct sampler {
     bool samples_come_late; /* those of a long system call come when it returns */
     uint64_t lost_samples;
 
-    int64_t charged, overcharged; /* CPU time, in all; and beyond what threads really used */
+    int64_t charged, overcharged;      /* CPU time, in all; and beyond what threads really used */
+    ARRAY(struct last_charge) put_off; /* of threads that were gone before they could be asked */
 };
 
 struct method {
@@ -39,6 +49,8 @@ struct method {
     bool (*holds)(const struct sampler *sampler, const struct thread *thread);
     /* Optional: a thread that is not sampled has been using the processor. */
     void (*notice)(struct sampler *sampler, struct thread *thread);
+    /* Optional: the CPU time of all threads, also those that have ended. */
+    int64_t (*counted)(const struct sampler *sampler);
     /*
      * Called again and again once the recording is over, until it is true: it has let go of the
      * program, and freed `state`. With `must_end` it does so at once.

@@ -5,6 +5,7 @@
 #include "model/threads.h"
 #include "model/units.h"
 #include "record/sampler/ledger.h"
+#include "record/sampler/unseen.h"
 #include "record/sampler/waits.h"
 
 /* The busiest program gives the profile its name. */
@@ -77,7 +78,7 @@ static void warn_of_gaps(const struct sampler *sampler)
         warnings_add(sampler->warnings, WARN_LOW_COVERAGE,
                      "no sample saw %s of the CPU time (%s), which is under " UNSAMPLED_MARK
                      "; threads and processes lose about %s each in starting and ending, and "
-                     "`top --by process` shows whose time it is",
+                     "`top --by process` estimates whose time it is",
                      quantity_format(unsampled, UNIT_NANOSECONDS, NULL).text,
                      percent_format(unsampled, (double)sampler->charged).text,
                      quantity_format((double)sampler->period, UNIT_NANOSECONDS, NULL).text);
@@ -89,17 +90,23 @@ void sum_up(struct sampler *sampler, int64_t root_time_before)
     struct tasks *tasks = &sampler->tasks;
     struct child *child = sampler->child;
     int64_t now = monotonic_now();
+    int64_t counted = sampler->method->counted ? sampler->method->counted(sampler) : INT64_MAX;
+    bool is_outlived = false;
     while (tasks->threads.count) {
         struct thread *thread = array_last(&tasks->threads);
+        is_outlived |= !thread->events_ended_at && !thread->has_ended;
         finish_thread(sampler, thread,
                       thread->events_ended_at && thread->is_sampled ? thread->events_ended_at
                                                                     : now);
     }
+    int64_t used = 0;
     if (child && child->has_ended) {
         child_reap(child);
-        ledger_close_all(sampler,
-                         (int64_t)(child->user_time + child->system_time) - root_time_before, now);
+        used = (int64_t)(child->user_time + child->system_time) - root_time_before;
     }
+    /* The kernel's account is the better one, but has only the children that were waited for. */
+    charge_unseen_time(sampler, used && !is_outlived ? used : MAX(used, counted));
+    ledger_close_all(sampler, used, now);
     timeline_cover(&profile->timeline, now);
     timeline_settle(&profile->timeline);
     profile->duration = now - sampler->started_at;

@@ -27,7 +27,6 @@ struct identity {
 struct cpu_account {
     int64_t running_before, system_before; /* the recording began */
     int64_t charged, charged_to_kernel;
-    int64_t counted_by_events; /* which perf events tell when it exits */
     int64_t settled_running, settled_at;
 };
 

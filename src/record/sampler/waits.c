@@ -162,10 +162,8 @@ void finish_thread(struct sampler *sampler, struct thread *thread, int64_t time)
     struct run_times last;
     bool was_read =
         thread_read_times(&sampler->tasks, thread, &last) && last.running >= thread->times.running;
-    if (!was_read) {
+    if (!was_read)
         last = thread->times;
-        last.running = MAX(last.running, thread->cpu.counted_by_events);
-    }
     int64_t elapsed = time - thread->polled_at;
     int64_t active = last.running - thread->times.running + last.queued - thread->times.queued;
     if (thread->wait.row != NO_ID && elapsed > 0)
@@ -173,7 +171,7 @@ void finish_thread(struct sampler *sampler, struct thread *thread, int64_t time)
     if (active)
         close_wait(sampler, thread);
     thread->times = last;
-    ledger_close(sampler, thread, time);
+    ledger_close(sampler, thread, time, was_read ? 0 : MIN(elapsed, 2 * POLL_INTERVAL));
     close_wait(sampler, thread);
     tasks_remove(&sampler->tasks, thread);
 }
@@ -186,7 +184,7 @@ struct thread *follow_exec(struct sampler *sampler, pid_t pid, pid_t former_tid,
         return NULL;
     if (leader) {
         /* Its counters in /proc are now the other thread's. */
-        ledger_close(sampler, leader, time);
+        ledger_close(sampler, leader, time, 0);
         close_wait(sampler, leader);
         tasks_remove(&sampler->tasks, leader);
     }

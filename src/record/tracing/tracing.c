@@ -198,4 +198,4 @@ static bool leave(void *state, bool must_end)
     return true;
 }
 
-const struct method tracing_method = {"tracing", start, collect, holds, notice, leave};
+const struct method tracing_method = {"tracing", start, collect, holds, notice, .leave = leave};
