@@ -6,8 +6,7 @@ target_include_directories(hotarc-heap PRIVATE src)
 target_include_directories(hotarc-heap SYSTEM PRIVATE ${LINKED_INCLUDE_DIRS})
 target_compile_options(hotarc-heap PRIVATE -O2 -g0 -fno-sanitize=all -fomit-frame-pointer -fno-lto
                        -fno-builtin-malloc -fno-builtin-calloc -fno-builtin-free -fno-plt
-                       -fasynchronous-unwind-tables
-                       $<$<C_COMPILER_ID:GNU>:-fno-reorder-blocks-and-partition>)
+                       -fasynchronous-unwind-tables)
 # It is stripped here, so that the installed file stays the same as the copy.
 target_link_options(hotarc-heap PRIVATE -fno-sanitize=all -fno-lto -static-libgcc -s
                     LINKER:-z,now LINKER:-z,defs LINKER:--exclude-libs,ALL LINKER:--build-id)

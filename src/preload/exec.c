@@ -13,6 +13,7 @@
 
 #define PRELOAD "LD_PRELOAD="
 
+/* NOLINTNEXTLINE(readability-redundant-declaration): only glibc 2.34 and later have it */
 int execveat(int folder, const char *path, char *const words[], char *const variables[], int flags);
 const char *__asan_default_options(void); /* NOLINT(bugprone-reserved-identifier) */
 

@@ -31,7 +31,7 @@ any_function *next_look_up(struct next_function *function)
 {
     /* Before glibc 2.34 dlsym() calls calloc(), and copes with its failure. */
     static THREAD_LOCAL const struct next_function *wanted;
-    if (function == wanted)
+    if (wanted && wanted == function)
         return function->substitute;
     const struct next_function *outer = wanted;
     wanted = function;

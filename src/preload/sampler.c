@@ -52,8 +52,10 @@ static struct visit visit_begin(void)
 
 bool sampler_is_on(void)
 {
-    VISIT visit = visit_begin();
-    return is_on();
+    int error = errno;
+    bool result = is_on();
+    errno = error;
+    return result;
 }
 
 static bool lock(void)

@@ -126,8 +126,7 @@ void dumps_mark_used(const struct heap_dumps *dumps, bool *is_used)
 
 void dumps_move_accounts(struct heap_dumps *dumps, const uint32_t *heirs)
 {
-    AUTO_FREE dump_entries old = dumps->latest;
-    dumps->latest = (dump_entries){0};
+    dumps->latest.count = 0;
     array_each (dump, &dumps->list) {
         array_each (change, &dump->changes) {
             change->account = heirs[change->account];

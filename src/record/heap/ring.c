@@ -69,7 +69,8 @@ static bool walk_next(struct event_walk *walk)
         size_t least = event->kind == HEAP_SKIP ? sizeof(uint64_t) : sizeof *event;
         if (size < least || size % sizeof(uint64_t) || size > RING_SIZE - offset ||
             walk->end - walk->position > RING_SIZE) {
-            walk->reader->is_damaged = walk->reader->ring->is_closed = true;
+            walk->reader->is_damaged = true;
+            walk->reader->ring->is_closed = true;
             break;
         }
         walk->position += size;
@@ -132,7 +133,8 @@ void ring_stop(struct ring_reader *reader)
 {
     if (!reader->is_running)
         return;
-    reader->ring->is_closed = reader->is_stopping = true;
+    reader->ring->is_closed = true;
+    reader->is_stopping = true;
     reader->ring->is_wanted = 1;
     syscall(SYS_futex, &reader->ring->is_wanted, FUTEX_WAKE, 1, NULL, NULL, 0);
     pthread_join(reader->thread, NULL);

@@ -65,6 +65,8 @@ static struct error *survey(const char *folder, size_t needed, bool is_ours[MOST
     return NULL;
 }
 
+#define HELD AUTO(close_fd) __attribute__((unused))
+
 /* Runs in the same folder take turns. Where there are no locks, they go ahead without. */
 static int lock_folder_of(const char *path)
 {
@@ -82,10 +84,10 @@ struct error *series_check(const char *output)
     AUTO_FREE char *folder = series_folder(output);
     if (!folder)
         return NULL;
-    AUTO(close_fd) int lock = is_folder(folder) ? lock_folder_of(folder) : -1;
+    HELD int lock = is_folder(folder) ? lock_folder_of(folder) : -1;
     if (is_folder(folder) && access(folder, W_OK) != 0)
         return error_errno("cannot write %s", folder);
-    bool is_ours[MOST_DUMPS + 1];
+    bool is_ours[MOST_DUMPS + 1] = {0};
     return survey(folder, MOST_DUMPS, is_ours);
 }
 
@@ -168,7 +170,7 @@ static void remove_dumps(const char *folder, const bool is_ours[MOST_DUMPS + 1])
 static struct error *replace_series(struct staged_series *series, const char *folder,
                                     struct output *output)
 {
-    bool is_ours[MOST_DUMPS + 1];
+    bool is_ours[MOST_DUMPS + 1] = {0};
     TRY(survey(folder, series->count, is_ours));
     if (!series->count && !memchr(is_ours + 1, true, MOST_DUMPS))
         return output_commit(output);
@@ -199,7 +201,7 @@ struct error *series_commit(struct staged_series *series, const struct profile *
     bool is_heap = profile->kind == PROFILE_HEAP;
     if (!folder || (!is_heap && !is_folder(folder)))
         return output_commit(output);
-    AUTO(close_fd) int lock = lock_folder_of(output->name);
+    HELD int lock = lock_folder_of(output->name);
     /* out.dumps may belong to out.heap rather than to this out.cpu. */
     bool is_orphan =
         !is_regular_file(output->name) && text_ends_with(text_of(output->name), PROTO_SUFFIX);
