@@ -37,9 +37,16 @@ pkg_check_modules(LOADED REQUIRED capstone libcurl libdebuginfod libedit)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/(main|preload/[a-z_]*)\\.c$")
+# Without the headers of ncursesw, `browse` only says that they were missing.
+pkg_check_modules(CURSES ncursesw>=6)
+if(CURSES_FOUND)
+  set_source_files_properties(src/cli/commands/browse.c PROPERTIES COMPILE_DEFINITIONS HOTARC_BROWSER)
+else()
+  list(FILTER sources EXCLUDE REGEX "/src/cli/browser/")
+endif()
 add_library(hotarc_core OBJECT ${sources})
 target_include_directories(hotarc_core PUBLIC src)
-target_include_directories(hotarc_core SYSTEM PUBLIC ${LOADED_INCLUDE_DIRS})
+target_include_directories(hotarc_core SYSTEM PUBLIC ${LOADED_INCLUDE_DIRS} ${CURSES_INCLUDE_DIRS})
 target_link_libraries(hotarc_core PUBLIC PkgConfig::LINKED ${DEFLATE_LIBRARY} ${IBERTY_LIBRARY}
                       Threads::Threads m ${CMAKE_DL_LIBS})
 

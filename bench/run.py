@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Optional
 
+from keys import report_keys
 from measure import Command, Measurement, measure
 from workloads import BENCH, output_of, prepare
 
@@ -114,16 +115,16 @@ def scaling(tenth: str, name: str, root: Path) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", help=f"any of {', '.join(ROWS)}, scaling")
+    parser.add_argument("rows", nargs="*", help=f"any of {', '.join(ROWS)}, scaling, browse")
     parser.add_argument("--folder", type=Path, default=BENCH.parent / "build" / "bench")
     parser.add_argument("--no-peers", action="store_true", help="time only hotarc and the floor")
     options = parser.parse_args()
     root = options.folder.resolve()
-    chosen = options.rows or [*ROWS, "scaling"]
+    chosen = options.rows or [*ROWS, "scaling", "browse"]
     print("| Workload | Command | hotarc | Peer | Speed-up | Time over floor |")
     print("|---|---|---|---|---|---|")
     for name in chosen:
-        if name != "scaling":
+        if name not in ("scaling", "browse"):
             row = ROWS[name]
             row.peer = "" if options.no_peers else row.peer
             print(compare(name, row, prepare(root, row.workload)), flush=True)
@@ -131,6 +132,8 @@ def main() -> None:
         print("\n| Workload | A tenth | Whole | Time | Memory |\n|---|---|---|---|---|")
         for tenth, name in SCALED:
             print(scaling(tenth, name, root), flush=True)
+    if "browse" in chosen:
+        report_keys(HOTARC, prepare(root, "proto"))
 
 
 if __name__ == "__main__":

@@ -49,6 +49,6 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # What is loaded or run only by the feature that needs it. Capstone must match its headers.
 string(REGEX MATCH "^[0-9]+" capstone_major ${LOADED_capstone_VERSION})
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcapstone${capstone_major}, \
-libcurl4 | libcurl3-gnutls, libdebuginfod1, libedit2, graphviz")
+libcurl4 | libcurl3-gnutls, libdebuginfod1, libedit2, libncursesw6, less, graphviz")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "linux-perf, xdg-utils, gv, evince, kcachegrind")
 include(CPack)

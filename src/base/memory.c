@@ -8,9 +8,12 @@
 enum { HUGE_PAGE = 2 << 20 };
 
 _Thread_local struct memory_account *memory_account;
+void (*before_dying)(void);
 
 void out_of_memory(void)
 {
+    if (before_dying)
+        before_dying();
     if (memory_account)
         fprintf(stderr, "hotarc: error: %s: it unfolds into more than the memory that is left\n",
                 memory_account->input);

@@ -45,6 +45,8 @@ struct memory_account {
 };
 extern _Thread_local struct memory_account *memory_account;
 
+/* If set, out_of_memory() calls it first, on any thread. */
+extern void (*before_dying)(void);
 _Noreturn void out_of_memory(void);
 
 #define NEVER_NULL __attribute__((returns_nonnull))

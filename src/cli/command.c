@@ -22,6 +22,7 @@
     X(trend)            \
     X(merge)            \
     X(info)             \
+    X(browse)           \
     X(shell)
 
 #define DECLARE(name) extern const struct command name##_command;

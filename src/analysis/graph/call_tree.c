@@ -70,7 +70,7 @@ static struct bud collect_paths(struct grower *self)
         path.value = samples_values(slice->samples, row)[slice->metric];
         path.weight = self->options->weights ? self->options->weights[row] : fabs(path.value);
         self->tree->ends[row] = (struct sample_end){NO_ID, NO_ID};
-        if (path.weight == 0 || !slice_stack(slice, row, &frames))
+        if (path.weight == 0 || is_cancelled() || !slice_stack(slice, row, &frames))
             continue;
         add_steps(self, &frames, step_of_frame);
         path.left = (uint32_t)(self->steps.count - path.next);

@@ -171,3 +171,17 @@ void graph_deinit(struct graph *graph)
     groups_deinit(&graph->edges_out);
     *graph = (struct graph){0};
 }
+
+bool graph_edge_has_cost(const struct graph *graph, const struct edge *edge)
+{
+    if (graph->slice->has_stacks || edge->caller == NO_ID || edge->cost != 0)
+        return true;
+    uint32_t cycle = graph->costs[edge->callee].cycle;
+    return edge->caller != edge->callee && (!cycle || cycle != graph->costs[edge->caller].cycle);
+}
+
+double graph_whole_of_edges(const struct graph *graph, uint32_t node, bool of_callers)
+{
+    const struct cost *cost = &graph->costs[node];
+    return of_callers && cost->cycle ? graph->cycles.items[cost->cycle - 1].total : cost->total;
+}

@@ -13,6 +13,11 @@ void graph_init(struct graph *graph, const struct slice *slice, enum graph_parts
 void graph_init_around(struct graph *graph, const struct slice *slice, const bool *wanted);
 void graph_deinit(struct graph *graph);
 
+/* Calls inside a cycle have a count but no cost of their own. */
+bool graph_edge_has_cost(const struct graph *graph, const struct edge *edge);
+/* What the costs of a node's callers, or callees, are shares of. Callers enter a whole cycle. */
+double graph_whole_of_edges(const struct graph *graph, uint32_t node, bool of_callers);
+
 enum sort_order { SORT_DEFAULT, SORT_SELF, SORT_TOTAL, SORT_CALLS, SORT_NAME };
 
 /* Fills `nodes` with those present. Every tie is broken, so the inputs' order does not show. */

@@ -1,5 +1,6 @@
 #include "analysis/view/filters.h"
 
+#include "analysis/view/picks.h"
 #include "analysis/view/selector.h"
 #include "analysis/view/wrappers.h"
 #include "model/user_code.h"
@@ -71,6 +72,11 @@ struct error *mark_frames(const struct profile *profile, const struct view_optio
     TRY(mark_matches(&marker, options->show, "--show", SHOW));
     TRY(mark_matches(&marker, options->show_from, "--show-from", SHOW_FROM));
     TRY(mark_matches(&marker, options->prune_from, "--prune-from", PRUNE_FROM));
+    if (options->picked_focus || options->picked_ignore || options->picked_hide) {
+        mark_picks(profile, options, options->picked_focus, marks_of(&marker), FOCUS);
+        mark_picks(profile, options, options->picked_ignore, *marks, IGNORE);
+        mark_picks(profile, options, options->picked_hide, *marks, HIDE);
+    }
     for (uint32_t id = 0; options->blame_user_code && id < profile->frames.count; id++)
         marks_of(&marker)[id] |= is_user_code(profile, id) ? 0 : LIBRARY;
     /* An inlined call that is not shown still decides whether its stack is kept. */
@@ -119,7 +125,8 @@ void filter_frames(const uint8_t *marks, const struct view_options *options, id_
         if (!(marks[*frame] & HIDE) && (!options->show || marks[*frame] & SHOW))
             frames->items[kept++] = *frame;
     }
-    bool discarded = seen & IGNORE || (options->focus && !(seen & FOCUS));
+    bool discarded =
+        seen & IGNORE || ((options->focus || options->picked_focus) && !(seen & FOCUS));
     frames->count = discarded ? 0 : kept;
 
     while (options->show_from && frames->count && !(marks[array_last(frames)] & SHOW_FROM))

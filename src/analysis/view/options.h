@@ -26,6 +26,7 @@ struct view_options {
     const char *focus, *ignore;         /* keep or discard whole stacks */
     const char *hide, *show;            /* remove frames; their cost goes to the caller */
     const char *show_from, *prune_from; /* cut the callers, or the callees, of a match */
+    const struct pick *picked_focus, *picked_ignore, *picked_hide; /* the same, by picks.h */
     string_array label_focus, label_ignore;
     bool no_inlines;
     bool keep_clones;

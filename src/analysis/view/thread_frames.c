@@ -51,14 +51,20 @@ bool names_threads(const struct profile *profile, enum granularity granularity)
     return !profile->samples.rows.count;
 }
 
-struct error *add_thread_frames(struct profile *profile, enum granularity granularity,
-                                bool shows_ids, uint32_t **frames)
+struct error *require_threads(const struct profile *profile, enum granularity granularity)
 {
     if (!names_threads(profile, granularity))
         return error_create("%s: this profile does not say which %s did what; those from "
                             "`hotarc record` and perf do",
                             profile_file_name(profile),
                             granularity == BY_PROCESS ? "process" : "thread");
+    return NULL;
+}
+
+struct error *add_thread_frames(struct profile *profile, enum granularity granularity,
+                                bool shows_ids, uint32_t **frames)
+{
+    TRY(require_threads(profile, granularity));
     uint32_t *of_set = *frames = ids_create(sequences_count(&profile->label_sets));
     array_each (row, &profile->samples.rows) {
         if (of_set[row->labels] != NO_ID)

@@ -13,3 +13,5 @@ MUST_USE struct error *add_thread_frames(struct profile *profile, enum granulari
                                          bool shows_ids, uint32_t **frames);
 /* Whether it does. */
 bool names_threads(const struct profile *profile, enum granularity granularity);
+/* The error for a profile that does not. */
+MUST_USE struct error *require_threads(const struct profile *profile, enum granularity granularity);

@@ -6,7 +6,6 @@
 #include "base/escape.h"
 #include "base/files.h"
 #include "reports/listing/code_batches.h"
-#include "reports/listing/listing.h"
 #include "reports/short_names.h"
 
 static struct node describe_body(const struct listing *listing, const struct code_body *body)
@@ -29,7 +28,7 @@ static void write_source_row(struct listing *listing, const struct costed_instru
         write_short_name(&place, decoded->inlined_function, DROP_BOTH);
         buffer_putc(&place, ')');
     }
-    listing_margin(listing, NULL);
+    listing_margin(listing, (struct listing_row){ROW_OF_CONTEXT});
     style_cell(listing->out, listing->report->options, STYLE_DIM, buffer_string(&place), 0);
     listing_source_line(listing, text_trim(source_file_line(source, decoded->line)), STYLE_COOL,
                         display_width(text_of(buffer_string(&place))));
@@ -52,13 +51,31 @@ static uint8_t *mark_jump_targets(const struct code_body *body)
     return marks;
 }
 
-static void write_instruction(const struct listing *listing,
+static struct listing_row describe_instruction(const struct costed_instruction *decoded,
+                                               uint32_t module)
+{
+    const struct instruction *instruction = &decoded->instruction;
+    bool is_jump = instruction->has_target && !instruction->is_call;
+    return (struct listing_row){ROW_OF_INSTRUCTION,
+                                decoded->cost,
+                                decoded->file,
+                                decoded->host_file,
+                                decoded->inlined_function,
+                                decoded->target_name,
+                                decoded->line,
+                                decoded->host_line,
+                                module,
+                                instruction->address,
+                                is_jump ? instruction->target : 0};
+}
+
+static void write_instruction(const struct listing *listing, uint32_t module,
                               const struct costed_instruction *decoded, int digits, uint8_t mark)
 {
     static const char *const arrows[] = {" ", "↓", "↑", "↕"};
     const struct report_options *options = listing->report->options;
     struct buffer *out = listing->out;
-    listing_margin(listing, &decoded->cost);
+    listing_margin(listing, describe_instruction(decoded, module));
     style_begin(out, options, STYLE_DIM);
     buffer_printf(out, "   %*" PRIx64 " %s ", digits, decoded->instruction.address, arrows[mark]);
     style_end(out, options, STYLE_DIM);
@@ -96,7 +113,8 @@ static void write_body(struct listing *listing, const struct code_body *body)
             write_source_row(listing, decoded);
             headed = decoded;
         }
-        write_instruction(listing, decoded, digits, marks[decoded - body->instructions.items]);
+        write_instruction(listing, body->module, decoded, digits,
+                          marks[decoded - body->instructions.items]);
     }
 }
 
@@ -172,17 +190,37 @@ static struct error *write_bodies(struct listing *listing, struct code_costs *co
     return NULL;
 }
 
+static struct error *find_code(const struct listing *listing, struct code_costs *code)
+{
+    const struct report *report = listing->report;
+    AUTO_FREE bool *wanted =
+        allocate_zeroed(listing->slice->profile->functions.count, sizeof(bool));
+    array_each (node, &listing->matches)
+        wanted[listing->slice->nodes->items[*node].function] = true;
+    code_costs_init(code, listing->slice, report->bindings, report->symbols, wanted);
+    code_costs_sort(code, report->options->sort);
+    return check_for_code(listing, code);
+}
+
+struct error *disasm_one_function(struct listing *listing)
+{
+    AUTO(code_costs_deinit) struct code_costs code = {0};
+    TRY(find_code(listing, &code));
+    size_t count = MIN(code.order.count, LISTING_TEXT_FUNCTIONS);
+    TRY(write_bodies(listing, &code, count, NULL));
+    if (count < code.order.count)
+        buffer_printf(listing->out, "\n  … it is also in %zu cooler functions\n",
+                      code.order.count - count);
+    listing_footer(listing, 0);
+    return NULL;
+}
+
 struct error *report_disasm(const struct report *report, struct buffer *out)
 {
     AUTO(listing_deinit) struct listing listing;
     TRY(listing_init(&listing, report, out));
-    AUTO_FREE bool *wanted = allocate_zeroed(listing.slice->profile->functions.count, sizeof(bool));
-    array_each (node, &listing.matches)
-        wanted[listing.slice->nodes->items[*node].function] = true;
-    AUTO(code_costs_deinit) struct code_costs code;
-    code_costs_init(&code, listing.slice, report->bindings, report->symbols, wanted);
-    TRY(check_for_code(&listing, &code));
-    code_costs_sort(&code, report->options->sort);
+    AUTO(code_costs_deinit) struct code_costs code = {0};
+    TRY(find_code(&listing, &code));
     size_t count = report_row_count(report->options, code.order.count, LISTING_TEXT_FUNCTIONS);
 
     if (wants_records(report->options)) {

@@ -1,41 +1,41 @@
 #include "reports/listing/list.h"
 
-#include "analysis/code/line_costs.h"
 #include "base/escape.h"
-#include "reports/listing/listing.h"
 
 /* A run of more lines without cost than this is cut down to those at its ends. */
 enum { LONGEST_COLD_RUN = 24, CONTEXT_LINES = 5, NUMBER_WIDTH = 6 };
 
-static void write_row(const struct listing *listing, const char *number,
-                      const struct site_cost *cost, struct text code, enum style style)
+static void write_row(const struct listing *listing, const char *number, struct listing_row row,
+                      struct text code, enum style style)
 {
     const struct report_options *options = listing->report->options;
-    listing_margin(listing, cost);
+    listing_margin(listing, row);
     style_cell(listing->out, options, STYLE_DIM, number, NUMBER_WIDTH);
     style_cell(listing->out, options, STYLE_DIM, " │", 0);
     listing_source_line(listing, code, style, NUMBER_WIDTH + 2);
 }
 
 static void write_line(const struct listing *listing, const struct source_file *source,
-                       uint32_t line, const struct site_cost *cost)
+                       const char *file, uint32_t line, const struct site_cost *cost)
 {
+    struct listing_row row = {ROW_OF_LINE, cost ? *cost : (struct site_cost){0}, file,
+                              .line = line};
     AUTO_FREE char *number = line ? string_format("%u", line) : string_copy("?");
-    write_row(listing, number, cost, source_file_line(source, line),
+    write_row(listing, number, row, source_file_line(source, line),
               cost ? STYLE_BOLD : STYLE_PLAIN);
 }
 
 /* The lines from `first` up to `end`, which have no cost. */
 static void write_cold_lines(const struct listing *listing, const struct source_file *source,
-                             uint64_t first, uint64_t end)
+                             const char *file, uint64_t first, uint64_t end)
 {
     end = MIN(end, source->lines.count + 1);
     for (uint64_t line = first; line < end; line++) {
         if (end - first > LONGEST_COLD_RUN && line == first + CONTEXT_LINES) {
-            write_row(listing, "⋮", NULL, text_of(""), STYLE_PLAIN);
+            write_row(listing, "⋮", (struct listing_row){ROW_OF_CONTEXT}, text_of(""), STYLE_PLAIN);
             line = end - CONTEXT_LINES;
         }
-        write_line(listing, source, (uint32_t)line, NULL);
+        write_line(listing, source, file, (uint32_t)line, NULL);
     }
 }
 
@@ -67,14 +67,14 @@ static void write_file(struct listing *listing, const struct function *function,
     bool has_unplaced = !lines.items[0].line;
     for (const struct line_cost *line = lines.items + has_unplaced;
          line < lines.items + lines.count; line++) {
-        write_cold_lines(listing, source, next, line->line);
-        write_line(listing, source, line->line, &line->cost);
+        write_cold_lines(listing, source, recorded, next, line->line);
+        write_line(listing, source, recorded, line->line, &line->cost);
         next = (uint64_t)line->line + 1;
     }
     if (range.first)
-        write_cold_lines(listing, source, next, (uint64_t)range.last + 1);
+        write_cold_lines(listing, source, recorded, next, (uint64_t)range.last + 1);
     if (has_unplaced)
-        write_line(listing, source, 0, &lines.items[0].cost);
+        write_line(listing, source, recorded, 0, &lines.items[0].cost);
 }
 
 static void write_function(struct listing *listing, const struct line_costs *costs, uint32_t id)
@@ -82,7 +82,7 @@ static void write_function(struct listing *listing, const struct line_costs *cos
     const struct node *node = &listing->slice->nodes->items[id];
     const struct function *function = &listing->slice->profile->functions.items[node->function];
     struct line_span lines = line_costs_of(costs, node->function);
-    listing_title(listing, node->name, &listing->graph.costs[id]);
+    listing_title(listing, node->name, &listing->graph->costs[id]);
     buffer_putc(listing->out, '\n');
     for (size_t i = 0; i < lines.count; i++)
         listing_measure(listing, &lines.items[i].cost);
@@ -110,7 +110,7 @@ static void yield_function(struct records *records, struct listing *listing,
     struct line_span lines = line_costs_of(costs, node->function);
     records_row(records);
     records_node(records, node);
-    records_cost(records, &listing->graph.costs[id]);
+    records_cost(records, &listing->graph->costs[id]);
     records_inner_list(records, "lines", 3);
     for (const struct line_cost *line = lines.items; line < lines.items + lines.count; line++) {
         AUTO_FREE char *code = text_of_line(listing, line);
@@ -141,7 +141,7 @@ static const char *why_no_lines(const struct listing *listing, uint32_t node)
                                   : "the profile has none, and no program supplied them";
 }
 
-static struct error *check_for_lines(const struct listing *listing)
+static struct error *check_for_lines(const struct listing *listing, const char *prefix)
 {
     const struct profile *profile = listing->slice->profile;
     AUTO_FREE bool *has_lines = allocate_zeroed(listing->slice->nodes->count, sizeof *has_lines);
@@ -150,16 +150,24 @@ static struct error *check_for_lines(const struct listing *listing)
     array_each (node, &listing->matches)
         if (has_lines[*node])
             return NULL;
-    return error_create("there are no source lines for what matches '%s': %s",
+    return error_create("there are no source lines for %s'%s': %s", prefix,
                         listing->report->options->pattern,
                         why_no_lines(listing, listing->matches.items[0]));
+}
+
+struct error *list_one_function(struct listing *listing, const struct line_costs *costs)
+{
+    TRY(check_for_lines(listing, ""));
+    write_function(listing, costs, listing->matches.items[0]);
+    listing_footer(listing, 0);
+    return NULL;
 }
 
 struct error *report_list(const struct report *report, struct buffer *out)
 {
     AUTO(listing_deinit) struct listing listing;
     TRY(listing_init(&listing, report, out));
-    TRY(check_for_lines(&listing));
+    TRY(check_for_lines(&listing, "what matches "));
     AUTO(line_costs_deinit) struct line_costs costs;
     line_costs_init(&costs, listing.slice);
     size_t count = report_row_count(report->options, listing.matches.count, LISTING_TEXT_FUNCTIONS);

@@ -12,7 +12,7 @@ enum { BAR_WIDTH = 6, TAB_WIDTH = 8, LONGEST_TITLE = 60 };
 static struct error *find_matches(struct listing *listing)
 {
     const struct report_options *options = listing->report->options;
-    graph_sort(&listing->graph, options->sort, &listing->matches);
+    graph_sort(listing->graph, options->sort, &listing->matches);
     TRY(keep_matching_nodes(listing->slice, options->pattern, &listing->matches));
     return listing->matches.count
                ? NULL
@@ -20,10 +20,27 @@ static struct error *find_matches(struct listing *listing)
                               options->pattern);
 }
 
+static struct error *begin(struct listing *listing, const struct report *report,
+                           const struct graph *graph, struct buffer *out)
+{
+    *listing = (struct listing){report, out, report->slice, .graph = graph};
+    TRY(source_maps_check(&report->options->source_maps));
+    source_files_init(&listing->sources, report->slice->profile, report->bindings,
+                      &report->options->source_maps);
+    return NULL;
+}
+
+struct error *listing_init_for(struct listing *listing, const struct report *report,
+                               const struct graph *graph, uint32_t node, struct buffer *out)
+{
+    TRY(begin(listing, report, graph, out));
+    array_push(&listing->matches, node);
+    return NULL;
+}
+
 struct error *listing_init(struct listing *listing, const struct report *report, struct buffer *out)
 {
-    *listing = (struct listing){.report = report, .out = out, .slice = report->slice};
-    TRY(source_maps_check(&report->options->source_maps));
+    TRY(begin(listing, report, &listing->own_graph, out));
     if (report->slice->nodes->granularity != BY_FUNCTION) {
         struct view_options by_function = report->slice->view->options;
         by_function.granularity = BY_FUNCTION;
@@ -31,9 +48,7 @@ struct error *listing_init(struct listing *listing, const struct report *report,
         slice_init(&listing->own_slice, &listing->own_view, report->slice->options);
         listing->slice = &listing->own_slice;
     }
-    graph_init(&listing->graph, listing->slice, GRAPH_NODES);
-    source_files_init(&listing->sources, report->slice->profile, report->bindings,
-                      &report->options->source_maps);
+    graph_init(&listing->own_graph, listing->slice, GRAPH_NODES);
     return find_matches(listing);
 }
 
@@ -41,9 +56,21 @@ void listing_deinit(struct listing *listing)
 {
     source_files_deinit(&listing->sources);
     free(listing->matches.items);
-    graph_deinit(&listing->graph);
+    graph_deinit(&listing->own_graph);
     slice_deinit(&listing->own_slice);
     view_deinit(&listing->own_view);
+}
+
+static int margin_width(const struct listing *listing)
+{
+    return 2 * listing->value_width + listing->calls_width + 1 + BAR_WIDTH;
+}
+
+static void announce(const struct listing *listing, struct listing_row row)
+{
+    row.margin = margin_width(listing);
+    if (listing->observer.note)
+        listing->observer.note(listing->observer.context, row);
 }
 
 static void write_share(const struct listing *listing, const char *label, double value)
@@ -57,6 +84,7 @@ void listing_title(struct listing *listing, const char *name, const struct cost 
 {
     struct buffer *out = listing->out;
     buffer_putc(out, '\n');
+    announce(listing, (struct listing_row){ROW_OF_TITLE});
     style_begin(out, listing->report->options, STYLE_BOLD);
     write_short_name(out, name, strlen(name) > LONGEST_TITLE ? DROP_BOTH : KEEP_ALL);
     style_end(out, listing->report->options, STYLE_BOLD);
@@ -92,6 +120,7 @@ void listing_measure(struct listing *listing, const struct site_cost *cost)
 void listing_column_names(const struct listing *listing)
 {
     const struct report_options *options = listing->report->options;
+    announce(listing, (struct listing_row){ROW_OF_COLUMNS});
     style_begin(listing->out, options, STYLE_DIM);
     buffer_printf(listing->out, "%*s%*s%*s %*s", listing->value_width, "self", listing->value_width,
                   total_name(listing->slice), listing->calls_width,
@@ -99,12 +128,14 @@ void listing_column_names(const struct listing *listing)
     style_end(listing->out, options, STYLE_DIM);
 }
 
-void listing_margin(const struct listing *listing, const struct site_cost *cost)
+void listing_margin(const struct listing *listing, struct listing_row row)
 {
     const struct report_options *options = listing->report->options;
     struct buffer *out = listing->out;
-    if (!cost || !site_has_cost(cost)) {
-        buffer_repeat(out, ' ', 2 * listing->value_width + listing->calls_width + 1 + BAR_WIDTH);
+    const struct site_cost *cost = &row.cost;
+    announce(listing, row);
+    if (!site_has_cost(cost)) {
+        buffer_repeat(out, ' ', margin_width(listing));
         return;
     }
     style_cell(out, options, STYLE_PLAIN, value_format(listing, cost->self).text,
@@ -132,8 +163,7 @@ void listing_source_line(const struct listing *listing, struct text line, enum s
         buffer_repeat(&shown, ' ', (ptrdiff_t)padding);
         column += padding;
     }
-    size_t used =
-        columns_used + (size_t)(2 * listing->value_width + listing->calls_width) + 2 + BAR_WIDTH;
+    size_t used = columns_used + (size_t)margin_width(listing) + 1;
     struct text text = {buffer_string(&shown), shown.size};
     if (options->width > used && column > options->width - used) {
         shown.size = display_prefix(text, options->width - used - 1).length;

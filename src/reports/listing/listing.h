@@ -8,15 +8,41 @@
 
 enum { LISTING_TEXT_FUNCTIONS = 10 };
 
+enum listing_row_kind {
+    ROW_OF_TITLE,
+    ROW_OF_COLUMNS,
+    ROW_OF_CONTEXT,
+    ROW_OF_LINE,
+    ROW_OF_INSTRUCTION
+};
+
+/* What a row of the text shows, for a viewer with a cursor. Its strings do not last. */
+struct listing_row {
+    enum listing_row_kind kind;
+    struct site_cost cost;
+    const char *file, *host_file, *inlined_function, *target_name; /* as in code_costs.h */
+    uint32_t line, host_line, module;
+    uint64_t address, target; /* the target is that of a jump, or 0 */
+    int margin;               /* the columns of its costs */
+};
+
+/* Told of each row before it is written. A zeroed one is none. */
+struct listing_observer {
+    void (*note)(void *context, struct listing_row row);
+    void *context;
+};
+
 struct listing {
     const struct report *report;
     struct buffer *out;
     const struct slice *slice; /* the report's, but always by function */
     struct view own_view;
     struct slice own_slice;
-    struct graph graph;
+    const struct graph *graph;
+    struct graph own_graph;
     id_array matches; /* the nodes whose names match the pattern, hottest first */
     struct source_files sources;
+    struct listing_observer observer;
 
     /* The margin of the function being written. A width of 0 leaves a column out. */
     int value_width, calls_width;
@@ -26,6 +52,10 @@ struct listing {
 /* It is an error if nothing matches. `listing` needs listing_deinit() even then. */
 MUST_USE struct error *listing_init(struct listing *listing, const struct report *report,
                                     struct buffer *out);
+/* For one node of a graph by function that the caller has. The pattern only names it in errors. */
+MUST_USE struct error *listing_init_for(struct listing *listing, const struct report *report,
+                                        const struct graph *graph, uint32_t node,
+                                        struct buffer *out);
 void listing_deinit(struct listing *listing);
 
 /* Starts a function with its name and costs, leaving the line open. This resets the margin. */
@@ -34,8 +64,8 @@ void listing_title(struct listing *listing, const char *name, const struct cost 
 void listing_measure(struct listing *listing, const struct site_cost *cost);
 /* The names of the margin's columns, leaving the line open. */
 void listing_column_names(const struct listing *listing);
-/* Starts a row. `cost` may be NULL. */
-void listing_margin(const struct listing *listing, const struct site_cost *cost);
+/* Starts a row, with its cost. */
+void listing_margin(const struct listing *listing, struct listing_row row);
 /* Ends a row with a line of source, whose tabs become spaces, cut to the terminal's width. */
 void listing_source_line(const struct listing *listing, struct text line, enum style style,
                          size_t columns_used);

@@ -40,15 +40,6 @@ static struct cost cycle_cost(const struct cycle *cycle)
                          .has_calls = true};
 }
 
-/* Calls inside a cycle have a count but no cost of their own. */
-static bool has_cost(const struct graph *graph, const struct edge *edge)
-{
-    if (graph->slice->has_stacks || edge->caller == NO_ID || edge->cost != 0)
-        return true;
-    uint32_t cycle = graph->costs[edge->callee].cycle;
-    return edge->caller != edge->callee && (!cycle || cycle != graph->costs[edge->caller].cycle);
-}
-
 static void write_name(const struct graph_listing *listing, uint32_t node, enum style style)
 {
     const struct report_options *options = listing->report->options;
@@ -63,7 +54,7 @@ static void write_edge(const struct graph_listing *listing, const struct edge *e
 {
     const struct report *report = listing->report;
     struct buffer *out = listing->out;
-    bool costed = has_cost(listing->graph, edge);
+    bool costed = graph_edge_has_cost(listing->graph, edge);
     buffer_repeat(out, ' ', listing->value_width);
     style_cell(out, report->options, STYLE_PLAIN,
                costed ? report_quantity(report, edge->cost).text : "", listing->value_width);
@@ -85,11 +76,9 @@ static void write_neighbours(const struct graph_listing *listing, uint32_t node,
                              enum direction side)
 {
     const struct graph *graph = listing->graph;
-    const struct cost *cost = &graph->costs[node];
     struct ids edges = edges_of(graph, node, side);
     size_t shown = MIN(edges.count, listing->neighbour_limit);
-    bool enters_cycle = side == CALLERS && cost->cycle;
-    double whole = enters_cycle ? graph->cycles.items[cost->cycle - 1].total : cost->total;
+    double whole = graph_whole_of_edges(graph, node, side == CALLERS);
     for (size_t i = 0; i < shown; i++)
         write_edge(listing, &graph->edges.items[edges.items[i]], side, whole);
     if (shown < edges.count) {

@@ -135,6 +135,19 @@ static void write_legend(struct buffer *out, const struct timeline_report *self,
     buffer_putc(out, '\n');
 }
 
+static void tell_layout(const struct timeline_report *self, struct time_grid grid, size_t indent)
+{
+    struct timeline_layout *layout =
+        ((const struct timeline_settings *)self->report->settings)->layout;
+    if (!layout)
+        return;
+    *layout = (struct timeline_layout){grid, indent};
+    for (size_t i = 0; i < self->shown.count; i++)
+        array_push(&layout->lanes, self->shown.items[i]);
+    array_each (phase, &self->phases)
+        array_push(&layout->phases, *phase);
+}
+
 static struct error *write_text(const struct timeline_report *self, struct buffer *out)
 {
     const struct report *report = self->report;
@@ -183,6 +196,7 @@ static struct error *write_text(const struct timeline_report *self, struct buffe
     write_legend(out, self, &grid, full);
     buffer_putc(out, '\n');
     write_phase_table(out, report, &self->phases, &grid);
+    tell_layout(self, grid, indent);
     return NULL;
 }
 
