@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <string.h>
 
 #include "preload/this_thread.h"
 
@@ -42,11 +43,22 @@ any_function *next_look_up(struct next_function *function)
     return found;
 }
 
-void next_look_up_all(void)
+static void look_up_listed(const char *only)
 {
     for (struct next_function *const *at = __start_next_functions; at != __stop_next_functions;
          at++)
-        next_function(*at);
+        if (!only || strcmp((*at)->linkage_name, only) == 0)
+            next_function(*at);
+}
+
+/* dlerror() calls these first four, and a dlsym() in the midst of that would free its state. */
+void next_look_up_all(void)
+{
+    look_up_listed("malloc");
+    look_up_listed("calloc");
+    look_up_listed("realloc");
+    look_up_listed("free");
+    look_up_listed(NULL);
 }
 
 /* The library stays loaded, so that the result stays good. */

@@ -168,6 +168,11 @@ def test_a_child_with_address_sanitizer_runs(tmp_path):
     assert sizes()["main"] == 12345
 
 
+def test_the_sampler_leaks_nothing_itself(tmp_path):
+    program = compile_program(tmp_path, "int main() {}", "-fsanitize=leak")
+    assert "LeakSanitizer" not in exactly(program).stderr
+
+
 def test_deep_stacks_and_signal_handlers_reach_main(allocating):
     exactly(allocating, "recurse", 3000)
     assert top(OUTPUT).row("main")["total"] == sizes()["at_the_bottom"] == MIB
