@@ -21,9 +21,9 @@ def test_a_comparison_equals_diff(page, tmp_path):
                            ["down", "400", "100", "-300", verdicts["down"], "-300"],
                            ["flat", "518", "521", "+3", "no", "+3"],
                            ["m", "0", "0", "0", "", "+703"]]
-    assert box_at(page, 2, 0.1) == ("up", "1,002 → 2,002 (+99.8%)")
+    assert box_at(page, 2, 0.1) == ("up", "1,002 → 2,002 (+99.8%), +52.1% of the old total")
     page.open(html(tmp_path, new[0], "--base", old[0]))
-    assert box_at(page, 2, 0.99) == ("down", "400 → 100 (-75.0%)")
+    assert box_at(page, 2, 0.99) == ("down", "400 → 100 (-75.0%), -15.8% of the old total")
 
 
 def test_the_verdict_leads_and_outlasts_filters(page, tmp_path):

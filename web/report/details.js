@@ -11,7 +11,7 @@ import {
   pressable,
   swatch,
 } from "./dom.js";
-import { beforeAndAfter, count, percent } from "./format.js";
+import { beforeAndAfter, count } from "./format.js";
 import { rulesOf, select, toggleRule } from "./state.js";
 import { callsText } from "./table.js";
 
@@ -43,7 +43,7 @@ function costFacts(slice, fn) {
   const fact = (name, text) => html("span", {}, `${name} `, html("b", {}, text));
   /** @param {number} value */
   const amount = (value) =>
-    slice.format(value) + (slice.isChange ? "" : ` (${percent(value, slice.whole)})`);
+    `${slice.format(value)} (${slice.share(value)}${slice.isChange ? " of the old total" : ""})`;
   return [
     fact(
       "self",

@@ -2,7 +2,7 @@
 import { BoxView } from "./box_view.js";
 import { data } from "./data.js";
 import { html } from "./dom.js";
-import { beforeAndAfter, percent } from "./format.js";
+import { beforeAndAfter } from "./format.js";
 import { navigate, select } from "./state.js";
 
 /** @typedef {import("./boxes.js").Box} Box */
@@ -89,9 +89,10 @@ export class FlameView extends BoxView {
   describeAmount(box) {
     const { slice } = box;
     const self = box.value - box.children.reduce((sum, child) => sum + child.value, 0);
+    const share = slice.share(box.value);
     const amount = slice.isChange
-      ? beforeAndAfter(box.value, box.weight, slice.metric.unit)
-      : `${this.amountOf(box)} (${percent(box.value, slice.whole)})`;
+      ? `${beforeAndAfter(box.value, box.weight, slice.metric.unit)}, ${share} of the old total`
+      : `${this.amountOf(box)} (${share})`;
     const hasSelf = !box.upward && Math.abs(self) > box.weight * 1e-9;
     return html("div", {}, html("b", {}, amount), hasSelf && `, self ${slice.format(self)}`);
   }

@@ -6,7 +6,7 @@
 import { addCalls } from "./arcs.js";
 import { data, functions, sites } from "./data.js";
 import { parseRange } from "./events.js";
-import { quantity, signed } from "./format.js";
+import { percent, quantity, signed } from "./format.js";
 
 /**
  * @typedef {object} Cost
@@ -229,6 +229,14 @@ export class Slice {
       if (arc.calls >= 0) call.calls = Math.max(call.calls, 0) + arc.calls;
     }
     return [...calls.values()];
+  }
+
+  /**
+   * Of the whole, which in a comparison is the old total.
+   * @param {number} value
+   */
+  share(value) {
+    return (this.isChange && this.whole && value > 0 ? "+" : "") + percent(value, this.whole);
   }
 
   /** @param {number} value */

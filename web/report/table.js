@@ -12,7 +12,7 @@ import {
   nameSpan,
   swatch,
 } from "./dom.js";
-import { changeColor, count, imported, percent, quantity, relativeChange } from "./format.js";
+import { changeColor, count, imported, quantity } from "./format.js";
 import { costOfCells } from "./slice.js";
 import { navigate, select } from "./state.js";
 
@@ -33,6 +33,9 @@ const TABLE_ROW_HEIGHT = 24;
 export const callsText = ({ calls, recursiveCalls }) =>
   calls < 0 ? "" : count(calls) + (recursiveCalls ? `+${count(recursiveCalls)}` : "");
 
+/** @param {string} figure */
+const widthOf = (figure) => 20 + 7.5 * figure.length;
+
 /**
  * @param {Slice} slice
  * @param {"self" | "total"} key
@@ -41,15 +44,10 @@ export const callsText = ({ calls, recursiveCalls }) =>
  */
 function amountColumn(slice, key, title) {
   const largest = slice.costs.reduce((most, cost) => Math.max(most, Math.abs(cost[key])), 0);
-  /** @param {Cost} cost */
-  const share = (cost) =>
-    slice.isChange
-      ? key === "self" && relativeChange(cost.self, cost.before)
-      : percent(cost[key], slice.whole);
   return {
     key,
     title,
-    width: slice.isChange ? { self: 152, total: 104 }[key] : 138,
+    width: Math.max(138, widthOf(slice.format(largest)) + (slice.isChange ? 59 : 49)),
     rank: (cost) => Math.abs(cost[key]),
     cell: (cost) =>
       html(
@@ -59,7 +57,7 @@ function amountColumn(slice, key, title) {
           style: barStyle(cost[key], largest),
         },
         html("span", {}, slice.format(cost[key])),
-        share(cost) !== false && html("small", {}, share(cost)),
+        html("small", {}, slice.share(cost[key])),
       ),
   };
 }
@@ -151,18 +149,22 @@ function nameColumn(slice) {
 function columnsOf(slice) {
   const { unit } = slice.metric;
   if (slice.isChange) {
+    const largest = slice.costs.reduce((most, { before, self }) => Math.max(most, before, before + self), 0);
+    const width = Math.max(78, widthOf(quantity(largest, unit)));
     return [
       plainColumn(
         "old",
         "Old",
         (cost) => cost.before,
         (cost) => quantity(cost.before, unit),
+        width,
       ),
       plainColumn(
         "new",
         "New",
         (cost) => cost.before + cost.self,
         (cost) => quantity(cost.before + cost.self, unit),
+        width,
       ),
       amountColumn(slice, "self", "Self change"),
       ...noiseColumns(slice),
