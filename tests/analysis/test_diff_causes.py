@@ -4,6 +4,7 @@ import pytest
 
 from simulation import write_folded
 from support import hotarc, need, report
+from timed import CPU, write_timed
 
 
 @pytest.fixture
@@ -146,6 +147,12 @@ def test_sorting_by_total_lists_callers_without_self_cost(tmp_path):
     assert [(row["name"], row["old_total"], row["new_total"]) for row in result["rows"][:3]] == [
         ("handle", 16000, 26000), ("main", 53000, 63000), ("reply", 9000, 19000)]
     assert result.row("reply")["old_calls"] is None
+
+
+def test_a_program_may_wait_for_nothing(tmp_path):
+    runs = [write_timed(tmp_path / "run", [(0, 1, ("main",), CPU, 10 ** 6)], 10 ** 9)] * 2
+    result = report("diff", *runs, "--vs", *runs, "--metric=wait", "--fail-over=2%")
+    assert (result["verdict"], result["total"]) == ("pass", 0)
 
 
 def test_an_inconclusive_verdict_points_to_exact_counts(tmp_path):

@@ -184,6 +184,7 @@ static bool lacks_a_side(const struct diff *diff)
     const struct slice *slice = diff->table.slice;
     bool may_be_empty = slice->profile->kind == PROFILE_HEAP ||
                         slice->profile->kind == PROFILE_CONTENTION ||
+                        strcmp(slice_metric(slice)->name, "wait") == 0 ||
                         (diff->is_exact && slice->metric != slice->profile->default_metric);
     return !may_be_empty && (diff->total.old == 0 || diff->total.new == 0);
 }

@@ -12,7 +12,7 @@
 /* Of the total. Lighter branches count as part of their parents. */
 #define LIGHTEST_BRANCH 0.005
 
-enum { MOST_ROUNDS = 8, MOST_BRANCHES = 10000, MANY_LOSSES = 3 };
+enum { MOST_ROUNDS = 8, MOST_BRANCHES = 10000, MANY = 3 };
 
 static double mean_of_all(const struct tester *tester, struct measurements runs)
 {
@@ -34,6 +34,7 @@ static bool compare_part(struct tester *tester, struct measurements runs, struct
 struct findings {
     size_t count;
     size_t partial_losses; /* those that shrank, but are still there */
+    size_t came, went;
 };
 
 static void take_row(struct tester *tester, const struct change *rows, uint32_t row,
@@ -42,6 +43,8 @@ static void take_row(struct tester *tester, const struct change *rows, uint32_t 
     tester_set_aside(tester, row);
     findings->count++;
     findings->partial_losses += rows[row].new != 0 && rows[row].estimate < 0;
+    findings->came += rows[row].old == 0;
+    findings->went += rows[row].new == 0;
 }
 
 /* The more rows have changed, the less evidence the next needs (Benjamini and Hochberg's rule). */
@@ -296,8 +299,8 @@ void net_refine(struct net *net, struct tester *tester, const struct change *row
     take_light_rows(tester, false);
     take_likely_rows(tester, rows, &findings);
     take_callers(tester, rows, graph);
-    /* Where several rows lost some cost, others probably did, by less than their noise. */
-    if (findings.partial_losses >= MANY_LOSSES)
+    /* If several rows lost cost, or one did as several came, others probably lost within noise. */
+    if (findings.partial_losses >= (findings.came >= findings.went + MANY ? 1 : MANY))
         take_light_rows(tester, true);
     if (!is_yardstick_sound(tester, rows)) {
         doubt_total(net, tester, rows);
