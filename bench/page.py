@@ -47,6 +47,16 @@ def drag(page: Browser, rng: random.Random) -> float:
     return float(page("evaluate", "redrawn"))
 
 
+def click_thread(page: Browser, track: int) -> float:
+    page("evaluate", TIME_NEXT_RELEASE)
+    page("click", f".track >> nth={track}")
+    return float(page("evaluate", "redrawn"))
+
+
+def summary(times: list[float]) -> str:
+    return f"{statistics.median(times):.0f} ms ({max(times):.0f})"
+
+
 def check_answer(page: Browser, folder: Path) -> None:
     time = page("evaluate", "new URLSearchParams(location.hash.slice(1)).get('time')")
     report = output_of(HOTARC, "top", "cpu.pb.gz", "--metric", "samples", "--time", time,
@@ -63,20 +73,22 @@ def measure_views(page: Browser, folder: Path) -> list[str]:
     for view in VIEWS.values():
         page("click", f"#tabs [data-view={view}]")
         rng = random.Random(1)
-        times = [drag(page, rng) for _ in range(DRAGS)]
-        cells.append(f"{statistics.median(times):.0f} ms ({max(times):.0f})")
+        cells.append(summary([drag(page, rng) for _ in range(DRAGS)]))
     check_answer(page, folder)
-    return cells
+    page("click", "#tabs [data-view=flame]")
+    times = [click_thread(page, track) for track in range(1, 6)]
+    return [*cells, summary(times)]
 
 
 def main() -> None:
     folder = prepare(BENCH.parent / "build" / "bench", "timed")
     output_of(HOTARC, "html", "cpu.pb.gz", "-o", "report.html", cwd=folder)
     print(f"The report has {(folder / 'report.html').stat().st_size / 1e6:.0f} MB.\n")
-    print(f"| Browser | Opening | {' | '.join(VIEWS)} |\n|---|---|{'---|' * len(VIEWS)}")
+    columns = ["Browser", "Opening", *VIEWS, "A thread"]
+    print(f"| {' | '.join(columns)} |\n|{'---|' * len(columns)}")
     for kind, name in BROWSERS.items():
         if not (program := shutil.which(name)):
-            print(f"| {kind} | not run |{' |' * len(VIEWS)}")
+            print(f"| {kind} | not run |")
             continue
         command = ["node", str(BENCH.parent / "tests" / "browser_driver.js"), kind, program]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,

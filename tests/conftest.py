@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from browser import browser
-from support import ROOT, run
+from support import ROOT, SANITIZED, run
 
 
 @pytest.fixture(scope="session")
@@ -23,7 +23,8 @@ def case(tmp_path_factory):
     return make
 
 
-@pytest.fixture(scope="session", params=["chromium", "firefox"])
+# The sanitizers watch only the writing of a page, which is the same for any browser.
+@pytest.fixture(scope="session", params=["chromium"] if SANITIZED else ["chromium", "firefox"])
 def page(request):
     with browser(request.param) as opened:
         yield opened

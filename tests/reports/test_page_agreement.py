@@ -181,8 +181,40 @@ def test_random_stacks_agree(page, tmp_path):
     check_agreement(page, tmp_path, [profile], page.kind)
 
 
+@pytest.mark.parametrize("rows", ["line", "file"])
+def test_filters_match_functions_whatever_the_rows_are(page, tmp_path, rows):
+    profile = write(tmp_path / "a.pb.gz", random_samples(random.Random(1)))
+    page.open(html(tmp_path, profile, "--by", rows), width=1600, height=2400)
+    for kind, rule in ("hide", "^helper$"), ("focus", "put(int)"), ("hide", "libx"):
+        go_to(page, **{kind: f"/{rule}"})
+        check_table(page, top(profile, "--by", rows, f"--{kind}", rule))
+
+
+def test_a_comparison_agrees(page, tmp_path):
+    rng = random.Random(page.kind)
+    old, new = (write(tmp_path / name, random_samples(rng)) for name in ("old.pb.gz", "new.pb.gz"))
+    page.open(html(tmp_path, new, "--base", old), width=1600, height=1600)
+    everything = top(new)["rows"]
+    for _ in range(5):
+        state, options = random_filters(page, rng, everything)
+        go_to(page, **state)
+        assert_same([[row["name"], row["self"], row["total"]]
+                     for row in top(new, "--base", old, *options)["rows"]],
+                    [[name, shown(own), shown(total)] for name, _, _, own, total in table(page)])
+        sides = [sum(row["self"] for row in top(side, *options)["rows"]) for side in (old, new)]
+        assert sides == [shown(text) for text in page.text("#facts b").split("→")]
+
+
 def test_ranges_of_time_agree(page, tmp_path):
     check_agreement(page, tmp_path, [random_run(tmp_path / "a.pb.gz", random.Random(2))], page.kind)
+
+
+def test_a_range_of_a_filtered_report_keeps_its_total(page, tmp_path):
+    inputs = [random_run(tmp_path / "a.pb.gz", random.Random(2)), "--focus", "parse"]
+    page.open(html(tmp_path, *inputs), "metric=samples&time=0.2..0.7")
+    expected = top(*inputs, "--metric", "samples", "--time", "0.2..0.7")
+    assert [sum(expected.column().values()), expected["total"]] == [
+        shown(text) for text in page.text("#facts").split(" of ")]
 
 
 def test_each_metric_of_recorded_calls_agrees(page, tmp_path):

@@ -106,6 +106,14 @@ def test_a_series_opens_on_its_leaks(page, tmp_path):
     assert top(download(page, tmp_path)).column() == top(dumps[-1]).column()
 
 
+def test_the_chart_of_a_series_is_not_shown_for_another_metric(page, tmp_path):
+    dumps = [write(tmp_path / f"{n}.pb.gz", work(1, [(1, "a", n)])) for n in range(1, 6)]
+    page.open(html(tmp_path, "--trend", *dumps))
+    assert page.texts("#tabs [aria-selected=true]") == ["Trend"]
+    page("keyboard.press", "m")
+    assert page.texts("#tabs [aria-selected=true]") == ["Flame graph"]
+
+
 @pytest.mark.parametrize("kind, rule", [("focus", "request|burst"), ("hide", "keep|leak[1-8]")])
 def test_the_chart_of_a_series_follows_the_filters(page, tmp_path, kind, rule):
     dumps = [dump(tmp_path, number) for number in range(1, 9)]

@@ -2,8 +2,8 @@
 
 import pytest
 
-from pages import box_at, go_to, html, point, shown, state_of, table
-from support import DATA, top
+from pages import ROW_HEIGHT, box_at, go_to, html, point, shown, state_of, table
+from support import DATA, compile_program, hotarc, top
 from timed import CPU, WAIT, write_timed
 
 MS = 10 ** 6
@@ -71,13 +71,42 @@ def test_dragging_over_a_stall_finds_it(page, stalled):
     assert state_of(page) == {"metric": "wait"}
 
 
+STALLING = """#include <time.h>
+#include <unistd.h>
+__attribute__((noinline)) void serve(void)
+{
+    for (clock_t end = clock() + CLOCKS_PER_SEC / 10; clock() < end;)
+        for (volatile int i = 0; i < 100000; i++) {}
+}
+__attribute__((noinline)) void sync_journal(void) { usleep(200000); }
+int main(void) { serve(); sync_journal(); serve(); }
+"""
+
+
+def test_dragging_finds_the_stall_of_a_real_run(page, tmp_path):
+    profile = tmp_path / "run.pb.gz"
+    hotarc("record", "-o", profile, "--", compile_program(tmp_path, STALLING))
+    page.open(html(tmp_path, profile))
+    runs = [[]]
+    for x in waiting_pixels(page, 0):
+        runs += [[]] if runs[-1] and x > runs[-1][-1] + 3 else []
+        runs[-1].append(x)
+    stall = max(runs, key=len)
+    drag(page, stall[0] + 1, stall[-1] - 1)
+    page("click", "#waited button")
+    waits = top(profile, "--metric", "wait", "--time", state_of(page)["time"]).column("total")
+    totals = {name: shown(total) for name, _, total in table(page)}
+    assert waits == totals and waits["sync_journal"] > 0.1 and "serve" not in waits
+
+
 def test_a_click_selects_a_thread(page, stalled):
-    page.open(stalled[1])
+    page.open(stalled[1], width=900, height=600)
     name = page.each(".track .name", "e.getBoundingClientRect().toJSON()")[1]
     page("mouse.click", name["x"] + 20, name["y"] + 5)
     assert state_of(page) == {"label": "tid=1001"}
     assert table(page) == [["flush", "300 ms", "300 ms"], ["run", "0", "300 ms"]]
     assert "30 samples" in page.text("#facts")
+    assert page.each(".track .name", "e.getBoundingClientRect().y")[1] == name["y"]
     assert page.texts(".track[aria-selected=true]") == ["worker-1 (1001)"]
     page("mouse.click", name["x"] + 20, name["y"] + 5)
     assert not state_of(page)
@@ -118,6 +147,20 @@ def test_the_flame_chart_is_in_order_of_time(page, stalled):
     assert box_at(page, 2, 0.9) == ("flush", "~300 ms")
 
 
+def test_the_flame_chart_opens_where_stacks_differ_and_spans_queueing(page, tmp_path):
+    outer = tuple(f"outer{n}" for n in range(40))
+    events = [*work(0, (*outer, "first"), 0, 200 * MS),
+              *work(0, (*outer, "first"), 300 * MS, 500 * MS),
+              (500 * MS, 0, (*outer, "second"), WAIT, 500 * MS)]
+    profile = write_timed(tmp_path / "run.pb.gz", events, 1000 * MS)
+    page.open(html(tmp_path, profile), "view=chart&metric=wall", width=1280, height=800)
+    lowest = page.bounds(".flame canvas")["height"] / ROW_HEIGHT - 1
+    assert [box_at(page, lowest, share) for share in (0.25, 0.75)] == [
+        ("first", "~500 ms"), ("second", "~500 ms")]
+    assert page.texts(".flame .axis span")[:2] == ["0.0 s", "0.1 s"]
+    assert page.bounds(".flame .axis")["y"] == page.bounds(".flame")["y"]
+
+
 def test_a_stall_is_found_in_an_hour_of_a_thousand_threads(page, tmp_path):
     hour, stall = 3600000 * MS, 2345600 * MS
     events = [*work(0, ("main", "serve"), 0, stall, 400 * MS),
@@ -126,7 +169,7 @@ def test_a_stall_is_found_in_an_hour_of_a_thousand_threads(page, tmp_path):
               *((thread * 3000 * MS, thread, ("run", "task"), CPU, (2000 - thread) * MS)
                 for thread in range(1, 1000))]
     page.open(html(tmp_path, write_timed(tmp_path / "hour.pb.gz", events, hour)), "metric=wall")
-    assert page.texts(".track .name")[:2] == ["all 1,000", "worker-0 (1000)"]
+    assert page.texts(".track .name")[:2] == ["all 1,000 threads", "worker-0 (1000)"]
     assert len(page.texts(".track")) < 20
     for _ in range(2):
         seen = waiting_pixels(page, 1)

@@ -147,8 +147,9 @@ export class BoxView {
    */
   drawBox(pen, placed, y, colors, characterWidth) {
     const { box, x } = placed;
+    const fn = functionOf(box.fn);
     const width = placed.width - (placed.width > 3 ? 1 : 0.2);
-    const own = box.slice.isChange ? changeColor(box.value, box.weight) : functionOf(box.fn).color;
+    const own = box.slice.isChange ? changeColor(box.value, box.weight) : fn.color;
     const found = box.slice.isChange ? own : MATCH_COLOR;
     if (placed.thin) {
       pen.fillStyle = THIN_COLOR;
@@ -172,25 +173,14 @@ export class BoxView {
       pen.lineWidth = isSelected && width > 4 ? 2 : 1;
       pen.stroke();
     }
-    pen.fillStyle = matches && !matches[box.fn] ? colors.fadedInk : INK;
-    this.drawLabel(pen, { box, x, width }, y + ROW_HEIGHT / 2, characterWidth);
-  }
-
-  /**
-   * @param {CanvasRenderingContext2D} pen
-   * @param {Placed<B>} placed
-   * @param {number} y of its middle
-   * @param {number} characterWidth
-   */
-  drawLabel(pen, { box, x, width }, y, characterWidth) {
-    const { forms, label } = functionOf(box.fn);
     const room = (width - 10) / characterWidth;
     if (room < 3) return;
-    pen.fillText(fitName(forms, room), x + 5, y, width - 8);
+    pen.fillStyle = matches && !matches[box.fn] ? colors.fadedInk : INK;
+    pen.fillText(fitName(fn.forms, room), x + 5, y + ROW_HEIGHT / 2, width - 8);
     const amount = this.kind.amountOf(box);
-    if (room < label.length + amount.length + 3) return;
+    if (room < fn.label.length + amount.length + 3) return;
     pen.globalAlpha = 0.66;
-    pen.fillText(amount, x + width - 5 - amount.length * characterWidth, y);
+    pen.fillText(amount, x + width - 5 - amount.length * characterWidth, y + ROW_HEIGHT / 2);
     pen.globalAlpha = 1;
   }
 

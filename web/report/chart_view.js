@@ -3,7 +3,7 @@
 import { DRAG_DISTANCE, wheelFactor } from "../pan_and_zoom.js";
 import { BoxView } from "./box_view.js";
 import { ROOT, sites } from "./data.js";
-import { html, isShortcut } from "./dom.js";
+import { fill, html, isShortcut, tickSpan } from "./dom.js";
 import { scaleRange, shiftRange } from "./events.js";
 import { quantity, ticksOf, timeText } from "./format.js";
 import { navigate, select } from "./state.js";
@@ -18,6 +18,8 @@ import { drawnKinds, WAITING } from "./tracks.js";
 
 /** However deep the stacks, no more boxes than this are made. */
 const MAX_STRETCHES = 300000;
+/** In nanoseconds: about how long Linux keeps a runnable thread from a busy CPU. */
+const SCHEDULER_TURN = 25e6;
 
 /** @extends {BoxView<Stretch>} */
 export class ChartView extends BoxView {
@@ -32,6 +34,8 @@ export class ChartView extends BoxView {
     /** @type {Slice | null} */
     this.slice = null;
     this.track = 0;
+    this.axis = html("div", { class: "axis quiet" });
+    this.element.prepend(this.axis);
     /** @type {{x: number, range: Range, hasMoved: boolean} | null} */
     this.grip = null;
     this.canvas.addEventListener("wheel", (event) => this.onWheel(event), { passive: false });
@@ -53,6 +57,7 @@ export class ChartView extends BoxView {
   show(slice, marks) {
     this.marks = marks;
     if (slice === this.slice) return this.draw();
+    const lastTrack = this.slice && this.track;
     // Zooming must not swap one thread for another.
     const staysOnTrack = slice.filter === this.slice?.filter && slice.metric === this.slice.metric;
     this.slice = slice;
@@ -62,6 +67,7 @@ export class ChartView extends BoxView {
     }
     if (slice.filter.track >= 0) this.track = slice.filter.track;
     this.layOut();
+    if (this.track !== lastTrack) this.revealChanges();
   }
 
   /**
@@ -74,11 +80,13 @@ export class ChartView extends BoxView {
     const { time, row, metric, starts } = this.events;
     const isSource = this.events.sourcesOf(metricIndex);
     const { begin, end } = this.range;
-    // Where waits are recorded, a thread that did neither was queueing for a CPU, in the same call.
+    // A thread that queues for a CPU stays in its call. Unless waits are known, a long gap may be one.
     const knowsWaits = drawnKinds(this.events, metricIndex).includes(WAITING);
+    const longestQueue = knowsWaits ? Infinity : SCHEDULER_TURN;
     for (let event = starts[track]; event < starts[track + 1] && time[event] < end; event++) {
-      const next = knowsWaits && event + 1 < starts[track + 1] ? time[event + 1] : 0;
-      const last = Math.max(time[event] + this.lengths[event], next);
+      const own = time[event] + this.lengths[event];
+      const next = event + 1 < starts[track + 1] ? time[event + 1] : own;
+      const last = next > own && next - own <= longestQueue ? next : own;
       const leaf = last > begin && isSource[metric[event]] && filter.leafOfEvent(row[event], track);
       if (leaf) visit(Math.max(time[event], begin), Math.min(last, end), filter.shownAs[leaf]);
     }
@@ -155,16 +163,17 @@ export class ChartView extends BoxView {
     );
   }
 
-  /**
-   * The first row is the axis.
-   * @type {BoxView<Stretch>["drawLabel"]}
-   */
-  drawLabel(pen, placed, y, characterWidth) {
-    if (placed.box.depth) return super.drawLabel(pen, placed, y, characterWidth);
-    for (const { x, text } of ticksOf(this.range, placed.width)) {
-      pen.fillRect(Math.round(x), y - 7, 1, 14);
-      pen.fillText(text, x + 5, y);
-    }
+  /** The axis lies over the first row, and stays when the rows scroll. */
+  layOut() {
+    super.layOut();
+    const ticks = ticksOf(this.range, this.element.clientWidth);
+    fill(this.axis, ...ticks.map(tickSpan));
+  }
+
+  /** Scrolls past the rows that never change, if they would push the others out of view. */
+  revealChanges() {
+    const firstChange = this.rows.findIndex((row) => row.length > 1);
+    if (firstChange > 0) this.reveal(this.rows[firstChange - 1][0].box);
   }
 
   /**
@@ -184,8 +193,8 @@ export class ChartView extends BoxView {
   }
 
   /** @param {Stretch} box */
-  amountOf({ begin, end, fn }) {
-    return (fn === ROOT ? "" : "~") + quantity(end - begin, "seconds");
+  amountOf({ begin, end }) {
+    return `~${quantity(end - begin, "seconds")}`;
   }
 
   /** @param {Stretch} box */

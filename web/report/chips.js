@@ -34,7 +34,7 @@ function searchChip(slice, matches) {
     { id: "matched", class: "chip", role: "status" },
     `${count(found)} ${found === 1 ? "match" : "matches"}, `,
     data.foldedStacks > 0 && "at least ",
-    html("b", {}, percent(slice.weightOf(matches), slice.scale)),
+    html("b", {}, percent(slice.weightOf(matches), slice.scale || 1)),
     ...(found ? [button("focus"), button("hide")] : []),
   );
 }

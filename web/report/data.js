@@ -76,6 +76,8 @@
  * @property {Metric[]} metrics
  * @property {(string[] | null)[]} functions name, module, file, colour, then ever shorter names or ""
  * @property {number[]} sites the frames that the page tells apart; see `sites` below
+ * @property {{name: string, forms: string[], module: string}[]} owners the functions of the sites, if
+ *   the rows are lines, files or the like
  * @property {number[]} tree for each branch but the root: its site, and the steps to its parent
  * @property {number[]} samples for each row: branch, ending, label set, then a value per metric.
  *   The ending is 1 if frames are folded after the branch, plus 2 * (1 + site) for a last one.
@@ -143,7 +145,7 @@ export const functions = data.functions.map((cells) => {
 });
 functions.push(madeUp("[folded]"));
 
-const SITE_FIELDS = 7;
+const SITE_FIELDS = 8;
 /** The last site stands for the frames that were folded away. */
 export const FOLDED_SITE = data.sites.length / SITE_FIELDS;
 
@@ -168,6 +170,8 @@ export const sites = {
   inlined: siteColumn(5, 0),
   /** Of an allocator: at the end of a stack, it passes its cost to its caller. */
   wrapper: siteColumn(6, 0),
+  /** In `data.owners`; -1 if the rows are functions. */
+  owner: siteColumn(7, -1),
 };
 
 /** @param {number} id */

@@ -1,5 +1,5 @@
 // One function: its costs, its callers and its callees.
-import { data, functionOf, markFunctions } from "./data.js";
+import { functionOf, markFunctions } from "./data.js";
 import {
   barStyle,
   byId,
@@ -64,7 +64,7 @@ function costFacts(slice, fn) {
  */
 function whyShown(slice, state) {
   if (state.search) return "first match";
-  if (data.trend) return "first in the list";
+  if (slice.hasTrend) return "first in the list";
   return slice.isChange ? "largest change" : "hottest";
 }
 

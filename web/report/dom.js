@@ -51,6 +51,9 @@ export const svg = (tag, attributes = {}, ...children) =>
 /** @param {string} color */
 export const swatch = (color) => html("i", { class: "swatch", style: `background:${color}` });
 
+/** @param {{x: number, text: string}} tick of an axis */
+export const tickSpan = ({ x, text }) => html("span", { style: `left:${x}px` }, text);
+
 /**
  * A name that fitNames() cuts in the middle if there is no room for it.
  * @param {string} name

@@ -16,20 +16,23 @@ import { rulesOf } from "./state.js";
  * @returns {Matches}
  */
 function matchText(text, choose) {
-  const modules = [...new Set(functions.map(({ module }) => module).filter(Boolean))];
-  const { rule, names, places } = choose(text, functions.slice(0, FOLDED), [
+  const hasOwners = data.owners.length > 0;
+  const candidates = hasOwners ? data.owners : functions.slice(0, FOLDED);
+  const modules = [...new Set(candidates.map(({ module }) => module).filter(Boolean))];
+  const { rule, names, places } = choose(text, candidates, [
     ...data.files.map(({ name }) => name),
     ...modules,
   ]);
   const matching = new Set(modules.filter((_, at) => places[data.files.length + at]));
-  const whole = Uint8Array.from(functions, (fn, id) =>
-    Number(names[id] || matching.has(fn.module)),
+  const whole = Uint8Array.from(candidates, ({ module }, id) =>
+    Number(names[id] || matching.has(module)),
   );
   const ofSite = Uint8Array.from(
-    sites.fn,
-    (fn, site) => whole[fn] || Number(places[sites.file[site]] ?? 0),
+    hasOwners ? sites.owner : sites.fn,
+    (id, site) => whole[id] || Number(places[sites.file[site]] ?? 0),
   );
-  const ofFunction = whole.slice();
+  const ofFunction = new Uint8Array(functions.length);
+  if (!hasOwners) ofFunction.set(whole);
   ofSite.forEach((matches, site) => (ofFunction[sites.fn[site]] |= matches));
   return { rule: `/${rule}`, ofSite, ofFunction };
 }

@@ -14,19 +14,17 @@ const MAX_LABEL_CHOICES = 200;
 const control = (id) => /** @type {HTMLInputElement} */ (byId(id));
 
 function showNotices() {
+  const losses = [
+    data.foldedStacks > 0 &&
+      `${count(data.foldedStacks)} thin stacks end in [folded], which filters and search cannot see into`,
+    data.unlabelledStacks > 0 && `${count(data.unlabelledStacks)} stacks have lost their labels`,
+    data.timeline?.thinned && "some samples were joined in time, which blurs the edges of a range",
+  ];
   const notes = [
     data.estimatedStacks &&
       "This profile records calls, not stacks, so the flame graph and anything filtered are " +
         "estimates. Self costs are measured.",
-    data.foldedStacks > 0 &&
-      `To keep this page small, ${count(data.foldedStacks)} thin stacks end in [folded]. ` +
-        "The numbers are exact until you filter; filters and search cannot see the folded frames.",
-    data.timeline?.thinned &&
-      "This run is so long that some samples were joined to a neighbour in time. Totals are " +
-        "exact; the edges of a range are not.",
-    data.unlabelledStacks > 0 &&
-      `The ${count(data.unlabelledStacks)} thinnest stacks have lost their labels, so a label ` +
-        "filter misses them; --label on the command line does not.",
+    losses.some(Boolean) && `To keep this page small, ${losses.filter(Boolean).join("; ")}.`,
     data.remark,
   ];
   fill(
@@ -114,16 +112,17 @@ export function showFacts(slice, state) {
   const { total, scale } = slice;
   const isNarrowed =
     (data.filtered || slice.filter.isActive) && slice.weight[0] < scale * (1 - 1e-6);
+  const isShare = isNarrowed && !slice.isChange;
   const whole = slice.isChange
     ? beforeAndAfter(slice.value[0], slice.weight[0], unit)
     : quantity(slice.value[0], unit);
   const isCounted = counter >= 0 && counter !== slice.metricIndex && !slice.isChange;
   const samples = isCounted ? Math.round(slice.sumOf(counter)) : 0;
   const facts = [
-    isNarrowed && !slice.isChange
+    isShare
       ? ` of ${quantity(total, unit)} (${percent(slice.value[0], scale)}) ${name}`
       : ` ${name}`,
-    (data.filtered || isNarrowed) && "filtered",
+    (data.filtered || isNarrowed) && !isShare && "filtered",
     isCounted && `${count(samples)} ${samples === 1 ? "sample" : "samples"}`,
     data.heapPeriod > 0 && `estimated from one sample per ${quantity(data.heapPeriod, "bytes")}`,
     data.dropsWrappers && "wrappers charged to callers",

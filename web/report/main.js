@@ -81,14 +81,13 @@ function render() {
     functionTable.show(slice, state.sort, matches),
   );
   update("mark", [functionTable.rows, selected], () => functionTable.mark(selected));
-  const first = matches
-    ? (functionTable.rows[0]?.fn ?? -1)
-    : (trendView?.first ?? hottestFunction(slice));
+  const trend = slice.hasTrend ? trendView : null;
+  const first = matches ? (functionTable.rows[0]?.fn ?? -1) : (trend?.first ?? hottestFunction(slice));
   const shown = selected < 0 ? first : selected;
   upperPicture.show(slice, state, shown, { selected, matches });
   update("details", [slice, shown, selected, matches], () => showDetails(slice, shown, state));
   const source = update("source", [slice, shown], () => new SourceView(slice, shown));
-  const growing = trendView?.growingLine(shown) ?? "";
+  const growing = trend?.growingLine(shown) ?? "";
   update("line", [source, state.line, growing], () => source.show(state.line, growing));
   document.body.dataset.drawn = "true";
   return { slice, shown };

@@ -1,7 +1,7 @@
 // The upper part of the page: its tabs, and the picture that one of them shows.
 import { rootBox } from "./boxes.js";
 import { data, functionOf, ROOT } from "./data.js";
-import { byId, fill, html, swatch } from "./dom.js";
+import { byId, emptyNote, fill, html, swatch } from "./dom.js";
 import { FlameView } from "./flame_view.js";
 import { GraphView } from "./graph_view.js";
 import { navigate } from "./state.js";
@@ -104,7 +104,9 @@ export class Picture {
    * @param {import("./box_view.js").Marks} marks
    */
   show(slice, state, shown, marks) {
-    const tabs = TABS.filter((tab) => tab.view !== "chart" || slice.events);
+    /** @type {Record<string, boolean>} */
+    const lacks = { chart: !slice.events, trend: !slice.hasTrend };
+    const tabs = TABS.filter((tab) => !lacks[tab.view]);
     const { view } = tabs.find((tab) => tab.view === state.view) ?? tabs[0];
     document.body.dataset.view = view;
     for (const tab of /** @type {HTMLCollectionOf<HTMLElement>} */ (byId("tabs").children)) {
@@ -124,6 +126,8 @@ export class Picture {
       this.chart.show(slice, marks);
       this.fit(slice, this.chart);
       fill(byId("legend"), html("b", {}, trackName(this.chart.track)), "Ctrl and the wheel zoom");
+    } else if (!slice.weight[0]) {
+      this.mount(emptyNote(`There is no ${slice.metric.name} to draw here.`));
     } else if (view === "sandwich" && center >= 0) {
       this.mount(this.sandwich);
       this.sandwich.ariaLabel = `Callers and callees of ${functionOf(center).name}`;

@@ -50,6 +50,7 @@ export class Slice {
     this.metric = data.metrics[this.metricIndex];
     /** Null unless the metric has times. */
     this.events = events?.timeline.sources[this.metricIndex].length && !data.trend ? events : null;
+    this.hasTrend = data.trend?.metric === this.metric.name;
     this.range = this.events && parseRange(state.time);
     this.isFiltered = filter.isActive || this.range !== null;
     this.isChange = this.metric.scale !== this.metric.total;

@@ -263,7 +263,7 @@ export class FunctionTable {
     if (!this.table.isConnected) this.element.append(this.table);
     this.element.querySelector(".empty")?.remove();
     if (!this.rows.length)
-      this.element.append(emptyNote(matches ? "No name matches." : "Nothing has a cost here."));
+      this.element.append(emptyNote(slice.costs.length ? "No name matches." : "Nothing has a cost here."));
     this.head.children[focused]?.querySelector("button")?.focus();
     this.element.scrollTop = 0;
   }

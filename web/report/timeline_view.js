@@ -13,6 +13,7 @@ import {
   nameSpan,
   penOf,
   placeTooltip,
+  tickSpan,
 } from "./dom.js";
 import { parseRange, scaleRange, shiftRange } from "./events.js";
 import { count, quantity, ticksOf, timeText } from "./format.js";
@@ -97,10 +98,7 @@ export class TimelineView {
     this.drawing = { ...drawing, width: this.axis.clientWidth };
     this.drawn.clear();
     this.fillTracks();
-    const ticks = ticksOf(drawing.span, this.axis.clientWidth).map(({ x, text }) =>
-      html("span", { style: `left:${x}px` }, text),
-    );
-    fill(this.axis, ...ticks);
+    fill(this.axis, ...ticksOf(drawing.span, this.axis.clientWidth).map(tickSpan));
   }
 
   fillTracks() {
@@ -157,7 +155,8 @@ export class TimelineView {
       "aria-selected": String(track >= 0 && track === filter.track),
       style: `top:${position * TRACK_HEIGHT}px`,
     };
-    const name = track === ALL_TRACKS ? `all ${count(this.order.length - 1)}` : trackName(track);
+    const all = `all ${count(this.order.length - 1)} threads`;
+    const name = track === ALL_TRACKS ? all : trackName(track);
     return { bins, row: html("div", attributes, nameSpan(name), canvas) };
   }
 

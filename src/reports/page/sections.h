@@ -56,8 +56,29 @@ void write_page_listings(struct buffer *out, struct page *page);
 
 void sites_init(struct page *page);
 void sites_deinit(struct sites *sites);
-/* The key sites. Gives their rows an `importance`, so that they are named. */
+/* The keys sites and owners. Gives their rows an `importance`, so that they are named. */
 void write_sites(struct buffer *out, struct page *page, struct ids sites);
+
+/* Ids in order of first use, so that what is never used takes no room. */
+struct first_uses {
+    uint32_t *numbers;
+    id_array used;
+};
+
+static inline void first_uses_deinit(struct first_uses *uses)
+{
+    free(uses->numbers);
+    free(uses->used.items);
+}
+
+static inline uint32_t number_of(struct first_uses *uses, uint32_t id)
+{
+    if (id != NO_ID && uses->numbers[id] == NO_ID) {
+        uses->numbers[id] = (uint32_t)uses->used.count;
+        array_push(&uses->used, id);
+    }
+    return id == NO_ID ? NO_ID : uses->numbers[id];
+}
 
 /* NO_ID for NULL. */
 static inline uint32_t page_file(struct page *page, const char *path)

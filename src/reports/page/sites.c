@@ -1,7 +1,11 @@
+#include "reports/abridge.h"
 #include "reports/page/sections.h"
 
-/* A file is known by the first frame that is in it. A part is a function or one of its clones. */
-enum { NODE, FILE_FRAME, LINE, INSTRUCTION, PART, INLINED, WRAPPER, SITE_KEY_SIZE };
+/*
+ * A file is known by the first frame that is in it. A part is a function or one of its clones. An
+ * owner is the function that filters match, if the rows are something else.
+ */
+enum { NODE, FILE_FRAME, LINE, INSTRUCTION, PART, INLINED, WRAPPER, OWNER, SITE_KEY_SIZE };
 
 static void find_sites(struct page *page)
 {
@@ -27,6 +31,8 @@ static void find_sites(struct page *page)
             [PART] = rows->items[node].function == NO_ID ? NO_ID : frame->function,
             [INLINED] = frame_is_inlined(profile, id),
             [WRAPPER] = page->slice.view->is_wrapper && page->slice.view->is_wrapper[id],
+            [OWNER] =
+                rows->granularity == BY_FUNCTION ? NO_ID : view_function(page->slice.view, id),
         };
         uint32_t site = sequences_intern(&sites->keys, (struct ids){key, SITE_KEY_SIZE});
         if (site == sites->nodes.count) {
@@ -80,10 +86,28 @@ void sites_deinit(struct sites *sites)
     nodes_deinit(&sites->nodes);
 }
 
+static void write_owners(struct buffer *out, const struct profile *profile, struct ids owners)
+{
+    buffer_puts(out, ",\n\"owners\":[");
+    for (size_t i = 0; i < owners.count; i++) {
+        const struct function *function = &profile->functions.items[owners.items[i]];
+        page_comma(out, i);
+        buffer_puts(out, "{\"forms\":[],\"name\":");
+        page_text(out, function->name);
+        AUTO_FREE char *module =
+            abridged(function->module ? function->module : "", LONGEST_SHOWN_TEXT);
+        json_key(out, "module");
+        page_text(out, module);
+        buffer_putc(out, '}');
+    }
+    buffer_putc(out, ']');
+}
+
 void write_sites(struct buffer *out, struct page *page, struct ids sites)
 {
     const struct profile *profile = page->slice.profile;
     AUTO(map_deinit) struct map files = {0};
+    AUTO(first_uses_deinit) struct first_uses owners = {ids_create(profile->functions.count)};
     buffer_puts(out, ",\n\"sites\":[");
     for (size_t i = 0; i < sites.count; i++) {
         const uint32_t *key = sequences_get(&page->sites.keys, sites.items[i]).items;
@@ -91,10 +115,15 @@ void write_sites(struct buffer *out, struct page *page, struct ids sites)
         uint32_t *file = map_slot(&files, key[FILE_FRAME]);
         if (*file == NO_ID)
             *file = page_file(page, frame_file(profile, &profile->frames.items[key[FILE_FRAME]]));
+        uint32_t fields[SITE_KEY_SIZE];
+        memcpy(fields, key, sizeof fields);
+        fields[FILE_FRAME] = *file;
+        fields[OWNER] = number_of(&owners, key[OWNER]);
         for (size_t field = 0; field < SITE_KEY_SIZE; field++) {
             page_comma(out, i + field);
-            page_id(out, field == FILE_FRAME ? *file : key[field]);
+            page_id(out, fields[field]);
         }
     }
     buffer_putc(out, ']');
+    write_owners(out, profile, IDS_OF(&owners.used));
 }

@@ -7,27 +7,6 @@
 /* With more, the page has no call counts under its filters. */
 enum { MAX_PAGE_ARCS = 200000 };
 
-/* Ids in order of first use, so that what is never used takes no room. */
-struct first_uses {
-    uint32_t *numbers;
-    id_array used;
-};
-
-static void first_uses_deinit(struct first_uses *uses)
-{
-    free(uses->numbers);
-    free(uses->used.items);
-}
-
-static uint32_t number_of(struct first_uses *uses, uint32_t id)
-{
-    if (id != NO_ID && uses->numbers[id] == NO_ID) {
-        uses->numbers[id] = (uint32_t)uses->used.count;
-        array_push(&uses->used, id);
-    }
-    return id == NO_ID ? NO_ID : uses->numbers[id];
-}
-
 static void write_tree(struct buffer *out, const struct call_tree *tree, struct first_uses *sites)
 {
     buffer_puts(out, ",\n\"tree\":[");
