@@ -8,6 +8,10 @@ command -v npm >/dev/null || install_packages "nodejs npm"
 build build hotarc
 if [ "${1:-}" = record-heap ]; then
     /usr/bin/python3 bench/heap.py "$@"
+elif [ "${1:-}" = page ]; then
+    install_packages "chromium firefox-esr graphviz"
+    install_node_packages
+    /usr/bin/python3 bench/page.py
 else
     /usr/bin/python3 bench/run.py "$@"
 fi

@@ -245,7 +245,7 @@ export class FunctionTable {
           "th",
           {
             class: key,
-            style: width ? `width:${width}px` : null,
+            style: width ? `--width:${width}px` : null,
             "aria-sort": key === column.key && (direction > 0 ? "descending" : "ascending"),
           },
           html(
