@@ -29,7 +29,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET libdw libelf zlib libzstd liblzma libpcre2-8 jansson)
+pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET libdw libelf zlib libzstd liblzma libpcre2-8 yajl)
 find_library(DEFLATE_LIBRARY deflate REQUIRED)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 # These are loaded on first use, so only their headers are needed.

@@ -2,7 +2,7 @@
 # What building and testing need, and how build.sh installs it.
 
 BUILD_PACKAGES="gcc make libc6-dev cmake pkgconf libelf-dev libdw-dev libiberty-dev libdeflate-dev
-zlib1g-dev libzstd-dev liblzma-dev libpcre2-dev libjansson-dev libedit-dev libcapstone-dev
+zlib1g-dev libzstd-dev liblzma-dev libpcre2-dev libyajl-dev libedit-dev libcapstone-dev
 libcurl4-openssl-dev libdebuginfod-dev libncurses-dev"
 
 # The collectors, the tools that results are compared with, and compilers for test programs.

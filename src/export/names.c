@@ -123,19 +123,22 @@ void name_for_export(struct profile *snapshot, unsigned naming)
     buffer_deinit(&renamer.name);
 }
 
+void function_stack(const struct profile *snapshot, size_t row, id_array *functions)
+{
+    functions->count = 0;
+    for (struct ids stack = samples_stack(&snapshot->samples, row); stack.count;) {
+        const struct location *location = &snapshot->locations.items[stack.items[--stack.count]];
+        for (uint32_t i = location->frame_count; i--;)
+            array_push(functions, snapshot->frames.items[location->first_frame + i].function);
+    }
+}
+
 void function_stacks(const struct profile *snapshot, uint32_t metric, struct samples *stacks)
 {
     AUTO_FREE id_array functions = {0};
     stacks->metric_count = 1;
     for (size_t row = 0; row < snapshot->samples.rows.count; row++) {
-        struct ids stack = samples_stack(&snapshot->samples, row);
-        functions.count = 0;
-        while (stack.count) {
-            const struct location *location =
-                &snapshot->locations.items[stack.items[--stack.count]];
-            for (uint32_t i = location->frame_count; i--;)
-                array_push(&functions, snapshot->frames.items[location->first_frame + i].function);
-        }
+        function_stack(snapshot, row, &functions);
         samples_add(stacks, IDS_OF(&functions), NO_LABELS,
                     &samples_values(&snapshot->samples, row)[metric]);
     }

@@ -19,5 +19,7 @@ enum naming {
  */
 void name_for_export(struct profile *snapshot, unsigned naming);
 
-/* One metric's stacks as function ids, root first. `stacks` must be zeroed. */
+/* A row's stack as function ids, root first. */
+void function_stack(const struct profile *snapshot, size_t row, id_array *functions);
+/* One metric's stacks in that form. `stacks` must be zeroed. */
 void function_stacks(const struct profile *snapshot, uint32_t metric, struct samples *stacks);

@@ -1,9 +1,11 @@
-/* Writes speedscope's JSON: the functions as shared frames, and one sampled profile. */
+/* Writes speedscope's JSON: the functions as shared frames, and a profile for each thread in
+ * the order of time or, without times, one of summed stacks. */
 #include "analysis/view/snapshot.h"
 #include "base/escape.h"
 #include "base/json.h"
 #include "export/losses.h"
 #include "export/names.h"
+#include "export/speedscope_time.h"
 #include "export/writer.h"
 #include "formats/interchange.h"
 
@@ -52,22 +54,15 @@ static void write_frames(struct buffer *out, const struct profile *profile,
 static void write_profile(struct buffer *out, const struct metric *metric,
                           const struct samples *stacks, struct ids rows, const uint32_t *indexes)
 {
-    static const char *const units[] = {
-        [UNIT_COUNT] = "none", [UNIT_NANOSECONDS] = "nanoseconds", [UNIT_BYTES] = "bytes"};
     buffer_puts(out, ",\n \"profiles\": [{\"type\": \"sampled\", \"name\": ");
     escape_json(out, metric->name);
-    buffer_printf(out,
-                  ", \"unit\": \"%s\", \"startValue\": 0, \"endValue\": ", units[metric->unit]);
+    buffer_printf(out, ", \"unit\": \"%s\", \"startValue\": 0, \"endValue\": ",
+                  speedscope_unit(metric->unit));
     write_number(out, samples_total(stacks, 0));
     buffer_puts(out, ",\n \"samples\": [");
     for (size_t i = 0; i < rows.count; i++) {
-        struct ids stack = samples_stack(stacks, rows.items[i]);
         json_item(out, i);
-        for (size_t k = 0; k < stack.count; k++) {
-            buffer_putc(out, k ? ',' : '[');
-            buffer_u64(out, indexes[stack.items[k]], 0);
-        }
-        buffer_putc(out, ']');
+        speedscope_write_stack(out, samples_stack(stacks, rows.items[i]), indexes);
     }
     buffer_puts(out, "],\n \"weights\": [");
     for (size_t i = 0; i < rows.count; i++) {
@@ -85,8 +80,11 @@ static struct error *export_speedscope(const struct export_job *job, struct buff
                                  (job->slice->view->options.keep_clones ? NAMING_KEEP_CLONES : 0));
     AUTO(samples_deinit) struct samples stacks = {0};
     function_stacks(profile, profile->default_metric, &stacks);
+    AUTO(tracks_deinit) struct thread_tracks tracks = {0};
+    bool has_times = tracks_init(&tracks, profile);
+    unsigned kept = has_times && !tracks.has_other_labels ? LOSS_LABELS : 0;
     note_losses(job, profile, "speedscope",
-                drop_negative_values(&stacks.values) | LOSSES_OF_PLAIN_STACKS);
+                drop_negative_values(&stacks.values) | (LOSSES_OF_PLAIN_STACKS & ~kept));
 
     AUTO_FREE id_array rows = {0};
     for (uint32_t row = 0; row < stacks.rows.count; row++)
@@ -95,7 +93,10 @@ static struct error *export_speedscope(const struct export_job *job, struct buff
     AUTO_FREE uint32_t *indexes = ids_create(profile->functions.count);
     write_heading(out, profile);
     write_frames(out, profile, &stacks, IDS_OF(&rows), indexes);
-    write_profile(out, slice_metric(job->slice), &stacks, IDS_OF(&rows), indexes);
+    if (has_times)
+        tracks_write(&tracks, indexes, out);
+    else
+        write_profile(out, slice_metric(job->slice), &stacks, IDS_OF(&rows), indexes);
     return NULL;
 }
 

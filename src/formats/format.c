@@ -1,6 +1,8 @@
 #include "formats/format.h"
 
 #include "base/files.h"
+#include "formats/foreign.h"
+#include "formats/viewers/folded.h"
 #include "model/units.h"
 
 /* Formats with a magic number come first, then text, then those that can only be tried. */
@@ -19,9 +21,13 @@
     X(contention)      \
     X(go_count)        \
     X(thread_dump)     \
+    X(chrome)          \
+    X(firefox)         \
     X(speedscope)      \
     X(cpuprofile)      \
     X(callgrind)       \
+    X(bpftrace)        \
+    X(dtrace)          \
     X(perf_script)     \
     X(folded)          \
     X(proto)           \
@@ -51,9 +57,12 @@ const struct format *format_named(const char *name)
 const struct format *format_recognize(const struct input *input)
 {
     const struct format *format;
-    for (size_t i = 0; (format = format_at(i)); i++)
+    for (size_t i = 0; (format = format_at(i)); i++) {
+        if (format == &folded_format && is_foreign(input))
+            return NULL; /* from here on, formats have no mark of their own */
         if (format->recognize(input))
             break;
+    }
     return format;
 }
 
@@ -65,6 +74,9 @@ static struct error *error_unrecognized(const struct input *input)
         return error_create("%s: this is a program, not a profile; a program must be given as a "
                             "plain file, not compressed or through a pipe",
                             input->name);
+    AUTO_FREE char *advice = foreign_file_advice(input);
+    if (advice)
+        return error_create("%s: %s", input->name, advice);
     start.length = MIN(start.length, QUOTED_LENGTH);
     struct text first_line = text_trim(text_take_until(&start, '\n'));
     AUTO(buffer_deinit) struct buffer quoted = {0};
@@ -77,8 +89,11 @@ static struct error *error_unrecognized(const struct input *input)
         else
             break;
     }
-    return error_create("%s: not a profile in any format hotarc knows (it starts with \"%s\")",
-                        input->name, buffer_string(&quoted));
+    return error_create("%s: not a profile in any format hotarc knows (it starts with \"%s\")%s",
+                        input->name, buffer_string(&quoted),
+                        could_be_flat_folded(input) ? "; if its lines are functions and their "
+                                                      "costs, give --input-format folded"
+                                                    : "");
 }
 
 static struct error *read_within_budget(const struct format *format, const struct input *input,

@@ -9,7 +9,9 @@
 #include <stdatomic.h>
 
 #include "base/parallel.h"
+#include "formats/foreign.h"
 #include "load/expansion.h"
+#include "sources/folder.h"
 #include "sources/source.h"
 
 /* Enough runs to keep the cores busy, but long ones, since their sums are added by one thread. */
@@ -52,10 +54,24 @@ void reading_init(struct reading *reading, const struct load_options *options,
         reading->options.system = SYSTEM_WINDOWS;
 }
 
+/* Some profilers record into a folder. */
+static struct error *explain_folder(const char *path, struct error *error)
+{
+    AUTO(owned_strings_deinit) string_array entries = {0};
+    error_destroy(folder_list(path, &entries));
+    AUTO_FREE char *advice = foreign_folder_advice(&entries);
+    if (!advice)
+        return error;
+    error_destroy(error);
+    return error_create("%s: %s", path, advice);
+}
+
 struct error *read_input(const char *path, const struct read_options *options,
                          struct warnings *warnings, struct buffer *contents, struct input *input)
 {
-    TRY(source_read_stored(path, options->max_size, contents));
+    struct error *error = source_read_stored(path, options->max_size, contents);
+    if (error)
+        return is_folder(path) ? explain_folder(path, error) : error;
     size_t stored_size = contents->size;
     TRY(error_prefix(source_decode(source_name(path), contents, options->max_size), "%s",
                      source_name(path)));

@@ -100,8 +100,9 @@ static void add_to_tally(struct row_events *tally, const struct event *event,
     tally->weight += event->weight;
     tally->weight_within += within;
     tally->count += sign;
-    tally->count_within += event->time >= range.begin && event->time < range.end ? sign : 0;
-    tally->has_outside |= within != event->weight;
+    bool starts_within = event->time >= range.begin && event->time < range.end;
+    tally->count_within += starts_within ? sign : 0;
+    tally->has_outside |= within != event->weight || !starts_within;
 }
 
 static double value_within(double value, const struct row_events *tally, bool is_count)

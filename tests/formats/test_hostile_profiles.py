@@ -197,7 +197,7 @@ def test_the_limits_of_a_memory_map_name_themselves(lines):
 
 
 def test_the_limit_of_json_nesting_names_itself():
-    result = hotarc("-", input='{"functionName": 0, "nodes": ' + "[" * 100_000, status=1)
+    result = hotarc("-", input='{"nodes": [{"functionName": ' + "[" * 100_000, status=1)
     assert "nests deeper than the limit of 2048" in result.stderr
 
 

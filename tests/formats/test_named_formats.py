@@ -8,7 +8,9 @@ from interchange import annotate, costs, parse_annotate, parse_folded, self_by_n
 from support import DATA, compile_program, hotarc, need, run, top
 
 SAMPLES = DATA / "interchange"
-TEXT_SAMPLES = ["perf.folded", "callgrind-instr.out", "node.cpuprofile", "small.speedscope.json"]
+TEXT_SAMPLES = ["perf.folded", "callgrind-instr.out", "node.cpuprofile", "small.speedscope.json",
+                "../viewers/uftrace.json", "../viewers/samply.json", "../viewers/bpftrace.txt",
+                "../viewers/dtrace.txt"]
 
 
 def read(text, *options):
@@ -29,7 +31,7 @@ def test_text_as_people_save_it(name):
         assert top("-", input=messy.encode(encoding), text=False) == clean
     assert top("-", input=text.replace("\n", "\r").encode(), text=False) == clean
     stray = read("nohup: ignoring input\n" + text.rstrip() + "\nConnection closed.\n")
-    assert stray["rows"] == clean["rows"] and stray.codes == ["skipped-lines"]
+    assert stray["rows"] == clean["rows"] and stray.codes == clean.codes + ["skipped-lines"]
     assert 'skipped 2 lines that could not be read, first line 1: "nohup' in str(stray["warnings"])
 
 
@@ -187,8 +189,45 @@ def test_speedscope_sample(encoding):
 
 @pytest.mark.parametrize("old, new, cause", [
     ("[0, 1, 2]", "[0, 1, 3]", "profile 0: sample 2: refers to a frame"),
-    ("milliseconds", "beats", 'its unit "beats"'),
     ("4.5, 2]", "4.5]", "of the same length"), ('"at": 3.5', '"at": 0.5', "event 2: its time"),
     ('"C", "frame": 2', '"C", "frame": 0', "not the last one opened"), ("[0]],", "[0]]", "line 6")])
 def test_damaged_speedscope(old, new, cause):
     assert cause in refusal((SAMPLES / "small.speedscope.json").read_text().replace(old, new))
+
+
+def test_a_unit_outside_the_schema_is_counted():
+    text = (SAMPLES / "small.speedscope.json").read_text().replace("milliseconds", "beats")
+    ours = read(text, "--label", "profile=sampled", "--metric=beats")
+    assert ours.column() == {"main": 3, "parse": 2.5, "café 😀": 4.5}
+
+
+def test_speedscope_has_times_and_threads():
+    path = SAMPLES / "small.speedscope.json"
+    assert top(path, "--by=thread").column() == {"sampled": 0.01, "evented": 0.01}
+    assert top(path, "--time=0.5ms..2ms").column() == pytest.approx({"main": 0.001, "parse": 0.002})
+
+
+def test_v8_has_times():
+    ticks = [{"line": 6, "ticks": 3}, {"line": 7, "ticks": 1}]
+    nodes = [node(1, "a"), node(2, "b", positionTicks=ticks), node(3, "c")]
+    text = json.dumps({"nodes": nodes, "samples": [1, 3, 1] + [2] * 400, "startTime": 5e6,
+                       "timeDeltas": [1e6, 1e6, 0, 1e6] + [1e4] * 399, "endTime": 12e6})
+    assert read(text, "--time=1.5..3.25").column() == {"a": 1.5, "b": 0.25}
+    assert read(text, "--time=4..", "--metric=samples").column() == {"b": 300}
+    assert read(text, "--time=6..", "--by=line").column() == pytest.approx(
+        {"b a.js:6": 0.75, "b a.js:7": 0.25}, abs=0.03)
+
+
+def test_a_sample_of_an_undefined_node_costs_only_its_name():
+    ours = read(json.dumps({"nodes": [node(1, "a")], "samples": [1, 7, 1]}))
+    assert ours.column() == {"a": 2, "[no stack]": 1}
+
+
+@pytest.mark.parametrize("name", ["node.cpuprofile", "small.speedscope.json"])
+def test_json_in_any_order_and_across_blocks(name):
+    text = (SAMPLES / name).read_text()
+    backward = json.loads(text, object_pairs_hook=lambda pairs: dict(reversed(pairs)))
+    for padding in range(16_300, 16_400, 7):
+        padded = {"note": "\\" * (padding // 2) + "x" * (padding % 2), **backward,
+                  "end": "y" * 10**5}
+        assert read(json.dumps(padded))["rows"] == read(text)["rows"]

@@ -332,7 +332,7 @@ def phases(tmp_path_factory):
     (folder / "script").write_text(perf("script", "--ns", "-i", data))
     for name in "converted.pb.gz", "converted.json":
         hotarc("convert", data, "-o", folder / name)
-    return data, folder / "script", folder / "converted.pb.gz"
+    return data, folder / "script", folder / "converted.pb.gz", folder / "converted.json"
 
 
 def test_the_phases_of_a_run(phases):

@@ -27,6 +27,7 @@ OPEN_ENDED = ["interchange/perf.folded", "interchange/perf.script", "interchange
               "gperftools/cpu.raw", "gperftools/threadz.txt", "gperftools/java.heap",
               "gperftools/contention.prof", "interchange/go-mutex.legacy",
               "heaptrack/store.txt", "heaptrack/store.raw",
+              "viewers/dtrace.txt", "viewers/bpftrace.txt",
               "interchange/perf-pipe.data", "solaris/old32le/mon.out"]
 FRAMED = ["gmon/x86_64-pie/gmon.out", "gmon/powerpc/gmon.out", "gmon/x86_64-nopie/bsd44.out",
           "gmon/x86_64-nopie/bsd.out", "ldprofile/x86_64/libdemo.so.1.profile",
@@ -35,7 +36,8 @@ FRAMED = ["gmon/x86_64-pie/gmon.out", "gmon/powerpc/gmon.out", "gmon/x86_64-nopi
           "gperftools/jemalloc.2.heap", "interchange/go-heap.legacy",
           "interchange/go-goroutine.legacy", "interchange/go-cpu.pb.gz", "interchange/perf.data",
           "interchange/perf-zstd.data", "interchange/callgrind-instr.out",
-          "interchange/node.cpuprofile", "interchange/small.speedscope.json"]
+          "interchange/node.cpuprofile", "interchange/small.speedscope.json",
+          "viewers/samply.json", "viewers/uftrace.json"]
 
 
 @pytest.mark.parametrize("sample", FRAMED + OPEN_ENDED)

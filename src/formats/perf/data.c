@@ -1,6 +1,7 @@
 /* perf.data: samples with call chains or stack snapshots, among records of what processes did. */
 #include <inttypes.h>
 
+#include "formats/cut_stacks.h"
 #include "formats/perf/machine.h"
 #include "formats/perf/metrics.h"
 #include "formats/perf/registers.h"
@@ -21,6 +22,8 @@ struct perf_reader {
     u64_array counters;         /* their last values */
     struct map deferred_chains; /* cookie to record */
     id_array stack;
+    size_t chain_depth; /* of that stack, if the file does not state the limit; else 0 */
+    id_array depths;    /* those, by row */
 
     void *unwinding;
     unwound_frames unwound;
@@ -41,6 +44,7 @@ static void reader_deinit(struct perf_reader *reader)
     perf_metrics_deinit(&reader->metrics);
     free(reader->counters.items);
     free(reader->stack.items);
+    free(reader->depths.items);
     free(reader->unwound.items);
 }
 
@@ -50,6 +54,7 @@ struct sample_stack {
     enum processor_mode mode; /* of the sample */
     uint64_t leaf;            /* 0 once it is on the stack, or if the sample has none */
     bool has_user_frames;
+    size_t chain_depth; /* as the kernel counts toward its limit */
 };
 
 static void push_location(struct perf_reader *reader, const struct sample_stack *stack,
@@ -126,10 +131,15 @@ static void push_chain(struct perf_reader *reader, struct sample_stack *stack, s
         if (address >= FIRST_MARKER) {
             mode = mode_after(address);
             role = ROLE_INSTRUCTION;
-            if (address == MARKER_DEFERRED && !was_deferred)
+            if (address == MARKER_DEFERRED && !was_deferred) {
                 chain = deferred_chain(reader, cursor_u64(&chain));
+                stack->chain_depth = 0;
+            }
             was_deferred |= address == MARKER_DEFERRED;
-        } else if (address) {
+            continue;
+        }
+        stack->chain_depth++;
+        if (address) {
             push_address(reader, stack, mode, address, role);
             role = ROLE_RETURN;
         }
@@ -181,6 +191,7 @@ static void push_unwound(struct perf_reader *reader, const struct perf_event *ev
     }
     if (!reader->unwinding)
         reader->unwinding = unwinder->begin(unwinder, reader->profile);
+    stack->chain_depth = 0; /* the stack no longer ends where the chain does */
     bool is_whole = unwinder->unwind(reader->unwinding, &snapshot, &reader->unwound);
     array_each (frame, &reader->unwound)
         push_address(reader, stack, MODE_USER, frame->address, frame->role);
@@ -194,7 +205,9 @@ static struct error *add_sample(struct perf_reader *reader, struct counted_sampl
     if (sample.event == NO_ID || reader->metrics.events.items[sample.event].count == NO_ID)
         return NULL;
     TRY(budget_spend_frames(reader->stack.count));
-    perf_add_sample(&reader->metrics, IDS_OF(&reader->stack), sample);
+    uint32_t row = perf_add_sample(&reader->metrics, IDS_OF(&reader->stack), sample);
+    if (reader->chain_depth)
+        depths_set(&reader->depths, row, reader->chain_depth);
     return NULL;
 }
 
@@ -248,6 +261,10 @@ static struct error *read_sample(struct perf_reader *reader, const struct perf_r
     if (!stack.has_user_frames && sample.registers.bytes.size)
         push_unwound(reader, &reader->file.events.items[id], &sample, &stack);
     push_leaf(reader, &stack);
+    uint32_t limit = reader->file.events.items[id].depth_limit;
+    reader->chain_depth = limit ? 0 : stack.chain_depth;
+    if (limit && stack.chain_depth == limit)
+        array_push(&reader->stack, profile_add_mark(reader->profile, TRUNCATED_MARK));
 
     struct counted_sample counted = {id, machine_labels(&reader->machine, sample.pid, sample.tid),
                                      sample.period, time};
@@ -353,6 +370,7 @@ static struct error *read_perf_data(const struct input *input, struct profile *p
             TRY(machine_update(&reader.machine, record));
         }
     }
+    mark_cut_stacks(profile, &reader.depths, KERNEL_DEPTH_LIMIT);
     warn_of_losses(&reader);
     return NULL;
 }

@@ -36,6 +36,8 @@ struct perf_event perf_event_read(struct cursor *in)
     cursor_take(&fields, 24);
     event.branch_fields = cursor_u64(&fields);
     event.user_registers = cursor_u64(&fields);
+    cursor_take(&fields, 20);
+    event.depth_limit = cursor_u16(&fields);
     if (has_flag(flags, FLAG_FREQUENCY, in->encoding.big_endian))
         event.period = 0;
     event.other_records_have_ids = has_flag(flags, FLAG_SAMPLE_ID_ALL, in->encoding.big_endian);

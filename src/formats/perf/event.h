@@ -27,7 +27,8 @@ struct perf_event {
     uint64_t config;
     uint64_t period; /* 0 if perf chose a frequency instead */
     uint64_t sample_fields, read_format, branch_fields, user_registers;
-    unsigned excluded; /* of event_names.h's scope */
+    unsigned excluded;    /* of event_names.h's scope */
+    uint32_t depth_limit; /* of its call chains; 0 for whatever the kernel's was */
     bool other_records_have_ids, is_inherited;
     bool has_samples, lacks_times; /* as found in the records */
     struct text name;              /* empty if the file gives none */

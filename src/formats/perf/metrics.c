@@ -223,7 +223,8 @@ bool perf_time_is_real(uint64_t time)
     return time < (uint64_t)1 << 63;
 }
 
-void perf_add_sample(struct perf_metrics *metrics, struct ids stack, struct counted_sample sample)
+uint32_t perf_add_sample(struct perf_metrics *metrics, struct ids stack,
+                         struct counted_sample sample)
 {
     struct profile *profile = metrics->profile;
     const struct recorded_event *event = &metrics->events.items[sample.event];
@@ -243,11 +244,12 @@ void perf_add_sample(struct perf_metrics *metrics, struct ids stack, struct coun
         sample.labels = labels_with_event(metrics, sample.labels, event->label);
     cost.row = profile_add_sample(profile, stack, sample.labels, values);
     if (event->lacks_times || profile->timeline.is_unwanted)
-        return;
+        return cost.row;
     /* A wait is recorded as it ends. */
     cost.lasts = !event->is_clock && profile->metrics.items[cost.metric].unit == UNIT_NANOSECONDS;
     cost.time -= cost.lasts ? (int64_t)MIN(sample.period, sample.time) : 0;
     timeline_add(&profile->timeline, cost);
+    return cost.row;
 }
 
 void perf_warn_lost(const struct input *input, double lost, double kept)

@@ -43,7 +43,9 @@ struct counted_sample {
     uint64_t time; /* in nanoseconds */
 };
 
-void perf_add_sample(struct perf_metrics *metrics, struct ids stack, struct counted_sample sample);
+/* Returns its row. */
+uint32_t perf_add_sample(struct perf_metrics *metrics, struct ids stack,
+                         struct counted_sample sample);
 /* False for the made-up times of the waits that `--off-cpu` sums up at the end. */
 bool perf_time_is_real(uint64_t time);
 void perf_warn_lost(const struct input *input, double lost, double kept);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/buffer.h"
+#include "formats/cut_stacks.h"
 #include "formats/mapping.h"
 #include "formats/perf/metrics.h"
 #include "formats/perf/script_samples.h"
@@ -17,6 +18,7 @@ struct script_reader {
     struct buffer key;
     ARRAY(struct frame) frames;
     id_array stack;
+    id_array depths; /* by row */
 };
 
 static void reader_deinit(struct script_reader *reader)
@@ -28,6 +30,7 @@ static void reader_deinit(struct script_reader *reader)
     buffer_deinit(&reader->key);
     free(reader->frames.items);
     free(reader->stack.items);
+    free(reader->depths.items);
 }
 
 static uint32_t add_object(struct profile *profile, struct text path)
@@ -122,10 +125,16 @@ static void add_sample(struct script_reader *reader, const struct script_scanner
         array_push(&reader->stack, add_location(reader, levels + first, end - first));
         first = end;
     }
-    perf_add_sample(
+    /* perf ends a stack with this address if it could not unwind it further. */
+    bool is_cut =
+        reader->stack.count > 1 && array_last(&scanner->levels).parsed.address == UINT64_MAX;
+    if (is_cut)
+        array_last(&reader->stack) = profile_add_mark(reader->profile, TRUNCATED_MARK);
+    uint32_t row = perf_add_sample(
         &reader->metrics, IDS_OF(&reader->stack),
         (struct counted_sample){event_of(reader, heading), thread_labels(reader, heading),
                                 heading->has_period ? heading->period : 1, heading->time});
+    depths_set(&reader->depths, row, is_cut ? 0 : reader->stack.count);
 }
 
 static bool recognize_perf_script(const struct input *input)
@@ -145,6 +154,7 @@ static struct error *read_perf_script(const struct input *input, struct profile 
         add_sample(&reader, &scanner);
     if (scanner.is_cut)
         input_warn_truncated(input, error_at_line(&scanner.lines, "the text ends inside a sample"));
+    mark_cut_stacks(profile, &reader.depths, KERNEL_DEPTH_LIMIT);
     lines_warn_skipped(&scanner.lines, input->name, input->warnings);
     perf_warn_lost(input, scanner.lost, (double)kept);
     return NULL;

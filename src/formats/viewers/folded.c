@@ -1,4 +1,7 @@
 /* Folded stacks, as FlameGraph's scripts write them: "root;caller;leaf VALUE", one a line. */
+#include "formats/viewers/folded.h"
+
+#include "base/files.h"
 #include "formats/gperftools/pprof_names.h"
 #include "formats/interchange.h"
 #include "formats/named.h"
@@ -61,31 +64,90 @@ static bool could_be_lone_frame(struct text text)
            (text_take_double(&rest, &number) && !rest.length);
 }
 
-static bool recognize_folded(const struct input *input)
+/* In prose and code a blank follows each semicolon, and a table has nothing but numbers. */
+static bool has_callers(struct text frames)
 {
-    enum { LINES_TRIED = 200, STRAYS_PER_STACK = 4 };
-    size_t stacks = 0;
-    size_t lone_frames = 0;
-    size_t others = 0;
+    bool has_join = false, has_letter = false;
+    for (size_t i = 0; i < frames.length && !(has_join && has_letter); i++) {
+        has_join |= frames.data[i] == ';' && (i + 1 == frames.length || frames.data[i + 1] != ' ');
+        has_letter |= (uint8_t)frames.data[i] >= 'A';
+    }
+    return has_join && has_letter;
+}
+
+static bool is_plainly_function(struct text name)
+{
+    return text_is(name, "main") || text_is(name, NO_STACK_MARK) || text_is(name, "[unknown]") ||
+           text_starts_with(name, "_Z") || text_ends_with(name, "_[k]") || text_find(name, "+0x") ||
+           has_byte(name, '`') ||
+           (name.data[0] > '9' && text_find(name, "::") && !has_byte(name, '='));
+}
+
+static bool is_before(struct text a, struct text b)
+{
+    int order = memcmp(a.data, b.data, MIN(a.length, b.length));
+    return order ? order < 0 : a.length < b.length;
+}
+
+/* What the first lines are. */
+struct census {
+    size_t stacks, lone_frames, others;
+    bool has_function;
+    bool is_plain, is_sorted; /* as hotarc and FlameGraph's scripts write it */
+};
+
+static struct census take_census(const struct input *input)
+{
+    enum { LINES_TRIED = 200 };
+    struct census census = {.is_plain = true, .is_sorted = true};
+    struct text previous = text_of("");
     struct lines lines = lines_of(input_text(input));
-    while (stacks + lone_frames + others < LINES_TRIED && lines_next_content(&lines)) {
+    while (census.stacks + census.lone_frames + census.others < LINES_TRIED &&
+           lines_next_content(&lines)) {
         struct text line = lines.line;
         double value;
         bool has_value = take_value(&line, &value);
         /* Binary data has these; a name with an odd byte in it spoils only its own line. */
-        if (!has_value &&
-            (has_byte(line, '\0') || has_byte(line, '\x10') || has_byte(line, '\x12')) && !stacks)
-            return false;
-        if (has_value && has_byte(line, ';'))
-            stacks++;
-        else if (has_value && could_be_lone_frame(line))
-            lone_frames++;
-        else
-            others++;
+        if (!has_value && !census.stacks &&
+            (has_byte(line, '\0') || has_byte(line, '\x10') || has_byte(line, '\x12')))
+            return (struct census){0};
+        if (has_value && has_callers(line)) {
+            census.stacks++;
+        } else if (has_value && could_be_lone_frame(line) &&
+                   (!has_byte(line, ';') || has_byte(line, '['))) {
+            census.lone_frames++;
+            census.has_function |= is_plainly_function(line);
+            census.is_plain &=
+                text_end(line)[0] == ' ' && text_end(line)[1] != ' ' && value == floor(value);
+            census.is_sorted &= is_before(previous, line);
+            previous = line;
+        } else if (!has_value || line.length) {
+            census.others++;
+        }
     }
-    return stacks ? others <= (stacks + lone_frames) * STRAYS_PER_STACK &&
-                        !text_starts_with(input_text(input), "<!")
-                  : lone_frames > others * 2;
+    return census;
+}
+
+bool could_be_flat_folded(const struct input *input)
+{
+    struct census census = take_census(input);
+    return census.lone_frames > census.others * 2;
+}
+
+static bool recognize_folded(const struct input *input)
+{
+    enum { STRAYS_PER_STACK = 4 };
+    struct census census = take_census(input);
+    if (census.stacks)
+        return census.others <= (census.stacks + census.lone_frames) * STRAYS_PER_STACK &&
+               !text_starts_with(input_text(input), "<!");
+    /* With no caller anywhere, something else must speak for it. Two lines have no order. */
+    const char *name = path_base(input->name);
+    bool is_as_written =
+        census.is_plain && !census.others && (census.is_sorted || census.lone_frames <= 2);
+    return census.lone_frames > census.others * 2 &&
+           (census.has_function || is_as_written || strstr(name, "folded") ||
+            strstr(name, "collapsed"));
 }
 
 static bool drop_suffix(struct text *name, const char *suffix)

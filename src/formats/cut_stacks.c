@@ -1,0 +1,59 @@
+#include "formats/cut_stacks.h"
+
+/* Nobody sets a lower limit by accident, and shallow stacks can be the deepest by chance. */
+enum { LOWEST_LIMIT = 8 };
+
+void depths_set(id_array *depths, uint32_t row, size_t depth)
+{
+    while (depths->count <= row)
+        array_push(depths, 0);
+    depths->items[row] = (uint32_t)MIN(depth, UINT32_MAX);
+}
+
+struct marking {
+    uint32_t mark;
+    const bool *is_cut; /* of the next row */
+};
+
+static void add_mark(void *context, uint32_t labels, id_array *stack)
+{
+    (void)labels;
+    struct marking *marking = context;
+    if (*marking->is_cut++)
+        array_push(stack, marking->mark);
+}
+
+/* By location. The caller frees it. */
+static bool *find_callees(const struct profile *profile)
+{
+    const struct sequences *stacks = &profile->samples.stacks;
+    bool *has_caller = allocate_zeroed(profile->locations.count, sizeof *has_caller);
+    for (uint32_t id = 0; id < sequences_count(stacks); id++) {
+        struct ids stack = sequences_get(stacks, id);
+        for (size_t i = 0; i + 1 < stack.count; i++)
+            has_caller[stack.items[i]] = true;
+    }
+    return has_caller;
+}
+
+void mark_cut_stacks(struct profile *profile, const id_array *depths, uint32_t usual_limit)
+{
+    uint32_t deepest = 0;
+    array_each (depth, depths)
+        deepest = MAX(deepest, *depth);
+    if (deepest < LOWEST_LIMIT)
+        return;
+    AUTO_FREE bool *has_caller = deepest == usual_limit ? NULL : find_callees(profile);
+    AUTO_FREE bool *is_cut = allocate_zeroed(profile->samples.rows.count, sizeof *is_cut);
+    bool has_any = false;
+    for (size_t row = 0; row < depths->count; row++) {
+        if (depths->items[row] != deepest)
+            continue;
+        struct ids stack = samples_stack(&profile->samples, row);
+        has_any |= is_cut[row] = !has_caller || has_caller[stack.items[stack.count - 1]];
+    }
+    if (has_any)
+        profile_rewrite_stacks(
+            profile, add_mark,
+            &(struct marking){profile_add_mark(profile, TRUNCATED_MARK), is_cut});
+}
