@@ -51,6 +51,15 @@ def test_the_verdict_leads_and_outlasts_filters(page, tmp_path):
     assert page.text("#verdict strong") == "Improvement"
 
 
+def test_no_figure_of_a_change_is_cut_off(page, tmp_path):
+    old = write(tmp_path / "old.pb.gz", work(10, [(1, "a", 900)]))
+    small = Sample(((Frame(Function("f", "prog", "a.c", 1), 1),),), [], (1, 10700000))
+    new = write(tmp_path / "new.pb.gz", [*work(10, [(1, "a", 2900)]), small])
+    for width in 1280, 900:
+        page.open(html(tmp_path, new, "--base", old), width=width)
+        assert not any(page.each("#functions :is(th, .amount)", "e.scrollWidth > e.clientWidth"))
+
+
 def work(start, costs):
     function = Function("work", "prog", "a.c", start)
     return [Sample(((Frame(function, start + line),),), [("job", job)], (cost, cost * 10 ** 6))

@@ -27,11 +27,11 @@ def stalled(tmp_path_factory):
     return profile, html(folder, profile)
 
 
-def waiting_pixels(page, track):
+def waiting_pixels(page, track, y=1):
     """Where a reader sees waiting in a track, in the window."""
     return page("evaluate", f"""(() => {{
         const canvas = document.querySelectorAll(".track canvas")[{track}];
-        const {{data}} = canvas.getContext("2d").getImageData(0, 1, canvas.width, 1);
+        const {{data}} = canvas.getContext("2d").getImageData(0, {y}, canvas.width, 1);
         return [...Array(canvas.width).keys()]
             .filter(x => String(data.slice(4 * x, 4 * x + 3)) === String({STALL_COLOR}))
             .map(x => x + canvas.getBoundingClientRect().x);
@@ -159,6 +159,16 @@ def test_the_flame_chart_opens_where_stacks_differ_and_spans_queueing(page, tmp_
         ("first", "~500 ms"), ("second", "~500 ms")]
     assert page.texts(".flame .axis span")[:2] == ["0.0 s", "0.1 s"]
     assert page.bounds(".flame .axis")["y"] == page.bounds(".flame")["y"]
+
+
+def test_a_stall_shows_in_a_thread_that_is_always_busy(page, tmp_path):
+    stall = 2345000 * MS
+    events = [*work(0, ("main", "serve"), 0, 3600000 * MS, 1000 * MS),
+              (stall, 0, ("main", "lock_journal"), WAIT, 200 * MS)]
+    page.open(html(tmp_path, write_timed(tmp_path / "hour.pb.gz", events, 3600000 * MS)))
+    axis = page.bounds("#axis")
+    assert waiting_pixels(page, 0, y=6)[0] == pytest.approx(
+        axis["x"] + axis["width"] * 2345 / 3600, abs=2)
 
 
 def test_a_stall_is_found_in_an_hour_of_a_thousand_threads(page, tmp_path):

@@ -13,7 +13,8 @@ import { drawnKinds, WAITING } from "./tracks.js";
  * @typedef {import("./slice.js").Slice} Slice
  * @typedef {import("./events.js").Range} Range
  * @typedef {import("./box_view.js").Shape & Range} Stretch
- * @typedef {Range & {branch: number}} Stay
+ * @typedef {Range & {branch: number, reach: number}} Stay the calls that it shares with the next
+ *   go on between them, if that begins by `reach`
  */
 
 /** However deep the stacks, no more boxes than this are made. */
@@ -74,7 +75,7 @@ export class ChartView extends BoxView {
    * Visits the events of a track that the slice keeps, cut to its range.
    * @param {Slice} slice
    * @param {number} track
-   * @param {(begin: number, end: number, branch: number) => void} visit
+   * @param {(begin: number, end: number, branch: number, reach: number) => void} visit
    */
   eachStay({ filter, metricIndex }, track, visit) {
     const { time, row, metric, starts } = this.events;
@@ -84,11 +85,11 @@ export class ChartView extends BoxView {
     const knowsWaits = drawnKinds(this.events, metricIndex).includes(WAITING);
     const longestQueue = knowsWaits ? Infinity : SCHEDULER_TURN;
     for (let event = starts[track]; event < starts[track + 1] && time[event] < end; event++) {
-      const own = time[event] + this.lengths[event];
-      const next = event + 1 < starts[track + 1] ? time[event + 1] : own;
-      const last = next > own && next - own <= longestQueue ? next : own;
+      const last = time[event] + this.lengths[event];
       const leaf = last > begin && isSource[metric[event]] && filter.leafOfEvent(row[event], track);
-      if (leaf) visit(Math.max(time[event], begin), Math.min(last, end), filter.shownAs[leaf]);
+      if (!leaf) continue;
+      const reach = Math.min(time[event + 1] ?? last, last + longestQueue);
+      visit(Math.max(time[event], begin), Math.min(last, end), filter.shownAs[leaf], reach);
     }
   }
 
@@ -114,16 +115,17 @@ export class ChartView extends BoxView {
     const lengths = new Map();
     /** @type {Stay | null} */
     let open = null;
-    this.eachStay(slice, this.track, (begin, end, branch) => {
+    this.eachStay(slice, this.track, (begin, end, branch, reach) => {
       if (!open || end - begin >= pixel || begin - open.begin >= pixel) {
         if (open) open.end = Math.min(open.end, begin);
-        stays.push((open = { begin, end, branch }));
+        stays.push((open = { begin, end, branch, reach }));
         lengths.clear();
       }
       const length = (lengths.get(branch) ?? 0) + end - begin;
       lengths.set(branch, length);
       if (length > (lengths.get(open.branch) ?? 0)) open.branch = branch;
       open.end = Math.max(open.end, end);
+      open.reach = Math.max(open.end, reach);
     });
     return stays;
   }
@@ -137,7 +139,9 @@ export class ChartView extends BoxView {
     /** @type {Stretch[][]} */
     const rows = [[{ ...common, ...range, fn: ROOT, depth: 0, parent: null, inlined: false }]];
     const stays = this.stays(slice, pixel);
-    for (const { begin, end, branch } of stays) {
+    for (const [index, { begin, end, branch }] of stays.entries()) {
+      const before = stays[index - 1];
+      const goesOn = before && begin - before.reach < pixel / 2;
       const path = [];
       for (let at = branch; at; at = slice.filter.callers[at]) path.push(at);
       let parent = rows[0][0];
@@ -145,7 +149,7 @@ export class ChartView extends BoxView {
         const depth = parent.depth + 1;
         const fn = slice.stacks.fn[at];
         const last = (rows[depth] ??= []).at(-1);
-        if (last?.parent === parent && last.fn === fn && begin - last.end < pixel / 2) {
+        if (goesOn && last?.parent === parent && last.fn === fn && last.end === before.end) {
           last.end = end;
         } else {
           const inlined = sites.inlined[slice.stacks.site[at]] === 1;

@@ -47,7 +47,7 @@ function amountColumn(slice, key, title) {
   return {
     key,
     title,
-    width: Math.max(138, widthOf(slice.format(largest)) + (slice.isChange ? 59 : 49)),
+    width: Math.max(89, widthOf(slice.format(largest))) + (slice.isChange ? 63 : 49),
     rank: (cost) => Math.abs(cost[key]),
     cell: (cost) =>
       html(

@@ -25,8 +25,9 @@ import { ALL_TRACKS, binTrack, busiestTracks, drawnKinds, trackName, WAITING } f
 const TRACK_HEIGHT = 18;
 /** With more tracks than this, a first one sums them up. */
 const FEW_TRACKS = 4;
-/** However long the run, a short burst or stall is drawn at least this high. */
+/** However long the run, a short burst is drawn at least this high, and a stall notches the bars. */
 const LEAST_BAR = 2;
+const STALL_MARK = 8;
 
 export class TimelineView {
   /**
@@ -149,6 +150,9 @@ export class TimelineView {
     bars(bins.running, "--dropped");
     bars(bins.kept, "--running");
     bars(bins.matched, MATCH_COLOR);
+    pen.fillStyle = style.getPropertyValue("--waiting");
+    if (track !== ALL_TRACKS)
+      bins.stalls.forEach((stall, x) => stall && pen.fillRect(x, 1, 2, STALL_MARK));
     const attributes = {
       class: "track",
       role: "option",

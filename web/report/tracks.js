@@ -11,6 +11,8 @@ import { data } from "./data.js";
 export const [UNDRAWN, RUNNING, WAITING] = [0, 1, 2];
 /** The track that stands for all. */
 export const ALL_TRACKS = -1;
+/** In nanoseconds: a wait that a person would notice. */
+const STALL = 1e8;
 
 /** @param {string} label */
 const labelValue = (label) => label.slice(label.indexOf("=") + 1);
@@ -97,12 +99,12 @@ export function busiestTracks({ starts, weight, metric, row }, kinds) {
 
 /**
  * A track's weight in each pixel: running, of which the filters keep and the search finds some,
- * and waiting, of which they keep some.
+ * and waiting, of which they keep some. `stalls` marks where a long wait that they keep begins.
  * @param {Drawing} drawing
  * @param {number} track
  */
 export function binTrack({ events, lengths, kinds, filter, found, span, width }, track) {
-  const [running, kept, matched, waiting, keptWaiting] = [0, 0, 0, 0, 0].map(
+  const [running, kept, matched, waiting, keptWaiting, stalls] = [0, 0, 0, 0, 0, 0].map(
     () => new Float64Array(width),
   );
   const { time, weight, row, metric, starts } = events;
@@ -115,6 +117,7 @@ export function binTrack({ events, lengths, kinds, filter, found, span, width },
       const to = from + Math.max(lengths[event] * scale, 1e-9);
       if (to < 0 || kind === UNDRAWN || row[event] < 0) continue;
       const leaf = filter.leafOfEvent(row[event], own);
+      if (leaf && kind === WAITING && lengths[event] >= STALL) stalls[Math.floor(from)] = 1;
       const density = Math.abs(weight[event]) / (to - from);
       for (let x = Math.max(Math.floor(from), 0); x < to && x < width; x++) {
         const part = density * (Math.min(to, x + 1) - Math.max(from, x));
@@ -124,5 +127,5 @@ export function binTrack({ events, lengths, kinds, filter, found, span, width },
       }
     }
   }
-  return { running, kept, matched, waiting, keptWaiting };
+  return { running, kept, matched, waiting, keptWaiting, stalls };
 }
