@@ -3,6 +3,7 @@
 import fcntl
 import os
 import pty
+import re
 import select
 import statistics
 import struct
@@ -13,7 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 DOWN, PAGE_DOWN, BACK = "\033OB", "\033[6~", "\177"
-BUSY, IDLE = b"Working", b"quit"
+BUSY = b"Working"
+IDLE = re.compile(rb"keys|\033\[\?25h")  # the hints, or the cursor of a prompt
 # What each row times, the keys that lead there from the table, and the key itself.
 STEPS = [
     ("a row down", "", DOWN),
@@ -49,18 +51,16 @@ class Browser:
         self.process = subprocess.Popen(command, cwd=folder, stdin=theirs, stdout=theirs,
                                         stderr=theirs, env={**os.environ, "TERM": "xterm-256color"})
         os.close(theirs)
-        self.read_until(IDLE)
-
-    def read_until(self, text: bytes) -> None:
         shown = b""
-        while text not in shown:
+        while not IDLE.search(shown):
             shown += os.read(self.terminal, 1 << 16)
 
     def has_output(self, patience: float) -> bool:
         return bool(select.select([self.terminal], [], [], patience)[0])
 
     def is_working(self) -> bool:
-        return len(os.listdir(f"/proc/{self.process.pid}/task")) > 1
+        """Its other two threads wait for keys and keep the progress line."""
+        return len(os.listdir(f"/proc/{self.process.pid}/task")) > 2
 
     def rest(self) -> None:
         """As a user who reads the screen, which lets it work ahead."""
@@ -76,7 +76,7 @@ class Browser:
         os.write(self.terminal, key.encode())
         shown = b""
         times = []
-        while not shown or BUSY in shown and IDLE not in shown or self.has_output(0.02):
+        while not shown or BUSY in shown and not IDLE.search(shown) or self.has_output(0.02):
             shown += os.read(self.terminal, 1 << 16)
             times.append((time.perf_counter() - start, self.cpu_time() - cpu_before))
         return Answer(times[0][0], *times[-1])

@@ -45,16 +45,25 @@ static void builder_deinit(struct graph_builder *builder)
 /* Their number is fixed, so that the sums are rounded alike with any number of threads. */
 enum { PARTS = 4, FEWEST_ROWS_TO_DIVIDE = 20000 };
 
+struct divided_graph {
+    const struct graph_builder *whole;
+    struct graph parts[PARTS];
+};
+
 static void add_part(void *context, size_t part, size_t worker)
 {
     (void)worker;
-    struct graph *graph = (struct graph *)context + part;
+    struct divided_graph *divided = context;
+    const struct graph_builder *whole = divided->whole;
+    const struct graph *graph = whole->graph;
     size_t rows = graph->slice->samples->rows.count;
     AUTO(builder_deinit) struct graph_builder builder;
     struct graph own; /* neighbours in the array would share a cache line */
-    builder_init(&builder, &own, graph->slice, GRAPH_NODES);
+    builder_init(&builder, &own, graph->slice,
+                 whole->wants_edges ? GRAPH_NODES_AND_EDGES : GRAPH_NODES);
+    builder.wanted = whole->wanted;
     add_rows(&builder, rows * part / PARTS, rows * (part + 1) / PARTS);
-    *graph = own;
+    divided->parts[part] = own;
 }
 
 static void add_samples(struct graph_builder *builder)
@@ -62,15 +71,19 @@ static void add_samples(struct graph_builder *builder)
     struct graph *graph = builder->graph;
     const struct slice *slice = graph->slice;
     size_t rows = slice->samples->rows.count;
-    if (builder->wants_edges || rows < MAX(FEWEST_ROWS_TO_DIVIDE, PARTS * slice->nodes->count)) {
+    bool has_many_edges = builder->wants_edges && !builder->wanted; /* too many to hold in parts */
+    if (has_many_edges || rows < MAX(FEWEST_ROWS_TO_DIVIDE, PARTS * slice->nodes->count)) {
         add_rows(builder, 0, rows);
         return;
     }
-    struct graph parts[PARTS];
-    for (size_t i = 0; i < PARTS; i++)
-        parts[i].slice = slice;
-    parallel_for(slice->view->options.jobs, PARTS, add_part, parts);
-    for (struct graph *part = parts; part < parts + PARTS; part++) {
+    struct divided_graph divided = {builder};
+    parallel_for(slice->view->options.jobs, PARTS, add_part, &divided);
+    for (struct graph *part = divided.parts; part < divided.parts + PARTS; part++) {
+        array_each (edge, &part->edges) {
+            struct edge *sum = builder_edge(builder, edge->caller, edge->callee);
+            sum->cost += edge->cost;
+            sum->inlined &= edge->inlined;
+        }
         for (size_t node = 0; node < slice->nodes->count; node++) {
             graph->costs[node].self += part->costs[node].self;
             graph->costs[node].total += part->costs[node].total;

@@ -13,25 +13,31 @@ struct edge *builder_edge(struct graph_builder *builder, uint32_t caller, uint32
     return &graph->edges.items[*id];
 }
 
-static void add_edges(struct graph_builder *builder, const id_array *frames, double value)
+/* `callee` and `caller` are frames. */
+static void add_edge(struct graph_builder *builder, uint32_t callee, uint32_t caller, double value)
 {
     const struct slice *slice = builder->graph->slice;
+    if (slice_is_same_call(slice, callee, caller))
+        return;
+    struct edge *edge =
+        builder_edge(builder, slice->nodes->of_frame[caller], slice->nodes->of_frame[callee]);
+    uint32_t *stamp = &builder->edge_stamps.items[edge - builder->graph->edges.items];
+    edge->cost += *stamp == builder->stack_number ? 0 : value;
+    *stamp = builder->stack_number;
+    if (edge->inlined)
+        edge->inlined = frame_is_inlined(slice->profile, callee);
+}
+
+static void add_edges(struct graph_builder *builder, const id_array *frames, double value)
+{
+    const uint32_t *node_of_frame = builder->graph->slice->nodes->of_frame;
     const bool *wanted = builder->wanted;
-    for (size_t i = 1; i < frames->count; i++) {
-        uint32_t callee = frames->items[i - 1];
-        uint32_t caller = frames->items[i];
-        if (wanted && !wanted[slice->nodes->of_frame[caller]] &&
-            !wanted[slice->nodes->of_frame[callee]])
-            continue;
-        if (slice_is_same_call(slice, callee, caller))
-            continue;
-        struct edge *edge =
-            builder_edge(builder, slice->nodes->of_frame[caller], slice->nodes->of_frame[callee]);
-        uint32_t *stamp = &builder->edge_stamps.items[edge - builder->graph->edges.items];
-        edge->cost += *stamp == builder->stack_number ? 0 : value;
-        *stamp = builder->stack_number;
-        if (edge->inlined)
-            edge->inlined = frame_is_inlined(slice->profile, callee);
+    bool wants_callee = false;
+    for (size_t i = 0; i < frames->count; i++) {
+        bool wants_caller = !wanted || wanted[node_of_frame[frames->items[i]]];
+        if ((wants_caller || wants_callee) && i)
+            add_edge(builder, frames->items[i - 1], frames->items[i], value);
+        wants_callee = wants_caller;
     }
 }
 

@@ -11,29 +11,32 @@ struct browser {
     struct workshop workshop;
     struct supply supply;
     struct pane *pane, *menu;
-    ARRAY(struct place) history;
+    ARRAY(struct pane_place) history;
     struct prompt prompt;
-    struct place before_search; /* while one is typed, which shows its results at once */
-    struct buffer message;      /* until the next key */
+    struct pane_place before_search; /* while one is typed, which shows its results at once */
+    struct buffer message;           /* until the next key */
     ARRAY(int) typed_ahead;
-    bool was_interrupted, is_finished;
+    bool shows_busy, was_interrupted, is_finished;
 };
 
 static void draw(struct browser *self, bool is_busy)
 {
-    struct status status = {self->message.size ? buffer_string(&self->message) : NULL,
-                            self->prompt.kind ? self->prompt.kind->label : NULL,
-                            buffer_string(&self->prompt.typed), is_busy};
+    struct status_lines status = {self->message.size ? buffer_string(&self->message) : NULL,
+                                  self->prompt.kind ? self->prompt.kind->label : NULL,
+                                  buffer_string(&self->prompt.typed), is_busy};
     draw_screen(self->pane, self->menu, status);
+    self->shows_busy = is_busy;
 }
 
 /* Esc and q cancel, unless they are meant for what earlier keys will bring. */
 static bool while_waiting(void *context)
 {
-    enum { PAUSE_MILLISECONDS = 3 };
+    enum { PAUSE_MILLISECONDS = 1 };
     struct browser *self = context;
-    draw(self, true);
+    if (!self->shows_busy)
+        draw(self, true);
     int key = screen_key(PAUSE_MILLISECONDS);
+    self->shows_busy &= key != PRESS_RESIZE;
     if (key == PRESS_HANG_UP || (key == PRESS_INTERRUPT && self->was_interrupted)) {
         screen_close(); /* some work, such as a download, cannot be cancelled */
         _exit(EXIT_FAILURE);
@@ -70,7 +73,7 @@ static void close_menu(struct browser *self)
 }
 
 /* On an error, the screen stays as it is. */
-static struct error *show(struct browser *self, struct place place)
+static struct error *show(struct browser *self, struct pane_place place)
 {
     struct pane *made = NULL;
     struct error *error =
@@ -94,7 +97,7 @@ static bool is_failure(const struct error *error)
 }
 
 /* Tries another pane after one has failed. `reason` is for success; NULL repeats the error. */
-static struct error *fall_back(struct browser *self, struct place place, enum pane_id pane,
+static struct error *fall_back(struct browser *self, struct pane_place place, enum pane_id pane,
                                struct error *error, const char *reason)
 {
     go_to(&place, pane);
@@ -105,9 +108,9 @@ static struct error *fall_back(struct browser *self, struct place place, enum pa
     return also;
 }
 
-static void go_on(struct browser *self, struct place next, bool may_skip_source)
+static void go_on(struct browser *self, struct pane_place next, bool may_skip_source)
 {
-    struct place here = self->pane->place;
+    struct pane_place here = self->pane->place;
     bool has_new_choices = next.choices != here.choices;
     next.is_placed &= !has_new_choices;
     struct error *error = show(self, next);
@@ -130,11 +133,11 @@ static void go_back(struct browser *self)
 }
 
 /* This place, with the cursor on the same thing once the numbers have changed. */
-static struct place place_to_recount(const struct browser *self)
+static struct pane_place place_to_recount(const struct browser *self)
 {
-    struct place next = self->pane->place;
+    struct pane_place next = self->pane->place;
     if (next.pane == PANE_TABLE && !next.cursor)
-        next.subject = (struct subject){0}; /* on whatever is the hottest then */
+        next.subject = (struct pane_subject){0}; /* on whatever is the hottest then */
     else if (next.pane != PANE_CALLS)
         pane_pass_selection(self->pane, &next);
     return next;
@@ -149,7 +152,7 @@ static void filter_by_selection(struct browser *self, int key)
         return;
     }
     struct keepsakes *kept = &self->workshop.kept;
-    struct place next = place_to_recount(self);
+    struct pane_place next = place_to_recount(self);
     struct choices *choices = choices_copy(kept, next.choices);
     struct view_options *view = &choices->view;
     if (key == 'f') {
@@ -169,7 +172,7 @@ static void filter_by_selection(struct browser *self, int key)
 
 static void clear_filters(struct browser *self)
 {
-    struct place next = place_to_recount(self);
+    struct pane_place next = place_to_recount(self);
     struct choices *choices = choices_copy(&self->workshop.kept, next.choices);
     choices_clear_filters(choices);
     next.choices = choices;
@@ -180,7 +183,7 @@ static void clear_filters(struct browser *self)
 
 static void open_pane(struct browser *self, enum pane_id pane)
 {
-    struct place next = self->pane->place;
+    struct pane_place next = self->pane->place;
     pane_pass_selection(self->pane, &next);
     if (pane == next.pane && pane != PANE_CALLS)
         return;
@@ -207,7 +210,7 @@ static uint32_t pane_of_key(int key)
 static bool offer_key(struct browser *self, int key)
 {
     struct pane *front = self->menu ? self->menu : self->pane;
-    struct move move = {self->menu ? place_to_recount(self) : self->pane->place};
+    struct pane_move move = {self->menu ? place_to_recount(self) : self->pane->place};
     enum reaction reaction = front->kind->take_key(front, key, &move);
     if (!settle(self, move.error))
         return true;
@@ -252,12 +255,12 @@ static void take_key(struct browser *self, int key)
 
 static struct error *show_search(struct browser *self)
 {
-    struct place next = self->before_search;
+    struct pane_place next = self->before_search;
     prompt_apply(&self->prompt, &self->workshop.kept, &next);
     if (next.search && next.pane != PANE_FLAME) {
         next.is_placed = false;
         if (next.pane == PANE_TABLE || next.pane == PANE_THREADS) {
-            next.subject = (struct subject){0};
+            next.subject = (struct pane_subject){0};
             next.cursor = next.top = 0;
         }
     }
@@ -267,7 +270,7 @@ static struct error *show_search(struct browser *self)
 static void accept_prompt(struct browser *self)
 {
     if (!is_search(&self->prompt)) {
-        struct place next = place_to_recount(self);
+        struct pane_place next = place_to_recount(self);
         prompt_apply(&self->prompt, &self->workshop.kept, &next);
         size_t steps = self->history.count;
         go_on(self, next, false);
@@ -325,7 +328,7 @@ static int plain_key(int key)
 static void follow_resize(struct browser *self)
 {
     bool has_menu = self->menu != NULL;
-    struct place menu = has_menu ? self->menu->place : self->pane->place;
+    struct pane_place menu = has_menu ? self->menu->place : self->pane->place;
     if (self->pane->kind->fits_area)
         settle(self, show(self, self->pane->place));
     if (has_menu)
@@ -361,14 +364,14 @@ static void read_keys(struct browser *self)
     }
 }
 
-static struct place first_place(struct browser *self, const struct request *request)
+static struct pane_place first_place(struct browser *self, const struct request *request)
 {
     enum granularity by = request->view.granularity;
     struct choices choices = {request->view, request->metric, request->time};
-    return (struct place){is_by_thread(by) ? PANE_THREADS : PANE_TABLE,
-                          choices_copy(&self->workshop.kept, &choices),
-                          is_by_thread(by) ? BY_FUNCTION : by, is_by_thread(by) ? by : BY_THREAD,
-                          request->report.sort};
+    return (struct pane_place){is_by_thread(by) ? PANE_THREADS : PANE_TABLE,
+                               choices_copy(&self->workshop.kept, &choices),
+                               is_by_thread(by) ? BY_FUNCTION : by,
+                               is_by_thread(by) ? by : BY_THREAD, request->report.sort};
 }
 
 static void say_first_warning(struct browser *self)

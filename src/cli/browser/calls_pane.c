@@ -5,6 +5,8 @@
 
 struct calls_state {
     struct cost_columns columns;
+    const struct graph *graph;
+    struct graph own_graph;
     uint32_t node;
     size_t own_row;
     struct buffer more; /* the label of the row that stands for the other callers */
@@ -25,12 +27,24 @@ static void find_edges(const struct graph *graph, uint32_t node, bool of_callers
     }
 }
 
+/* All the edges take several times as long as one node's, so they are not waited for. */
+static const struct graph *find_graph(struct pane *pane)
+{
+    struct calls_state *state = pane->state;
+    if (pane->study->is_ready[PART_EDGES])
+        return &pane->study->edges;
+    AUTO_FREE bool *wanted = allocate_zeroed(pane->slice->nodes->count, sizeof *wanted);
+    wanted[state->node] = true;
+    graph_init_around(&state->own_graph, pane->slice, wanted);
+    return &state->own_graph;
+}
+
 static struct error *build_calls(struct pane *pane, const struct pane *previous)
 {
     (void)previous;
     struct calls_state *state = pane->state;
-    const struct graph *graph = &pane->study->edges;
     TRY(pane_require_subject(pane, &state->node));
+    const struct graph *graph = state->graph = find_graph(pane);
     AUTO_FREE bool *is_found = NULL;
     TRY(pane_search(pane, &is_found));
     AUTO_FREE id_array callers = {0};
@@ -64,7 +78,7 @@ static struct error *build_calls(struct pane *pane, const struct pane *previous)
 static struct cost_row row_of(const struct pane *pane, const struct pane_row *row)
 {
     const struct calls_state *state = pane->state;
-    const struct graph *graph = &pane->study->edges;
+    const struct graph *graph = state->graph;
     if (row->item == OWN_ROW)
         return (struct cost_row){graph->costs[state->node], true, true, report_whole(&pane->report),
                                  .is_bold = true};
@@ -95,7 +109,7 @@ static void describe_call(const struct pane *pane, struct buffer *out)
         pane_describe_node(pane, pane_selected(pane), out);
 }
 
-static enum reaction take_calls_key(struct pane *pane, int key, struct move *move)
+static enum reaction take_calls_key(struct pane *pane, int key, struct pane_move *move)
 {
     const struct pane_row *row = &pane->rows.items[pane->place.cursor];
     if (key != PRESS_ENTER)
@@ -112,13 +126,14 @@ static enum reaction take_calls_key(struct pane *pane, int key, struct move *mov
 
 static void deinit_calls(struct pane *pane)
 {
-    buffer_deinit(&((struct calls_state *)pane->state)->more);
+    struct calls_state *state = pane->state;
+    graph_deinit(&state->own_graph);
+    buffer_deinit(&state->more);
 }
 
 const struct pane_kind calls_pane = {
     "calls",
     "Enter=follow, or source|Esc=back|a=annotate|f=focus|h=hide|/=search|m=metric",
-    PART_EDGES,
     .is_of_subject = true,
     .state_size = sizeof(struct calls_state),
     .build = build_calls,

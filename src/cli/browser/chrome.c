@@ -131,7 +131,7 @@ static void draw_hints(struct text hints, int column, int end)
 }
 
 /* Returns the cursor's column. */
-static int draw_prompt(struct status status)
+static int draw_prompt(struct status_lines status)
 {
     AUTO(buffer_deinit) struct buffer typed = {0};
     escape_plain(&typed, status.typed);
@@ -142,7 +142,7 @@ static int draw_prompt(struct status status)
     return strip.column + screen_put(strip, end, (struct look){0});
 }
 
-static int draw_last_row(const struct pane *front, bool is_menu, struct status status)
+static int draw_last_row(const struct pane *front, bool is_menu, struct status_lines status)
 {
     int columns = screen_columns();
     if (status.is_busy) {
@@ -159,7 +159,7 @@ static int draw_last_row(const struct pane *front, bool is_menu, struct status s
     return -1;
 }
 
-void draw_screen(struct pane *pane, struct pane *menu, struct status status)
+void draw_screen(struct pane *pane, struct pane *menu, struct status_lines status)
 {
     screen_clear();
     if (screen_rows() < FEWEST_ROWS || screen_columns() < FEWEST_COLUMNS) {

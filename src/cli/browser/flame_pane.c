@@ -55,7 +55,7 @@ static bool is_inside(const struct flame_state *state, size_t id, size_t outer)
 static void reveal_cursor(struct pane *pane, int least_width)
 {
     const struct flame_state *state = state_of(pane);
-    struct place *place = &pane->place;
+    struct pane_place *place = &pane->place;
     if (box_of(pane, place->cursor).width >= least_width)
         return;
     double widest = state->branches[place->cursor].weight * pane->area.columns / (least_width + 1);
@@ -130,7 +130,7 @@ static size_t heaviest_box_of(const struct pane *pane, uint32_t node)
 static struct error *build_flame(struct pane *pane, const struct pane *previous)
 {
     struct flame_state *state = state_of(pane);
-    struct place *place = &pane->place;
+    struct pane_place *place = &pane->place;
     const struct call_tree *tree = &pane->study->trees[place->inverted];
     if (pane->slice->view->options.mean)
         return error_create("a flame graph needs values that add up, which means do not");
@@ -215,7 +215,7 @@ static size_t find_boxes(const struct pane *pane, id_array *boxes)
 
 static void scroll_to_cursor(struct pane *pane, size_t deepest)
 {
-    struct place *place = &pane->place;
+    struct pane_place *place = &pane->place;
     pane->page = MAX(pane->area.rows - 1, 1);
     size_t page = (size_t)pane->page, context = MIN(CONTEXT, (page - 1) / 2);
     size_t depth = state_of(pane)->branches[place->cursor].depth;
@@ -342,7 +342,7 @@ static void visit_stop(struct pane *pane, bool is_forward)
     reveal_cursor(pane, LEGIBLE);
 }
 
-static enum reaction zoom_or_open(struct pane *pane, struct place *next)
+static enum reaction zoom_or_open(struct pane *pane, struct pane_place *next)
 {
     size_t depth = state_of(pane)->branches[next->cursor].depth;
     if (next->zoom != next->cursor) {
@@ -354,7 +354,7 @@ static enum reaction zoom_or_open(struct pane *pane, struct place *next)
     return depth ? go_to(next, PANE_CALLS) : TAKEN;
 }
 
-static enum reaction take_flame_key(struct pane *pane, int key, struct move *move)
+static enum reaction take_flame_key(struct pane *pane, int key, struct pane_move *move)
 {
     if (key == PRESS_LEFT || key == PRESS_RIGHT)
         move_sideways(pane, key == PRESS_RIGHT);

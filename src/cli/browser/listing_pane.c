@@ -79,7 +79,7 @@ static void find_stops(struct pane *pane)
         sort_ids(state->stops.items, state->stops.count, by_heat, pane);
 }
 
-static bool is_same_place(const char *file, uint32_t line, const struct subject *subject)
+static bool is_same_place(const char *file, uint32_t line, const struct pane_subject *subject)
 {
     return line && line == subject->line && file && subject->file &&
            strcmp(path_base(file), path_base(subject->file)) == 0;
@@ -88,7 +88,7 @@ static bool is_same_place(const char *file, uint32_t line, const struct subject 
 /* 2 for the line that was asked for; 1 for the subject's code within another function's. */
 static int closeness(const struct pane *pane, const struct listing_row *spot)
 {
-    const struct subject *subject = &pane->place.subject;
+    const struct pane_subject *subject = &pane->place.subject;
     if (is_same_place(spot->file, spot->line, subject) ||
         is_same_place(spot->host_file, spot->host_line, subject))
         return 2;
@@ -275,7 +275,7 @@ static uint32_t find_callee(const struct pane *pane, const char *target)
     return found;
 }
 
-static enum reaction follow_instruction(struct pane *pane, struct move *move)
+static enum reaction follow_instruction(struct pane *pane, struct pane_move *move)
 {
     const struct listing_row *spot = spot_of(pane, pane->place.cursor);
     size_t landing = landing_row(pane);
@@ -294,7 +294,7 @@ static enum reaction follow_instruction(struct pane *pane, struct move *move)
     return go_to(&move->next, PANE_CODE);
 }
 
-static enum reaction take_listing_key(struct pane *pane, int key, struct move *move)
+static enum reaction take_listing_key(struct pane *pane, int key, struct pane_move *move)
 {
     if (key == 'n' || key == 'N' || key == PRESS_TAB || key == PRESS_BACK_TAB) {
         visit_stop(pane, key == 'n' || key == PRESS_TAB);

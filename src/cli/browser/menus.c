@@ -55,7 +55,7 @@ static void draw_choices(struct pane *pane)
         rows_draw(pane, row, pane->lines.items[row], 0);
 }
 
-static enum reaction take_metric_key(struct pane *pane, int key, struct move *move)
+static enum reaction take_metric_key(struct pane *pane, int key, struct pane_move *move)
 {
     if (key != PRESS_ENTER)
         return rows_take_key(pane, key);
@@ -67,11 +67,11 @@ static enum reaction take_metric_key(struct pane *pane, int key, struct move *mo
     return GOES_ON;
 }
 
-static enum reaction take_granularity_key(struct pane *pane, int key, struct move *move)
+static enum reaction take_granularity_key(struct pane *pane, int key, struct pane_move *move)
 {
     if (key != PRESS_ENTER)
         return rows_take_key(pane, key);
-    struct place *next = &move->next;
+    struct pane_place *next = &move->next;
     enum granularity by = pane->rows.items[pane->place.cursor].item;
     if (is_by_thread(by)) {
         next->threads_by = by;
@@ -167,7 +167,7 @@ static void describe_text(const struct pane *pane, struct buffer *out)
         buffer_printf(out, "↓ %zu more lines", pane->lines.count - end);
 }
 
-static enum reaction take_text_key(struct pane *pane, int key, struct move *move)
+static enum reaction take_text_key(struct pane *pane, int key, struct pane_move *move)
 {
     (void)move;
     size_t *top = &pane->place.top, page = (size_t)pane->area.rows;

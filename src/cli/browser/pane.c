@@ -6,7 +6,7 @@
 #include "base/files.h"
 #include "reports/short_names.h"
 
-struct pane *pane_create(const struct pane_kind *kind, const struct place *place,
+struct pane *pane_create(const struct pane_kind *kind, const struct pane_place *place,
                          struct workshop *workshop, struct study *study, struct area area)
 {
     struct pane *pane = allocate(1, sizeof *pane);
@@ -56,11 +56,11 @@ uint32_t pane_selected(const struct pane *pane)
     return find_selection(pane, &(const char *){NULL}, &(uint32_t){0});
 }
 
-struct subject pane_subject_of(const struct pane *pane, uint32_t id)
+struct pane_subject pane_subject_of(const struct pane *pane, uint32_t id)
 {
     struct keepsakes *kept = &pane->workshop->kept;
     struct node node = keep_node(kept, pane->slice->nodes->items[id]);
-    struct subject subject = {
+    struct pane_subject subject = {
         {pane->slice->nodes->granularity, node}, .file = node.file, .line = node.line};
     if (node.function != NO_ID) {
         const struct function *function = &pane->slice->profile->functions.items[node.function];
@@ -70,7 +70,7 @@ struct subject pane_subject_of(const struct pane *pane, uint32_t id)
     return subject;
 }
 
-void pane_pass_selection(const struct pane *pane, struct place *next)
+void pane_pass_selection(const struct pane *pane, struct pane_place *next)
 {
     const char *file = NULL;
     uint32_t line = 0;
@@ -86,7 +86,7 @@ void pane_pass_selection(const struct pane *pane, struct place *next)
 
 uint32_t pane_subject(const struct pane *pane)
 {
-    const struct subject *subject = &pane->place.subject;
+    const struct pane_subject *subject = &pane->place.subject;
     const struct nodes *nodes = pane->slice->nodes;
     if (subject->row.row.name && subject->row.granularity == nodes->granularity)
         return find_row(nodes, &subject->row.row);
@@ -97,7 +97,7 @@ uint32_t pane_subject(const struct pane *pane)
 
 struct error *pane_require_subject(const struct pane *pane, uint32_t *node)
 {
-    const struct subject *subject = &pane->place.subject;
+    const struct pane_subject *subject = &pane->place.subject;
     *node = pane_subject(pane);
     if (*node != NO_ID && pane->study->costs.costs[*node].present)
         return NULL;
@@ -142,7 +142,7 @@ void pane_describe_node(const struct pane *pane, uint32_t id, struct buffer *out
     write_short_name(out, node->name, KEEP_ALL);
 }
 
-enum reaction go_to(struct place *next, enum pane_id pane)
+enum reaction go_to(struct pane_place *next, enum pane_id pane)
 {
     bool shares_search = (pane == PANE_TABLE || pane == PANE_FLAME) &&
                          (next->pane == PANE_TABLE || next->pane == PANE_FLAME);

@@ -24,19 +24,19 @@ enum pane_id {
 };
 
 /* What a pane is about, or what its cursor should be on. The names are NULL if there is none. */
-struct subject {
+struct pane_subject {
     struct pick row;
     struct node function; /* that the row is a part of */
     const char *file;     /* with `line`, a place in the function */
     uint32_t line;
 };
 
-struct place {
+struct pane_place {
     enum pane_id pane;
     const struct choices *choices;
     enum granularity by, threads_by;
     enum sort_order sort;
-    struct subject subject;
+    struct pane_subject subject;
     const char *search;
     const struct pick *within; /* a file or module, to which the table keeps */
     bool inverted, shows_all_callers;
@@ -67,7 +67,7 @@ struct pane_row {
 
 struct pane {
     const struct pane_kind *kind;
-    struct place place;
+    struct pane_place place;
     struct workshop *workshop;
     struct study *study;
     const struct slice *slice;
@@ -91,8 +91,8 @@ enum reaction {
 };
 
 /* What a key leads to. `next` starts as a copy of the pane's place. */
-struct move {
-    struct place next;
+struct pane_move {
+    struct pane_place next;
     struct error *error;
 };
 
@@ -109,7 +109,7 @@ struct pane_kind {
     struct error *(*build)(struct pane *pane, const struct pane *previous);
     void (*draw)(struct pane *pane);
     /* A key that is not taken goes to the browser. */
-    enum reaction (*take_key)(struct pane *pane, int key, struct move *move);
+    enum reaction (*take_key)(struct pane *pane, int key, struct pane_move *move);
     /* The rest may be NULL. A line about what the cursor is on. */
     void (*describe)(const struct pane *pane, struct buffer *out);
     /* The node that the cursor is on, if that is not its row's. It may also say where in it. */
@@ -120,7 +120,7 @@ struct pane_kind {
 extern const struct pane_kind table_pane, calls_pane, source_pane, code_pane, flame_pane,
     threads_pane, time_pane, metrics_pane, granularities_pane, help_pane, warnings_pane;
 
-NEVER_NULL struct pane *pane_create(const struct pane_kind *kind, const struct place *place,
+NEVER_NULL struct pane *pane_create(const struct pane_kind *kind, const struct pane_place *place,
                                     struct workshop *workshop, struct study *study,
                                     struct area area);
 /* Accepts NULL. */
@@ -128,9 +128,9 @@ void pane_destroy(struct pane *pane);
 
 /* NO_ID if the cursor is on none. */
 uint32_t pane_selected(const struct pane *pane);
-struct subject pane_subject_of(const struct pane *pane, uint32_t node);
+struct pane_subject pane_subject_of(const struct pane *pane, uint32_t node);
 /* Makes what the cursor is on, if anything, the subject of `next`. */
-void pane_pass_selection(const struct pane *pane, struct place *next);
+void pane_pass_selection(const struct pane *pane, struct pane_place *next);
 /* The node of the place's subject, or NO_ID. */
 uint32_t pane_subject(const struct pane *pane);
 /* The same, if it has a cost. */
@@ -140,4 +140,4 @@ MUST_USE struct error *pane_search(const struct pane *pane, bool **is_found);
 /* A node's module and file, and then its whole name. */
 void pane_describe_node(const struct pane *pane, uint32_t node, struct buffer *out);
 /* Sends `next` to another pane, or to another subject in this one. */
-enum reaction go_to(struct place *next, enum pane_id pane);
+enum reaction go_to(struct pane_place *next, enum pane_id pane);

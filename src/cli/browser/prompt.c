@@ -13,7 +13,7 @@ static const struct prompt_kind kinds[] = {
     {'T', "Seconds, as 1..2.5: ", IN_CHOICES(time)},
 };
 
-bool prompt_open(struct prompt *prompt, int key, const struct place *place)
+bool prompt_open(struct prompt *prompt, int key, const struct pane_place *place)
 {
     for (const struct prompt_kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++) {
         if (kind->key != key)
@@ -59,7 +59,7 @@ bool prompt_edit(struct prompt *prompt, int key)
     return true;
 }
 
-void prompt_apply(struct prompt *prompt, struct keepsakes *kept, struct place *place)
+void prompt_apply(struct prompt *prompt, struct keepsakes *kept, struct pane_place *place)
 {
     const char *value =
         keep_string(kept, prompt->typed.size ? buffer_string(&prompt->typed) : NULL);

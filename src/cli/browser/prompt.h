@@ -16,12 +16,12 @@ struct prompt_kind {
 };
 
 /* Opens the prompt that this key stands for, if any, with its present value. */
-bool prompt_open(struct prompt *prompt, int key, const struct place *place);
+bool prompt_open(struct prompt *prompt, int key, const struct pane_place *place);
 void prompt_close(struct prompt *prompt);
 /* Types or deletes. False for a key that does neither. */
 bool prompt_edit(struct prompt *prompt, int key);
 /* Puts what was typed into the place. */
-void prompt_apply(struct prompt *prompt, struct keepsakes *kept, struct place *place);
+void prompt_apply(struct prompt *prompt, struct keepsakes *kept, struct pane_place *place);
 
 static inline bool is_search(const struct prompt *prompt)
 {

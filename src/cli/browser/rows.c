@@ -61,7 +61,7 @@ enum reaction rows_take_key(struct pane *pane, int key)
 
 size_t rows_scroll(struct pane *pane, int headings)
 {
-    struct place *place = &pane->place;
+    struct pane_place *place = &pane->place;
     pane->page = MAX(pane->area.rows - headings, 1);
     size_t page = (size_t)pane->page, margin = MIN(SCROLL_MARGIN, (page - 1) / 2);
     place->top = MIN(place->top, place->cursor - MIN(place->cursor, margin));

@@ -121,11 +121,12 @@ struct error *study_make(void *opaque)
     TRY(make_part(study, wanted));
     if (is_by_thread(study->key.by) || study->key.is_timeline)
         return NULL;
-    TRY(make_part(study, PART_EDGES));
     if (study->key.by == BY_FUNCTION)
         TRY(make_part(study, PART_LINES));
     TRY(make_part(study, PART_TREE));
-    return wanted == PART_TREE ? make_part(study, PART_INVERTED_TREE) : NULL;
+    if (wanted == PART_TREE)
+        TRY(make_part(study, PART_INVERTED_TREE));
+    return make_part(study, PART_EDGES);
 }
 
 struct ids study_sorted(struct study *study, enum sort_order order)

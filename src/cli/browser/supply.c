@@ -54,7 +54,7 @@ static void stop_background(struct order *order)
     cancel_requested = false;
 }
 
-static struct study_key key_of(const struct place *place, const struct profile *profile)
+static struct study_key key_of(const struct pane_place *place, const struct profile *profile)
 {
     struct study_key key = {place->choices, place->by, place->pane == PANE_TIME};
     if (place->pane == PANE_THREADS ||
@@ -113,7 +113,8 @@ static struct error *build(void *context)
     return is_cancelled() ? error_cancelled() : NULL;
 }
 
-static struct error *fill_order(struct order *order, const struct place *place, struct area area)
+static struct error *fill_order(struct order *order, const struct pane_place *place,
+                                struct area area)
 {
     struct supply *supply = order->supply;
     const struct profile *profile = supply->workshop->loaded->profile;
@@ -132,7 +133,7 @@ static struct error *fill_order(struct order *order, const struct place *place, 
     return job_finish(&supply->foreground);
 }
 
-struct error *supply_pane(struct supply *supply, const struct place *place,
+struct error *supply_pane(struct supply *supply, const struct pane_place *place,
                           const struct pane *shown, struct area area, struct pane **made)
 {
     struct order order = {supply, now(), .shown = shown};

@@ -4,7 +4,7 @@
 #include "cli/browser/job.h"
 #include "cli/browser/pane.h"
 
-enum { KEPT_STUDIES = 6 };
+enum { KEPT_STUDIES = 4 };
 
 struct supply {
     struct workshop *workshop;
@@ -22,6 +22,6 @@ struct supply {
 void supply_deinit(struct supply *supply);
 
 /* `shown` is the pane that is on the screen, or NULL; it is what a menu lies over. */
-MUST_USE struct error *supply_pane(struct supply *supply, const struct place *place,
+MUST_USE struct error *supply_pane(struct supply *supply, const struct pane_place *place,
                                    const struct pane *shown, struct area area, struct pane **made);
 const struct pane_kind *pane_kind_of(enum pane_id id);

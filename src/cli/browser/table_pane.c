@@ -124,7 +124,7 @@ static void describe_row(const struct pane *pane, struct buffer *out)
     }
 }
 
-static enum reaction sort_otherwise(const struct pane *pane, struct place *next)
+static enum reaction sort_otherwise(const struct pane *pane, struct pane_place *next)
 {
     next->sort = next->sort == SORT_NAME ? SORT_SELF : MAX(next->sort, SORT_SELF) + 1;
     if (next->sort == SORT_CALLS && !pane->slice->profile->arcs.count)
@@ -134,7 +134,7 @@ static enum reaction sort_otherwise(const struct pane *pane, struct place *next)
     return CHANGES;
 }
 
-static enum reaction take_table_key(struct pane *pane, int key, struct move *move)
+static enum reaction take_table_key(struct pane *pane, int key, struct pane_move *move)
 {
     uint32_t node = pane_selected(pane);
     if (key == 'o')
@@ -151,7 +151,7 @@ static enum reaction take_table_key(struct pane *pane, int key, struct move *mov
     return GOES_ON;
 }
 
-static enum reaction take_thread_key(struct pane *pane, int key, struct move *move)
+static enum reaction take_thread_key(struct pane *pane, int key, struct pane_move *move)
 {
     if (key == 'o')
         return sort_otherwise(pane, &move->next);
@@ -161,7 +161,7 @@ static enum reaction take_thread_key(struct pane *pane, int key, struct move *mo
     move->error = choose_thread(&pane->workshop->kept, choices, pane->slice, pane->study->key.by,
                                 pane_selected(pane));
     move->next.choices = choices;
-    move->next.subject = (struct subject){0};
+    move->next.subject = (struct pane_subject){0};
     return go_to(&move->next, PANE_TABLE);
 }
 

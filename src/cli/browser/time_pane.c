@@ -131,7 +131,7 @@ static void describe_time(const struct pane *pane, struct buffer *out)
     buffer_printf(out, "%s s · %s", range, advice);
 }
 
-static enum reaction choose(struct pane *pane, struct move *move)
+static enum reaction choose(struct pane *pane, struct pane_move *move)
 {
     struct keepsakes *kept = &pane->workshop->kept;
     struct choices *choices = choices_copy(kept, pane->place.choices);
@@ -145,7 +145,7 @@ static enum reaction choose(struct pane *pane, struct move *move)
         return TAKEN;
     }
     move->next.choices = choices;
-    move->next.subject = (struct subject){0};
+    move->next.subject = (struct pane_subject){0};
     return go_to(&move->next, PANE_TABLE);
 }
 
@@ -160,7 +160,7 @@ static void move_by(struct pane *pane, ptrdiff_t steps)
     state->step = (size_t)MAX(MIN((ptrdiff_t)state->step + steps, last), 0);
 }
 
-static enum reaction take_time_key(struct pane *pane, int key, struct move *move)
+static enum reaction take_time_key(struct pane *pane, int key, struct pane_move *move)
 {
     struct time_state *state = state_of(pane);
     if (key == PRESS_ENTER)
