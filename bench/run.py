@@ -31,6 +31,7 @@ class Row:
 GMON = "program gmon.out"
 GUNZIP = "libdeflate-gunzip -c"
 SYMBOLIZER = "llvm-symbolizer --obj=program"
+JSON_PARSE = "node -e JSON.parse(fs.readFileSync('profile.json','utf8'))"
 ROWS = {
     "gmon": Row("gmon", "gprof -b", GMON, f"gprof -b {GMON}"),
     "gmon-x10": Row("gmon-x10", "gprof -b", GMON, f"gprof -b {GMON}"),
@@ -42,6 +43,8 @@ ROWS = {
     "heap": Row("heap", "top", "jemalloc.heap", "jeprof --text program jemalloc.heap"),
     "proto": Row("proto", "top", "cpu.pb.gz", "go tool pprof -top cpu.pb.gz", floor=GUNZIP),
     "folded": Row("folded", "flame", "stacks.folded", f"perl {FLAMEGRAPH} stacks.folded"),
+    "v8": Row("v8", "top", "profile.json", JSON_PARSE),
+    "speedscope": Row("speedscope", "top", "profile.json", JSON_PARSE),
     "fleet": Row("fleet", "merge -o merged.gz", "host*.pb.gz",
                  "go tool pprof -proto -output=theirs.gz host*.pb.gz", floor=GUNZIP),
     "perf": Row("perf", "callgraph", "perf.data", "perf report --stdio"),

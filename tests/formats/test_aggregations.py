@@ -37,6 +37,8 @@ def test_a_key_that_is_text_is_the_thread():
     ("\n  libjvm.so`run\n  java/lang/Thread.run()V\n  0x12\n  3\n",
      {"0x12;java/lang/Thread.run()V;run": 3}),
     ("\n  a`_$LT$T$u20$as$u20$a..B$GT$::f::h0123456789abcdef+0x3\n  1\n", {"<T as a::B>::f": 1}),
+    ("\n  a`a::f::_$u7b$$u7b$closure$u7d$$u7d$::h0123456789abcdef (.llvm.12)+0x3\n"
+     "  a`<T as a::B>::g::h0123456789abcdef\n  1\n", {"<T as a::B>::g;a::f::{{closure}}": 1}),
     ("\n  a`f\n\n  value  ----- Distribution ----- count\n  1 |     0\n  2 |@@@  3\n  4 |@    1\n",
      {"f": 4})])
 def test_dtrace_layouts(text, expected):

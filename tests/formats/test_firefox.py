@@ -58,10 +58,15 @@ def profile(version, **samples):
     if version >= 70:
         tables["frameTable"]["lib"] = [0, 0, 0, -1]
         tables["resourceTable"].clear()
+    if version >= 71:
+        tables["frameTable"].update(flags=[18, 18, 19, 0], address=[16, 32, 32, 0], lib=[0] * 4,
+                                    line=[3, 12, 21, 0], inlineDepth=[])
+    if version >= 76:
+        tables["funcTable"].update(flags=[8, 8, 8, 0], source=[0] * 4, resource=[0] * 4)
     return json.dumps(whole, sort_keys=version % 2)
 
 
-@pytest.mark.parametrize("version", [40, 41, 49, 55, 56, 58, 60, 66, 71])
+@pytest.mark.parametrize("version", [40, 41, 49, 55, 56, 58, 60, 66, 70, 71, 76])
 def test_every_layout(version):
     text = profile(version, weight=[1, 1, 1, 49, 1], threadCPUDelta=[9e6, 2000, 500, 0, None])
 
@@ -72,6 +77,7 @@ def test_every_layout(version):
     assert read("--metric=samples").column() == {"next": 1, "parse": 1, "wait": 50, "[no stack]": 1}
     assert read("--no-inlines").row("parse")["self"] == approx(0.004)
     assert read("--by=line").row("next a.c:21")["module"] == "app"
+    assert read().row("wait")["module"] is read().row("wait")["file"] is None
     assert read("--metric=wall", "--time=50ms..70ms").column() == approx({"wait": 0.02})
     assert read("--metric=wall", "--by=thread").column() == approx({"app (7)": 0.106})
 

@@ -199,6 +199,8 @@ def test_a_unit_outside_the_schema_is_counted():
     text = (SAMPLES / "small.speedscope.json").read_text().replace("milliseconds", "beats")
     ours = read(text, "--label", "profile=sampled", "--metric=beats")
     assert ours.column() == {"main": 3, "parse": 2.5, "café 😀": 4.5}
+    mixed = hotarc("-", input=text.replace("beats", "milliseconds", 1).replace("beats", "none"))
+    assert "10.0 ms total" in mixed.stdout and "time, samples" in mixed.stderr
 
 
 def test_speedscope_has_times_and_threads():

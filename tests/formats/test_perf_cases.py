@@ -363,3 +363,23 @@ def test_ranges_agree_with_perf_report(phases):
             assert ours["total"] == sum(counts.values()) > 0
             for name in "start_up", "serve", "flush":
                 assert ours.column().get(name) == counts.get(name)
+
+
+@pytest.mark.parametrize("chains", [[], ["-g"]])
+def test_fields_around_the_frame_change_nothing(tmp_path, chains):
+    program = compile_program(tmp_path, SPIN, "-DFIRST=hot", "-DSECOND=idle")
+    data = tmp_path / "data"
+    perf("record", "-N", "-e", "cpu-clock:u", "-d", "--user-regs=ax,ip", *chains, "-o", data,
+         program)
+    plain = top("-", input=perf("script", "-i", data))
+    assert plain.row("hot")["self"] > 0
+    for field in "addr", "data_src", "uregs", "insn,+insnlen", "srccode":
+        ours = top("-", input=perf("script", "-i", data, "--show-round-events", "-F", "+" + field))
+        assert (ours.column(), ours.codes) == (plain.column(), plain.codes), field
+
+
+@pytest.mark.parametrize("rest", [
+    "               0 ffffffff81000010 idle+0x1 ([kernel.kallsyms])",
+    " ffffffff81000010 idle+0x1 ([kernel.kallsyms]) 0x4010/0x4020/P/-/-/3  0x4000/0x4008/M/-/-/1 "])
+def test_a_data_address_before_the_kernels_and_branches_after_it(rest):
+    assert top("-", input=f"p 1 1.000000: 5 cycles: {rest}\n").column() == {"idle": 5}

@@ -5,7 +5,7 @@ struct dtrace_reader {
     struct stack_records records;
     struct lines lines;
     struct lines keys; /* at a line that holds keys if a stack follows; its number is 0 if none */
-    bool follows_value, follows_heading;
+    bool follows_value;
     double lost, last_value;
     size_t run_count; /* of ascending values, each of which is one printing */
 };
@@ -130,33 +130,31 @@ static double read_histogram(struct lines *lines)
     return sum;
 }
 
-/* "dtrace: 12 aggregation drops on CPU 0", and the heading of a probe that printed nothing. */
-static bool read_message(struct dtrace_reader *reader, struct text line, bool follows_heading)
-{
-    uint64_t count;
-    if (text_take(&line, "dtrace: ")) {
-        if (text_take_u64(&line, &count) && text_find(line, " drop"))
-            reader->lost += (double)count;
-        return true;
-    }
-    reader->follows_heading = text_starts_with(line, "CPU") && text_find(line, "FUNCTION:NAME");
-    bool is_probe = text_take_u64(&line, &count) && text_take_u64(&line, &count) &&
-                    text_find(line, ":") && !text_find(line, "`");
-    return reader->follows_heading || (follows_heading && is_probe) ||
-           (is_probe && text_find(line, ":tick"));
-}
-
 static bool is_frame_next(struct lines lines)
 {
     return lines_next(&lines) && is_plainly_frame(text_trim(lines.line));
 }
 
+/* "dtrace: 12 aggregation drops on CPU 0"; or the CPU, id and name of a probe, or their heading. */
+static bool read_message(struct dtrace_reader *reader, struct text line)
+{
+    uint64_t number;
+    if (text_take(&line, "dtrace: ")) {
+        if (text_take_u64(&line, &number) && text_find(line, " drop"))
+            reader->lost += (double)number;
+        return true;
+    }
+    return text_find(line, "FUNCTION:NAME") ||
+           (text_take_u64(&line, &number) && text_take_u64(&line, &number) &&
+            text_find(line, ":") && !is_frame_next(reader->lines));
+}
+
 static void read_line(struct dtrace_reader *reader, struct text line)
 {
     struct stack_records *records = &reader->records;
-    bool follows_value = reader->follows_value, follows_heading = reader->follows_heading;
+    bool follows_value = reader->follows_value;
     bool has_begun = records->stack.count || reader->keys.number;
-    reader->follows_value = reader->follows_heading = false;
+    reader->follows_value = false;
     struct text keys = line;
     double value;
     if (!line.length) {
@@ -174,7 +172,7 @@ static void read_line(struct dtrace_reader *reader, struct text line)
         add_value(reader, value, true);
     } else if (records->stack.count) {
         add_frame(reader, line); /* a runtime's helper can print anything */
-    } else if (!read_message(reader, line, follows_heading) && line.data[0] != '#') {
+    } else if (!read_message(reader, line) && line.data[0] != '#') {
         skip_keys(reader);
         reader->keys = reader->lines;
         /* dtrace indents its keys, unless it has all lost its indentation. */

@@ -111,11 +111,12 @@ static struct tree_link link_frame(struct tree_builder *builder, const struct st
     builder->frames.count = 0;
     array_push(&builder->frames, own);
     uint32_t depth = cell(tables, FRAME_INLINE_DEPTH, frame);
-    if (depth && depth < MAX_INLINE_DEPTH && parent != NO_ID) {
+    if (depth && depth != NO_ID && parent != NO_ID) {
         struct tree_link host = tree->nodes.items[parent].link;
         const struct location *outer = &profile->locations.items[host.location];
-        if (outer->frame_count == depth) {
-            for (uint32_t i = 0; i < depth; i++)
+        if (outer->address.offset == address.offset && outer->frame_count &&
+            outer->frame_count < MAX_INLINE_DEPTH) {
+            for (uint32_t i = 0; i < outer->frame_count; i++)
                 array_push(&builder->frames, profile->frames.items[outer->first_frame + i]);
             parent = host.parent;
         }

@@ -11,11 +11,13 @@ static const struct {
     [FRAME_LIBRARY] = {"frameTable", "lib"},
     [FRAME_INLINE_DEPTH] = {"frameTable", "inlineDepth"},
     [FRAME_LINE] = {"frameTable", "line"},
+    [FRAME_FLAGS] = {"frameTable", "flags"},
     [FUNCTION_NAMED] = {"funcTable", "name"},
     [FUNCTION_RESOURCE] = {"funcTable", "resource"},
     [FUNCTION_FILE_NAME] = {"funcTable", "fileName"},
     [FUNCTION_SOURCE] = {"funcTable", "source"},
     [FUNCTION_LINE] = {"funcTable", "lineNumber"},
+    [FUNCTION_HAS] = {"funcTable", "flags"},
     [RESOURCE_LIBRARY] = {"resourceTable", "lib"},
     [SOURCE_FILE_NAME] = {"sources", "filename"},
     [SAMPLED_STACK] = {"samples", "stack"},
@@ -145,6 +147,29 @@ static void read_threads(struct json *json, struct profile *profile, struct fire
     }
 }
 
+/* From version 71 on, a missing value is a zero, and a bit of the row's flags tells the two apart.
+ */
+static void apply_flags(struct firefox_tables *tables)
+{
+    static const struct {
+        enum column column, flags;
+        unsigned bit;
+    } optional[] = {{FRAME_ADDRESS, FRAME_FLAGS, 1},
+                    {FRAME_LIBRARY, FRAME_FLAGS, 1},
+                    {FRAME_LINE, FRAME_FLAGS, 4},
+                    {FUNCTION_SOURCE, FUNCTION_HAS, 3},
+                    {FUNCTION_LINE, FUNCTION_HAS, 4}};
+    for (size_t i = 0; i < COUNT_OF(optional); i++) {
+        id_array *values = &tables->columns[optional[i].column];
+        for (uint32_t row = 0; row < values->count; row++)
+            if (!(cell(tables, optional[i].flags, row) >> optional[i].bit & 1))
+                values->items[row] = NO_ID;
+    }
+    id_array *depths = &tables->columns[FRAME_INLINE_DEPTH];
+    for (size_t row = depths->count; row < tables->columns[FRAME_FLAGS].count; row++)
+        array_push(depths, tables->columns[FRAME_FLAGS].items[row] & 1);
+}
+
 struct error *firefox_file_read(struct firefox_file *file, const struct input *input,
                                 struct profile *profile)
 {
@@ -162,5 +187,6 @@ struct error *firefox_file_read(struct firefox_file *file, const struct input *i
             json_each_member (&json)
                 read_member(&json, profile, &file->shared);
     }
+    apply_flags(&file->shared);
     return json_finish(&json, input);
 }

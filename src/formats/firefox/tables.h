@@ -15,11 +15,13 @@ enum column {
     FRAME_LIBRARY,
     FRAME_INLINE_DEPTH,
     FRAME_LINE,
+    FRAME_FLAGS,
     FUNCTION_NAMED,
     FUNCTION_RESOURCE,
     FUNCTION_FILE_NAME,
     FUNCTION_SOURCE,
     FUNCTION_LINE,
+    FUNCTION_HAS,
     RESOURCE_LIBRARY,
     SOURCE_FILE_NAME,
     SAMPLED_STACK,
@@ -31,7 +33,7 @@ struct library {
 };
 
 struct firefox_tables {
-    id_array columns[COLUMN_COUNT]; /* null and -1 are NO_ID */
+    id_array columns[COLUMN_COUNT]; /* NO_ID for what is missing, however that is written */
     string_array strings;
     ARRAY(struct library) libraries;
 

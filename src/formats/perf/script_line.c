@@ -87,8 +87,9 @@ static struct text find_frame(struct text text, bool starts_line)
         bool has_symbol =
             rest.length > 1 && !is_blank(rest.data[1]) &&
             !consists_of(text_take_word(&(struct text){rest.data, rest.length}), "0123456789/[]-");
-        if (is_address(word) && (has_symbol ? is_padded || (is_first && !starts_line)
-                                            : is_padded && !text_trim(rest).length))
+        if (is_address(word) &&
+            (has_symbol ? is_padded || word.length == 16 || (is_first && !starts_line)
+                        : is_padded && !text_trim(rest).length))
             frame = text_between(word.data, text_end(text));
     }
     return frame;
@@ -203,6 +204,33 @@ static struct text take_period_and_event(struct text text, struct script_heading
     return rest;
 }
 
+/* Registers, an instruction's bytes and branches follow the frame. */
+static struct text without_trailer(struct text line)
+{
+    static const char *const starts[] = {" ABI:", " ilen: ", " insn: "};
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
+        const char *start = text_find(line, starts[i]);
+        line = start ? text_between(line.data, start) : line;
+    }
+    const char *branch = text_find(line, "/0x");
+    while (branch && branch > line.data && !is_blank(branch[-1]))
+        branch--;
+    return branch && text_starts_with(text_between(branch, text_end(line)), "0x")
+               ? text_between(line.data, branch)
+               : line;
+}
+
+bool is_script_trailer(struct text line)
+{
+    static const char *const starts[] = {"ABI:", "ilen: ", "insn: ", "PERF_RECORD_FINISHED"};
+    line = text_trim(line);
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (text_starts_with(line, starts[i]))
+            return true;
+    return (line.length > 1 && line.data[0] == '|' && is_digit(line.data[1])) ||
+           (text_starts_with(line, "0x") && text_find(text_take_word(&line), "/0x"));
+}
+
 struct script_heading parse_script_heading(struct text line)
 {
     struct script_heading heading = {.pid = -1, .tid = -1, .event = text_of("")};
@@ -220,6 +248,7 @@ struct script_heading parse_script_heading(struct text line)
         text_between(heading.has_time ? text_end(anchor) : anchor.data, text_end(line));
     if (anchor.length)
         rest = take_period_and_event(rest, &heading);
+    rest = without_trailer(rest);
     heading.frame = anchor.length ? find_frame(rest, false) : rest;
     heading.text = text_trim(text_between(rest.data, heading.frame.data));
     if (text_find(heading.frame, "=0x")) /* the arguments of a probe */

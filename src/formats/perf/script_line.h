@@ -25,4 +25,6 @@ struct script_heading {
 
 /* Any line can be one, since a thread's name may be all that was printed. */
 struct script_heading parse_script_heading(struct text line);
+/* What some fields print on a line of its own: registers, an instruction, branches or source. */
+bool is_script_trailer(struct text line);
 bool parse_script_frame(struct text line, struct script_frame *frame);

@@ -210,7 +210,7 @@ static enum line_kind classify(struct script_scanner *scanner, const struct open
         return LINE_FRAME;
     struct script_heading *heading = &scanner->next;
     *heading = parse_script_heading(line);
-    if (is_comment(line, heading))
+    if (is_comment(line, heading) || (!heading->has_time && is_script_trailer(line)))
         return LINE_OTHER;
     if (!scanner->shape.has_times)
         find_bare_frame(scanner, heading);

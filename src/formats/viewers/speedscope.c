@@ -291,7 +291,7 @@ static struct error *choose_metric(struct speedscope_reader *reader, const struc
     static const char *const names[] = {
         [UNIT_COUNT] = "samples", [UNIT_NANOSECONDS] = "time", [UNIT_BYTES] = "space"};
     struct profile *profile = reader->profile;
-    const struct unit_name *named = part->unit ? unit_named(text_of(part->unit)) : NULL;
+    const struct unit_name *named = part->unit ? unit_named(text_trim(text_of(part->unit))) : NULL;
     bool is_other = !named && part->unit && strcmp(part->unit, "none") != 0;
     enum unit unit = named ? named->unit : UNIT_COUNT;
     const char *name = own_name ? own_name : is_other ? part->unit : names[unit];
@@ -347,10 +347,18 @@ static struct error *read_speedscope(const struct input *input, struct profile *
         reader.title && text_ends_with(text_of(reader.title), ESTIMATED_MARK);
     for (size_t i = 0; i < reader.parts.count; i++)
         TRY(error_prefix(add_part(&reader, &reader.parts.items[i]), "profile %zu", i));
-    if (reader.parts.count > 1 && !reader.parts.items[0].metric)
+    if (profile->metrics.count > 1) {
+        AUTO_FREE char *names = profile_metric_names(profile);
+        uint32_t time = profile_find_metric(profile, "time");
+        profile->default_metric = time == NO_ID ? 0 : time;
+        warnings_note(input->warnings,
+                      "%s: its profiles differ in their unit, so each kind is a metric: %s",
+                      input->name, names);
+    } else if (reader.parts.count > 1 && !reader.parts.items[0].metric) {
         warnings_note(input->warnings,
                       "%s: its %zu profiles are added; choose one with --label profile=NAME",
                       input->name, reader.parts.count);
+    }
     infer_profile_kind(profile);
     return NULL;
 }
