@@ -169,7 +169,7 @@ static uint32_t clearest_branch(struct tester *tester, const struct branches *br
             measurements_add(
                 measurements_row(branches->sums, branches->parents.items[branch], runs), sum, 1,
                 runs);
-        struct difference change;
+        struct difference change = {0};
         double clarity = clarity_of_group(tester, sum, level, &change);
         if (clarity <= best)
             continue;

@@ -4,7 +4,7 @@
 
 static bool take_doubles(struct message in, double *values, size_t count)
 {
-    if (message_left(&in) != count * sizeof(uint64_t))
+    if (!in.next || message_left(&in) != count * sizeof(uint64_t))
         return false;
     for (size_t i = 0; i < count; i++) {
         uint64_t bits;
