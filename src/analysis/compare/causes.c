@@ -10,7 +10,7 @@
 
 enum { MOST_CAUSES = 5, MOST_TRACED_ROWS = 1000, MOST_TRACED_CALLERS = 100 };
 
-struct tracer {
+struct climber {
     const struct paired_graph *graph;
     cause_array *causes;
     struct map cause_ids[2]; /* by caller and node, for each value of `is_more_calls` */
@@ -19,13 +19,13 @@ struct tracer {
     size_t steps_left; /* edges that may still be looked at */
 };
 
-static const struct paired_edge *edge_in(const struct tracer *self, struct ids in, size_t i)
+static const struct paired_edge *edge_in(const struct climber *self, struct ids in, size_t i)
 {
     return &self->graph->edges.items[in.items[i]];
 }
 
 /* None, once a tangled graph has used up the steps. */
-static struct ids callers_of(struct tracer *self, uint32_t node)
+static struct ids callers_of(struct climber *self, uint32_t node)
 {
     struct ids in = groups_get(&self->graph->edges_in, node);
     in.count = in.count <= self->steps_left ? in.count : 0;
@@ -33,7 +33,7 @@ static struct ids callers_of(struct tracer *self, uint32_t node)
     return in;
 }
 
-static void add_cause(struct tracer *self, uint32_t node, const struct paired_edge *edge,
+static void add_cause(struct climber *self, uint32_t node, const struct paired_edge *edge,
                       bool is_more_calls, double amount)
 {
     struct cause cause = {node, edge ? edge->caller : NO_ID, is_more_calls,
@@ -53,7 +53,7 @@ static bool grew_alike(struct pair part, struct pair model)
 }
 
 /* With its calls of itself. */
-static struct pair entries_of(struct tracer *self, uint32_t node)
+static struct pair entries_of(struct climber *self, uint32_t node)
 {
     struct pair entries = self->graph->nodes[node].calls;
     struct ids in = callers_of(self, node);
@@ -79,7 +79,7 @@ static double cost_of_more_calls(const struct paired_edge *edge)
  * The caller whose added calls cost most. Of those that account for all of `amount`, the outermost,
  * which leads out of a cycle. Calls of itself have no cost of their own, and so come last.
  */
-static const struct paired_edge *busier_caller(struct tracer *self, uint32_t node, double amount)
+static const struct paired_edge *busier_caller(struct climber *self, uint32_t node, double amount)
 {
     const struct paired_node *nodes = self->graph->nodes;
     const struct paired_edge *best = NULL;
@@ -100,7 +100,7 @@ static const struct paired_edge *busier_caller(struct tracer *self, uint32_t nod
     return best;
 }
 
-static void climb_by_counts(struct tracer *self, const struct paired_edge *edge, double amount)
+static void climb_by_counts(struct climber *self, const struct paired_edge *edge, double amount)
 {
     self->visited[edge->callee] = ++self->climb;
     for (uint32_t caller; self->visited[caller = edge->caller] != self->climb;) {
@@ -117,7 +117,8 @@ static void climb_by_counts(struct tracer *self, const struct paired_edge *edge,
 }
 
 /* The call into a node whose cost grew most; NULL if its other calls grew alike. */
-static const struct paired_edge *dearer_caller(struct tracer *self, uint32_t node, bool *has_others)
+static const struct paired_edge *dearer_caller(struct climber *self, uint32_t node,
+                                               bool *has_others)
 {
     const struct paired_edge *best = NULL;
     struct pair others = {0};
@@ -141,7 +142,7 @@ static const struct paired_edge *dearer_caller(struct tracer *self, uint32_t nod
     return is_shared ? NULL : best;
 }
 
-static void trace_by_counts(struct tracer *self, uint32_t node, double amount)
+static void trace_by_counts(struct climber *self, uint32_t node, double amount)
 {
     const struct paired_node *costs = &self->graph->nodes[node];
     struct pair entries = entries_of(self, node);
@@ -168,7 +169,7 @@ static void trace_by_counts(struct tracer *self, uint32_t node, double amount)
     add_cause(self, node, has_others ? edge : NULL, false, amount - by_calls);
 }
 
-static void trace_by_costs(struct tracer *self, uint32_t node, double amount)
+static void trace_by_costs(struct climber *self, uint32_t node, double amount)
 {
     self->climb++;
     bool has_others;
@@ -197,7 +198,7 @@ static void trace_by_costs(struct tracer *self, uint32_t node, double amount)
     add_cause(self, node, entry, false, amount);
 }
 
-static void trace(struct tracer *self, uint32_t node, double amount)
+static void trace(struct climber *self, uint32_t node, double amount)
 {
     (self->graph->has_calls ? trace_by_counts : trace_by_costs)(self, node, amount);
 }
@@ -221,8 +222,8 @@ void find_causes(const struct moves *moves, const struct net *net, cause_array *
 {
     const struct paired_graph *graph = &moves->joined;
     AUTO_FREE uint32_t *visited = allocate_zeroed(graph->top_down.count, sizeof *visited);
-    struct tracer self = {graph, causes, .visited = visited,
-                          .steps_left = 100 * graph->edges.count + (1 << 24)};
+    struct climber self = {graph, causes, .visited = visited,
+                           .steps_left = 100 * graph->edges.count + (1 << 24)};
     AUTO_FREE id_array grown = {0};
     array_each (node, &graph->top_down)
         if (moves->unexplained[*node] > 0)
