@@ -96,7 +96,7 @@ static void write_arcs(struct buffer *out, const struct page *page, struct first
         if (arc_enters_own_clone(slice, id) || page->importance[callee] < 0)
             continue;
         uint32_t row = sequences_intern(&keys, (struct ids){key, ARC_KEY_SIZE});
-        if (row == calls.count)
+        while (row >= calls.count)
             array_push(&calls, 0);
         add_calls_of(&calls.items[row], &slice->profile->arcs.items[id]);
     }
