@@ -36,9 +36,18 @@ class Terminal:
     def press(self, *keys):
         run(*self.tmux, "send-keys", *keys)
 
+    def screen(self, *options):
+        return run(*self.tmux, "capture-pane", "-p", *options).stdout.rstrip()
+
+    def resize(self, columns, rows):
+        run(*self.tmux, "resize-window", "-x", columns, "-y", rows)
+
+    def ask(self, variable):
+        return run(*self.tmux, "display-message", "-p", f"#{{{variable}}}").stdout.strip()
+
     def wait(self, condition):
         for _ in range(1200):
-            screen = run(*self.tmux, "capture-pane", "-p").stdout.rstrip()
+            screen = self.screen()
             if condition(screen):
                 return screen
             time.sleep(0.05)

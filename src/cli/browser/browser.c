@@ -122,7 +122,7 @@ static void go_on(struct browser *self, struct pane_place next, bool may_skip_so
     if (!settle(self, error))
         return;
     array_push(&self->history, here);
-    if (next.pane != here.pane && self->pane->notes.list.count)
+    if ((next.pane != here.pane || has_new_choices) && self->pane->notes.list.count)
         say(self, self->pane->notes.list.items[0].message);
 }
 
@@ -179,6 +179,17 @@ static void clear_filters(struct browser *self)
     next.search = NULL;
     next.within = NULL;
     go_on(self, next, false);
+}
+
+static void say_whole_name(struct browser *self)
+{
+    uint32_t id = pane_selected(self->pane);
+    if (id == NO_ID)
+        return;
+    const struct node *node = &self->pane->slice->nodes->items[id];
+    say(self, node->name);
+    if (node->file && node->file != node->name)
+        say(self, node->file);
 }
 
 static void open_pane(struct browser *self, enum pane_id pane)
@@ -244,6 +255,8 @@ static void take_key(struct browser *self, int key)
         self->is_finished = true;
     else if (key == 'f' || key == 'h' || key == 'x')
         filter_by_selection(self, key);
+    else if (key == 'e')
+        say_whole_name(self);
     else if (key == 'u')
         clear_filters(self);
     else if (pane_of_key(key) != NO_ID)

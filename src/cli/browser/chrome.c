@@ -105,7 +105,7 @@ static void draw_message(const char *message)
     for (struct text rest = text_of(message); rest.length;)
         write_wrapped(&wrapped, text_take_until(&rest, '\n'), (size_t)screen_columns());
     int count = 0;
-    for (struct text rest = text_in(&wrapped); rest.length && count < screen_rows() / 4; count++)
+    for (struct text rest = text_in(&wrapped); rest.length && count < screen_rows() / 2; count++)
         text_take_until(&rest, '\n');
     struct text rest = text_in(&wrapped);
     for (int row = screen_rows() - 1 - count; row < screen_rows() - 1; row++)

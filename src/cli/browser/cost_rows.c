@@ -72,12 +72,40 @@ static void write_value(struct cost_writer *self, double value, bool is_shown, d
                    PERCENT_WIDTH);
 }
 
-static void write_fitted(struct cost_writer *self, enum style style, const char *escaped, int width,
-                         bool pads)
+/* The bytes of a shown name before its parameters; 0 if it has none. */
+static size_t before_parameters(const struct node *node, const char *shown)
 {
+    AUTO(buffer_deinit) struct buffer bare = {0};
+    if (is_longer_than(node->name, LONGEST_PARSED_NAME))
+        return 0;
+    write_bare_name(&bare, node->name);
+    bool has_parameters = starts_with(shown, buffer_string(&bare)) && shown[bare.size] == '(';
+    return has_parameters ? bare.size : 0;
+}
+
+/* Overloads show their parameters to differ, but those must not crowd out the name. */
+static void write_name(struct cost_writer *self, enum style style, const char *shown, size_t kept,
+                       int room)
+{
+    enum { FEWEST_FOR_PARAMETERS = 9 };
+    AUTO(buffer_deinit) struct buffer head = {0};
+    AUTO(buffer_deinit) struct buffer tail = {0};
+    size_t width = (size_t)MAX(room, FEWEST_FOR_PARAMETERS + 4);
+    struct text rest = text_of(shown + kept);
+    fit_name(&head, (struct text){shown, kept},
+             width - MIN(display_width(rest), FEWEST_FOR_PARAMETERS));
+    fit_name(&tail, rest, width - display_width(text_in(&head)));
+    buffer_add(&head, tail.data, tail.size);
+    write_cell(self, style, buffer_string(&head), 0);
+}
+
+static void write_module(struct cost_writer *self, const char *name)
+{
+    AUTO(buffer_deinit) struct buffer escaped = {0};
     AUTO(buffer_deinit) struct buffer fitted = {0};
-    fit_name(&fitted, text_of(escaped), (size_t)MAX(width, 4));
-    write_cell(self, style, buffer_string(&fitted), pads ? -width : 0);
+    write_short_name(&escaped, name ? name : "", KEEP_ALL);
+    fit_name(&fitted, text_in(&escaped), (size_t)self->module - 2);
+    write_cell(self, STYLE_DIM, buffer_string(&fitted), -self->module);
 }
 
 static void write_bar(struct cost_writer *self, double share)
@@ -104,20 +132,16 @@ static void write_row(struct cost_writer *self, const struct cost_row *row, uint
     if (columns->hides_self_share)
         write_bar(self, row->bar);
     buffer_puts(&self->line, "  ");
-    if (self->module) {
-        AUTO(buffer_deinit) struct buffer module = {0};
-        const char *name = node == NO_ID ? NULL : self->pane->slice->nodes->items[node].module;
-        write_short_name(&module, name ? name : "", KEEP_ALL);
-        write_fitted(self, STYLE_DIM, buffer_string(&module), self->module - 2, true);
-        buffer_puts(&self->line, "  ");
-    }
+    const struct node *named = node == NO_ID ? NULL : &self->pane->slice->nodes->items[node];
+    if (self->module)
+        write_module(self, named ? named->module : NULL);
     int used = (columns->hides_self ? 1 : 2) * columns->value +
                (columns->hides_self_share ? 1 : 2) * PERCENT_WIDTH + columns->calls + 3 +
                self->bar + self->module + width_of(row->before) + width_of(row->after);
     write_cell(self, STYLE_DIM, row->before ? row->before : "", 0);
-    write_fitted(self, row->is_bold ? STYLE_BOLD : STYLE_PLAIN,
-                 node == NO_ID ? row->label : names->of_node[node], self->pane->area.columns - used,
-                 false);
+    const char *shown = named ? names->of_node[node] : row->label;
+    write_name(self, row->is_bold ? STYLE_BOLD : STYLE_PLAIN, shown,
+               named ? before_parameters(named, shown) : 0, self->pane->area.columns - used);
     write_cell(self, STYLE_DIM, row->after ? row->after : "", 0);
 }
 

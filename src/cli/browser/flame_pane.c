@@ -11,6 +11,8 @@
 #define FOUND_COLOR "#ff87ff"
 /* Rows kept in view above and below the cursor. */
 enum { CONTEXT = 3 };
+/* The columns of a box that can be read. */
+enum { LEGIBLE = 6 };
 
 struct flame_state {
     const struct tree_branch *branches;
@@ -52,13 +54,13 @@ static bool is_inside(const struct flame_state *state, size_t id, size_t outer)
 }
 
 /* Zooms no further than it takes to give the cursor's box a few columns. */
-static void reveal_cursor(struct pane *pane, int least_width)
+static void reveal_cursor(struct pane *pane)
 {
     const struct flame_state *state = state_of(pane);
     struct pane_place *place = &pane->place;
-    if (box_of(pane, place->cursor).width >= least_width)
+    if (box_of(pane, place->cursor).width >= LEGIBLE)
         return;
-    double widest = state->branches[place->cursor].weight * pane->area.columns / (least_width + 1);
+    double widest = state->branches[place->cursor].weight * pane->area.columns / (LEGIBLE + 1);
     place->zoom = place->cursor;
     while (place->zoom && state->branches[state->branches[place->zoom].parent].weight <= widest)
         place->zoom = state->branches[place->zoom].parent;
@@ -124,7 +126,23 @@ static size_t heaviest_box_of(const struct pane *pane, uint32_t node)
         if (state->branches[id].node == node &&
             (!best || state->branches[id].weight > state->branches[best].weight))
             best = id;
-    return box_of(pane, best).width ? best : 0;
+    return best;
+}
+
+/* On the subject if it can be read there; else where the stacks first part. */
+static void place_first_cursor(struct pane *pane)
+{
+    const double trunk_share = 0.9;
+    const struct tree_branch *branches = state_of(pane)->branches;
+    size_t at = heaviest_box_of(pane, pane_subject(pane)), above = (size_t)pane->page / 2;
+    if (!at || box_of(pane, at).width < LEGIBLE) {
+        above = CONTEXT;
+        for (at = 0; at + 1 < branches[at].end &&
+                     branches[at + 1].weight >= trunk_share * branches[0].weight;)
+            at++;
+    }
+    pane->place.cursor = at;
+    pane->place.top = branches[at].depth - MIN(branches[at].depth, above);
 }
 
 static struct error *build_flame(struct pane *pane, const struct pane *previous)
@@ -139,16 +157,19 @@ static struct error *build_flame(struct pane *pane, const struct pane *previous)
     if (state->count < 2)
         return error_create("nothing has a cost, so there is no flame graph");
     pane->report.slice = study_stacks(pane->study);
+    warnings_append(&pane->notes, &pane->study->tree_warnings);
     find_starts(state);
     TRY(pane_search(pane, &state->is_found));
     find_stops(state);
     if (place->is_placed)
         return NULL;
-    bool goes_on =
-        previous && previous->kind == pane->kind && previous->place.inverted == place->inverted;
-    place->zoom = goes_on ? counterpart(pane, previous, previous->place.zoom) : 0;
-    place->cursor = goes_on ? counterpart(pane, previous, previous->place.cursor)
-                            : heaviest_box_of(pane, pane_subject(pane));
+    place->zoom = 0;
+    if (previous && previous->kind == pane->kind && previous->place.inverted == place->inverted) {
+        place->zoom = counterpart(pane, previous, previous->place.zoom);
+        place->cursor = counterpart(pane, previous, previous->place.cursor);
+    } else {
+        place_first_cursor(pane);
+    }
     return NULL;
 }
 
@@ -328,7 +349,6 @@ static void move_vertically(struct pane *pane, int levels)
 
 static void visit_stop(struct pane *pane, bool is_forward)
 {
-    enum { LEGIBLE = 6 };
     const id_array *stops = &state_of(pane)->stops;
     if (!stops->count)
         return;
@@ -339,7 +359,7 @@ static void visit_stop(struct pane *pane, bool is_forward)
     pane->place.cursor = stops->items[next % stops->count];
     if (!is_inside(state_of(pane), pane->place.cursor, pane->place.zoom))
         pane->place.zoom = 0;
-    reveal_cursor(pane, LEGIBLE);
+    reveal_cursor(pane);
 }
 
 static enum reaction zoom_or_open(struct pane *pane, struct pane_place *next)

@@ -91,6 +91,7 @@ static const struct {
     {"1 … 7", "the tab of that number, on the function under the cursor"},
     {"c  s  a  t", "its calls, source and annotated instructions; the threads"},
     {"/", "search: names, files and modules; in a listing, its text"},
+    {"e", "expand the name under the cursor"},
     {"q  Ctrl-C", "quit"},
     {NULL, "Counting"},
     {"f  h  x", "focus on, hide or ignore what the cursor is on"},

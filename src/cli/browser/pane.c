@@ -26,6 +26,7 @@ struct pane *pane_create(const struct pane_kind *kind, const struct pane_place *
     pane->options.width = 0;
     pane->report.options = &pane->options;
     pane->report.warnings = &pane->notes;
+    warnings_append(&pane->notes, &study->warnings);
     return pane;
 }
 
@@ -133,13 +134,13 @@ void pane_describe_node(const struct pane *pane, uint32_t id, struct buffer *out
     bool is_function = node->function != NO_ID;
     const char *places[] = {node->module != node->name ? node->module : NULL,
                             node->file && is_function ? path_base(node->file) : NULL};
+    write_short_name(out, node->name, is_function ? DROP_BOTH : KEEP_ALL);
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         if (!places[i])
             continue;
-        escape_plain(out, places[i]);
         buffer_puts(out, " · ");
+        escape_plain(out, places[i]);
     }
-    write_short_name(out, node->name, KEEP_ALL);
 }
 
 enum reaction go_to(struct pane_place *next, enum pane_id pane)

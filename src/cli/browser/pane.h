@@ -137,7 +137,7 @@ uint32_t pane_subject(const struct pane *pane);
 MUST_USE struct error *pane_require_subject(const struct pane *pane, uint32_t *node);
 /* Sets `*is_found`, by node, to what the place's search selects; to NULL if there is none. */
 MUST_USE struct error *pane_search(const struct pane *pane, bool **is_found);
-/* A node's module and file, and then its whole name. */
+/* A node's short name, module and file. */
 void pane_describe_node(const struct pane *pane, uint32_t node, struct buffer *out);
 /* Sends `next` to another pane, or to another subject in this one. */
 enum reaction go_to(struct pane_place *next, enum pane_id pane);

@@ -54,6 +54,7 @@ void study_destroy(struct study *study)
         drop_part(study, part);
     free(study->order.items);
     warnings_deinit(&study->warnings);
+    warnings_deinit(&study->tree_warnings);
     request_deinit(&study->request);
     free(study);
 }
@@ -74,7 +75,9 @@ static void grow_tree(struct study *study, bool inverted)
     const struct slice *slice = &study->prepared.slice;
     if (!slice->has_stacks && !study->estimated.view) {
         slice_init(&study->estimated, slice->view,
-                   (struct slice_options){.metric = slice->metric, .needs_stacks = true});
+                   (struct slice_options){.metric = slice->metric,
+                                          .needs_stacks = true,
+                                          .warnings = &study->tree_warnings});
         if (is_cancelled()) {
             slice_deinit(&study->estimated);
             return;

@@ -24,7 +24,7 @@ struct study {
     atomic_int in_hand;     /* the part that it is making */
     atomic_bool is_ready[PART_COUNT];
 
-    struct warnings warnings;
+    struct warnings warnings, tree_warnings;
     struct prepared prepared; /* with the costs */
     struct graph costs, edges;
     struct line_costs lines;

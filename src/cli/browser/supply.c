@@ -96,7 +96,7 @@ static struct error *get_part(struct order *order, struct study *study, enum stu
         stop_background(order);
         if (order->is_withdrawn)
             return error_cancelled();
-        study->wanted = part;
+        study->in_hand = study->wanted = part;
         supply->in_background = study;
         job_start(&supply->background, study_make, study);
     }
