@@ -169,26 +169,13 @@ static bool line_matches(struct text line, struct text sign)
 {
     for (bool is_first = true; sign.length; is_first = false) {
         struct text part = text_take_until(&sign, '*');
-        const char *found = memmem(line.data, line.length, part.data, part.length);
-        if (!found || (is_first && found != line.data))
+        size_t searched = is_first ? MIN(part.length, line.length) : line.length;
+        const char *found = memmem(line.data, searched, part.data, part.length);
+        if (!found)
             return false;
         line = text_between(found + part.length, text_end(line));
     }
     return true;
-}
-
-/* In folded stacks, a function can be called anything. */
-static bool has_line(struct text text, struct text sign)
-{
-    enum { HEAD_SIZE = 4096 };
-    text.length = MIN(text.length, HEAD_SIZE);
-    for (struct lines lines = lines_of(text); lines_next(&lines);) {
-        struct text line = text_trim(lines.line);
-        if (line_matches(line, sign) &&
-            !(is_digit(line.data[line.length - 1]) && memchr(line.data, ';', line.length)))
-            return true;
-    }
-    return false;
 }
 
 static char *advise(const struct kind *kind)
@@ -196,15 +183,41 @@ static char *advise(const struct kind *kind)
     return string_format("this is %s; %s", kind->what, kind->remedy);
 }
 
-static bool content_fits(const struct kind *kind, const struct input *input)
+static const struct kind *kind_of_line(struct text line)
 {
-    struct text text = input_text(input);
-    if (kind->test == STARTS_WITH)
-        return text.length >= kind->sign.length &&
-               memcmp(text.data, kind->sign.data, kind->sign.length) == 0;
-    if (kind->test == HAS_LINE)
-        return has_line(text, kind->sign);
-    return kind->test == HAS_JSON && json_has(input, kind->sign.data);
+    /* In folded stacks, a function can be called anything. */
+    if (!line.length ||
+        (is_digit(line.data[line.length - 1]) && memchr(line.data, ';', line.length)))
+        return NULL;
+    for (const struct kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++)
+        if (kind->test == HAS_LINE && kind->sign.data[0] == line.data[0] &&
+            line_matches(line, kind->sign))
+            return kind;
+    return NULL;
+}
+
+static const struct kind *kind_of_content(const struct input *input)
+{
+    enum { HEAD_SIZE = 4096, TAR_MARK = 257 };
+    static const struct kind tar = {.what = "a tar archive", .remedy = "unpack it first"};
+    struct text head = input_text(input);
+    head.length = MIN(head.length, HEAD_SIZE);
+    if (head.length > TAR_MARK && !head.data[TAR_MARK - 1] &&
+        text_starts_with(text_after(head, TAR_MARK), "ustar"))
+        return &tar;
+    for (const struct kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++)
+        if ((kind->test == STARTS_WITH &&
+             text_equal((struct text){head.data, MIN(head.length, kind->sign.length)},
+                        kind->sign)) ||
+            (kind->test == HAS_JSON && json_has(input, kind->sign.data)))
+            return kind;
+    const struct kind *kind = NULL;
+    for (struct lines lines = lines_of(head); !kind && lines_next(&lines);) {
+        kind = kind_of_line(text_trim(lines.line));
+        if (memchr(lines.line.data, 0, lines.line.length))
+            break;
+    }
+    return kind;
 }
 
 static bool name_fits(const struct kind *kind, enum test test, const char *path)
@@ -214,22 +227,15 @@ static bool name_fits(const struct kind *kind, enum test test, const char *path)
 
 bool is_foreign(const struct input *input)
 {
-    for (const struct kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++)
-        if (content_fits(kind, input))
-            return true;
-    return false;
+    return kind_of_content(input);
 }
 
 char *foreign_file_advice(const struct input *input)
 {
-    enum { TAR_MARK = 257 };
-    struct text text = input_text(input);
-    if (text.length > TAR_MARK && text_starts_with(text_after(text, TAR_MARK), "ustar"))
-        return advise(&(struct kind){.what = "a tar archive", .remedy = "unpack it first"});
-    for (const struct kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++)
-        if (content_fits(kind, input) || name_fits(kind, IS_NAMED, input->name))
-            return advise(kind);
-    return NULL;
+    const struct kind *found = kind_of_content(input);
+    for (const struct kind *kind = kinds; !found && kind < kinds + COUNT_OF(kinds); kind++)
+        found = name_fits(kind, IS_NAMED, input->name) ? kind : NULL;
+    return found ? advise(found) : NULL;
 }
 
 char *foreign_folder_advice(const string_array *entries)

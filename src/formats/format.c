@@ -5,7 +5,7 @@
 #include "formats/viewers/folded.h"
 #include "model/units.h"
 
-/* Formats with a magic number come first, then text, then those that can only be tried. */
+/* Formats with a magic number come first, then JSON and text, then those that can only be tried. */
 #define EACH_FORMAT(X) \
     X(ldprofile)       \
     X(gmon)            \
@@ -13,6 +13,10 @@
     X(solaris_linker)  \
     X(perf_data)       \
     X(gperftools_cpu)  \
+    X(chrome)          \
+    X(firefox)         \
+    X(speedscope)      \
+    X(cpuprofile)      \
     X(symbolized)      \
     X(heaptrack)       \
     X(jemalloc_heap)   \
@@ -21,10 +25,6 @@
     X(contention)      \
     X(go_count)        \
     X(thread_dump)     \
-    X(chrome)          \
-    X(firefox)         \
-    X(speedscope)      \
-    X(cpuprofile)      \
     X(callgrind)       \
     X(bpftrace)        \
     X(dtrace)          \

@@ -6,7 +6,7 @@ import random
 import pytest
 from pytest import approx
 
-from support import DATA, hotarc, top
+from support import DATA, ROOT, hotarc, missing, need, run, top
 
 
 def script(event, seed=0):
@@ -62,3 +62,14 @@ def test_what_lasts_is_kept_exactly(name):
 def test_summed_stacks_get_no_times():
     saved = written(DATA / "interchange" / "go-cpu.pb.gz")
     assert "no times" in hotarc("-", "--time=0..1", input=saved, status=None).stderr
+
+
+def test_the_viewer_opens_both_kinds(tmp_path):
+    if not (ROOT / "node_modules" / "speedscope").exists():
+        missing("speedscope")
+    paths = [tmp_path / f"{event}.speedscope.json" for event in ("cpu-clock", "cycles")]
+    for path in paths:
+        path.write_text(written("-", input=script(path.name.split(".")[0])))
+    shown = run(need("node"), ROOT / "tests" / "open_in_speedscope.mjs", need("chromium"), *paths)
+    assert [json.loads(line) for line in shown.stdout.splitlines()] == [
+        {"early": 1.5e9, "late": 1.5e9}] * 2

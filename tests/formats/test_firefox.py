@@ -77,6 +77,7 @@ def test_every_layout(version):
     assert read("--metric=samples").column() == {"next": 1, "parse": 1, "wait": 50, "[no stack]": 1}
     assert read("--no-inlines").row("parse")["self"] == approx(0.004)
     assert read("--by=line").row("next a.c:21")["module"] == "app"
+    assert set(read().codes) <= {"few-samples"}
     assert read().row("wait")["module"] is read().row("wait")["file"] is None
     assert read("--metric=wall", "--time=50ms..70ms").column() == approx({"wait": 0.02})
     assert read("--metric=wall", "--by=thread").column() == approx({"app (7)": 0.106})

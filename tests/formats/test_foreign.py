@@ -84,3 +84,4 @@ def test_stacks_of_one_frame_need_another_sign(tmp_path):
     assert top(tmp_path / "a.folded")["total"] == top("-", input=text + "main 0\n")["total"] == 6
     ours = hotarc("convert", tmp_path / "a.folded", "--to=folded").stdout
     assert top("-", input=ours)["total"] == 6
+    assert top("-", input="main; walk 3\nmain; add 2\n").column() == {"walk": 3, "add": 2}

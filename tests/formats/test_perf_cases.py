@@ -57,6 +57,7 @@ def test_user_and_kernel_are_one_metric_unless_they_overlap(case):
     for name in "split.data", "overlap.data":
         assert top(name, "--debug-dir", "debug", cwd=folder).column() == {
             "compute": 3_000_000, "copy_pages": 7_000_000}
+    assert list(top(folder / "split.data", "--label", "event=:k").column().values()) == [7_000_000]
     assert top(folder / "overlap.data", "--metric=cycles:u")["total"] == 3_000_000
     hotarc(folder / "split.data", "--metric=cycles:u", status=2)
 

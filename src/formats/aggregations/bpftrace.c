@@ -62,6 +62,8 @@ static bool recognize_bpftrace(const struct input *input)
     bool is_open = false;
     struct text name;
     for (struct lines lines = lines_of(head); lines_next_content(&lines);) {
+        if (memchr(lines.line.data, 0, lines.line.length))
+            return false;
         if (is_open && find_closing(lines.line) && strchr(",]", lines.line.data[0]))
             return true;
         is_open |= opens_stack(lines.line, &name);

@@ -80,13 +80,19 @@ static bool is_plainly_function(struct text name)
     return text_is(name, "main") || text_is(name, NO_STACK_MARK) || text_is(name, "[unknown]") ||
            text_starts_with(name, "_Z") || text_ends_with(name, "_[k]") || text_find(name, "+0x") ||
            has_byte(name, '`') ||
-           (name.data[0] > '9' && text_find(name, "::") && !has_byte(name, '='));
+           (name.length && name.data[0] > '9' && text_find(name, "::") && !has_byte(name, '='));
 }
 
 static bool is_before(struct text a, struct text b)
 {
     int order = memcmp(a.data, b.data, MIN(a.length, b.length));
     return order ? order < 0 : a.length < b.length;
+}
+
+static bool has_folded_name(const struct input *input)
+{
+    const char *name = path_base(input->name);
+    return strstr(name, "folded") || strstr(name, "collapsed");
 }
 
 /* What the first lines are. */
@@ -101,6 +107,7 @@ static struct census take_census(const struct input *input)
     enum { LINES_TRIED = 200 };
     struct census census = {.is_plain = true, .is_sorted = true};
     struct text previous = text_of("");
+    bool is_named_so = has_folded_name(input);
     struct lines lines = lines_of(input_text(input));
     while (census.stacks + census.lone_frames + census.others < LINES_TRIED &&
            lines_next_content(&lines)) {
@@ -111,10 +118,13 @@ static struct census take_census(const struct input *input)
         if (!has_value && !census.stacks &&
             (has_byte(line, '\0') || has_byte(line, '\x10') || has_byte(line, '\x12')))
             return (struct census){0};
-        if (has_value && has_callers(line)) {
+        struct text callees = line;
+        struct text root = text_take_until(&callees, ';');
+        if (has_value &&
+            (has_callers(line) || (callees.length && (is_named_so || is_plainly_function(root))))) {
             census.stacks++;
         } else if (has_value && could_be_lone_frame(line) &&
-                   (!has_byte(line, ';') || has_byte(line, '['))) {
+                   (!callees.length || has_byte(root, '['))) {
             census.lone_frames++;
             census.has_function |= is_plainly_function(line);
             census.is_plain &=
@@ -142,12 +152,10 @@ static bool recognize_folded(const struct input *input)
         return census.others <= (census.stacks + census.lone_frames) * STRAYS_PER_STACK &&
                !text_starts_with(input_text(input), "<!");
     /* With no caller anywhere, something else must speak for it. Two lines have no order. */
-    const char *name = path_base(input->name);
     bool is_as_written =
         census.is_plain && !census.others && (census.is_sorted || census.lone_frames <= 2);
     return census.lone_frames > census.others * 2 &&
-           (census.has_function || is_as_written || strstr(name, "folded") ||
-            strstr(name, "collapsed"));
+           (census.has_function || is_as_written || has_folded_name(input));
 }
 
 static bool drop_suffix(struct text *name, const char *suffix)

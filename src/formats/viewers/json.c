@@ -257,13 +257,23 @@ static bool find_member(struct json *json, struct text key)
     return false;
 }
 
+/* A line of JSON can be the whole file, so its end is not looked for. */
+static bool may_start_soon(struct text text)
+{
+    enum { ROOM_FOR_STRAY_LINES = 64 << 10 };
+    text.length = MIN(text.length, ROOM_FOR_STRAY_LINES);
+    return find_start(&(struct lines){.rest = text});
+}
+
 bool json_has(const struct input *input, const char *path)
 {
     struct text head = input_text(input);
     head.length = MIN(head.length, RECOGNIZED_SIZE);
+    if (!may_start_soon(head))
+        return false;
     const char *dot = strrchr(path, '.');
     AUTO_FREE char *quoted = string_format("\"%s\"", dot ? dot + 1 : path);
-    if (!find_start(&(struct lines){.rest = head}) || !text_find(head, quoted))
+    if (!text_find(head, quoted))
         return false;
     AUTO(json_deinit) struct json json;
     open_text(&json, head);

@@ -53,8 +53,9 @@ void v8_run_append(struct v8_run *run, struct v8_run *piece);
 
 /* Once all runs are read: adds the metrics and the functions. */
 void v8_begin(struct v8_reader *reader);
-/* Adds what the run has after `*covered`, in nanoseconds, and moves that to its end. */
-MUST_USE struct error *v8_add_run(struct v8_reader *reader, const struct v8_run *run,
-                                  uint32_t labels, int64_t *covered);
+/* Adds what the run has after `*covered`, in nanoseconds, and moves that to its end. It uses
+ * the samples up. */
+MUST_USE struct error *v8_add_run(struct v8_reader *reader, struct v8_run *run, uint32_t labels,
+                                  int64_t *covered);
 /* It moves rows. */
 MUST_USE struct error *v8_finish(struct v8_reader *reader, const struct input *input);

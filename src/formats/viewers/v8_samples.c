@@ -116,15 +116,14 @@ struct dealing {
     uint32_t stride;
 };
 
-static uint32_t leaf_of_sample(struct run_tree *tree, struct dealing *dealings, uint32_t id)
+static uint32_t leaf_of_sample(struct run_tree *tree, struct dealing *dealings, uint32_t node)
 {
-    uint32_t node = map_get(&tree->node_of_id, id);
     tree->reader->sample_count++;
     if (node == NO_ID) {
         tree->reader->undefined_count++;
         return NO_ID;
     }
-    if (!tree->run->nodes.items[node].line_count)
+    if (!tree->run->lines.count || !tree->run->nodes.items[node].line_count)
         return node;
     struct dealing *dealing = &dealings[node];
     dealing->stride = dealing->stride ? dealing->stride : (uint32_t)dealing_stride(dealing->count);
@@ -167,10 +166,10 @@ static struct error *add_samples(struct run_tree *tree, struct run_clock clock, 
     if (times && times < count)
         return error_create("there are fewer times than samples");
     AUTO_FREE struct dealing *dealings = allocate_zeroed(run->nodes.count, sizeof *dealings);
-    for (size_t i = 0; i < count && run->lines.count; i++) {
-        uint32_t node = map_get(&tree->node_of_id, run->samples.items[i]);
-        if (node != NO_ID)
-            dealings[node].count++;
+    array_each (sample, &run->samples) { /* in a loop of their own, the cache misses overlap */
+        *sample = map_get(&tree->node_of_id, *sample);
+        if (*sample != NO_ID && run->lines.count)
+            dealings[*sample].count++;
     }
 
     int64_t first = time_of_sample(&clock, 0), now = first, earlier_end = *covered;
@@ -225,7 +224,7 @@ static struct error *add_hit_counts(struct run_tree *tree, double nanoseconds)
     return NULL;
 }
 
-struct error *v8_add_run(struct v8_reader *reader, const struct v8_run *run, uint32_t labels,
+struct error *v8_add_run(struct v8_reader *reader, struct v8_run *run, uint32_t labels,
                          int64_t *covered)
 {
     struct profile *profile = reader->profile;
