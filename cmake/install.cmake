@@ -40,15 +40,16 @@ endif()
 set(CPACK_GENERATOR DEB)
 set(CPACK_PRE_BUILD_SCRIPTS ${PROJECT_SOURCE_DIR}/packaging/debian.cmake)
 set(CPACK_STRIP_FILES ON)
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "profile analyzer for native programs")
-set(CPACK_PACKAGE_DESCRIPTION "Reads gmon.out, gperftools, jemalloc, perf, pprof and other profiles, and
-shows what is hot, what leaks and what became slower.")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "profiler and profile analyzer for native programs")
+set(CPACK_PACKAGE_DESCRIPTION "Records CPU time, waiting time and memory without root, reads gmon.out,
+gperftools, jemalloc, perf, pprof and other profiles, and shows what is hot,
+what leaks and what became slower.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # What is loaded or run only by the feature that needs it. Capstone must match its headers.
-string(REGEX MATCH "^[0-9]+" capstone_major ${LOADED_capstone_VERSION})
+string(REGEX MATCH "^[0-9]+" capstone_major "${capstone_VERSION}")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcapstone${capstone_major}, \
-libcurl4 | libcurl3-gnutls, libdebuginfod1, libedit2, libncursesw6, less, graphviz")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "linux-perf, xdg-utils, gv, evince, kcachegrind")
+libcurl4t64 | libcurl4, libdebuginfod1t64 | libdebuginfod1, libedit2, libncursesw6, less, graphviz")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "linux-perf, valgrind, xdg-utils, gv, evince, kcachegrind")
 include(CPack)

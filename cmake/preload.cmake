@@ -3,7 +3,7 @@
 file(GLOB preload_sources CONFIGURE_DEPENDS src/preload/*.c)
 add_library(hotarc-heap MODULE ${preload_sources})
 target_include_directories(hotarc-heap PRIVATE src)
-target_include_directories(hotarc-heap SYSTEM PRIVATE ${LINKED_INCLUDE_DIRS})
+target_include_directories(hotarc-heap SYSTEM PRIVATE ${libdw_HEADERS})
 target_compile_options(hotarc-heap PRIVATE -O2 -g0 -fno-sanitize=all -fomit-frame-pointer -fno-lto
                        -fno-builtin-malloc -fno-builtin-calloc -fno-builtin-free -fno-plt
                        -fasynchronous-unwind-tables)

@@ -1,5 +1,6 @@
 # One cmocka program per test_*.c in the folders of tests.
 enable_testing()
+find_package(PkgConfig REQUIRED)
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 file(GLOB unit_tests CONFIGURE_DEPENDS tests/*/test_*.c)
 foreach(source ${unit_tests})

@@ -34,8 +34,7 @@ struct error *error_errno(const char *format, ...)
     va_start(args, format);
     AUTO_FREE char *subject = string_vformat(format, args);
     va_end(args);
-    char space[128];
-    return error_create("%s: %s", subject, strerror_r(code, space, sizeof space));
+    return error_create("%s: %s", subject, strerror(code));
 }
 
 struct error *error_cancelled(void)

@@ -4,8 +4,8 @@
 
 static struct error *error_unavailable(const struct optional_library *library)
 {
-    return error_create("%s needs %s, which could not be loaded (%s); install the package %s",
-                        library->feature, library->sonames[0], dlerror(), library->package);
+    return error_create("%s needs %s, which could not be loaded (%s); install that library",
+                        library->feature, library->sonames[0], dlerror());
 }
 
 struct error *optional_library_load(const struct optional_library *library, void *api)

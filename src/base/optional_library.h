@@ -19,7 +19,6 @@ struct library_function {
 struct optional_library {
     const char *sonames[4]; /* tried in order */
     const char *feature;    /* "disassembly" */
-    const char *package;    /* Debian's */
     const struct library_function *functions;
     size_t function_count;
 };

@@ -1,6 +1,7 @@
 #include "cli/dispatch.h"
 
 #include <malloc.h>
+#include <pthread.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -147,8 +148,19 @@ static void keep_freed_memory(void)
 #endif
 }
 
+/* The demanglers and libdw recurse, and some C libraries give a thread only 128 KiB. */
+static void give_threads_room(void)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 8 << 20);
+    pthread_setattr_default_np(&attributes);
+    pthread_attr_destroy(&attributes);
+}
+
 int cli_main(int argc, char **argv)
 {
+    give_threads_room();
     if (argc < 1)
         return EXIT_USAGE;
     keep_freed_memory();

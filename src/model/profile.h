@@ -102,6 +102,8 @@ struct location {
 #define TRUNCATED_MARK "[truncated]"
 #define KERNEL_MARK "[kernel]"
 #define UNSAMPLED_MARK "[unsampled]"
+/* A frame of a blocked thread whose address was only in a register. */
+#define UNSEEN_CALLER_MARK "[caller]"
 /* The only frame of a sample that came with none. */
 #define NO_STACK_MARK "[no stack]"
 

@@ -4,10 +4,8 @@
  */
 #pragma once
 
+#include "model/architecture.h"
 #include "model/profile.h"
-
-/* In DWARF's numbering for x86-64. */
-enum { REGISTER_FP = 6, REGISTER_SP = 7, REGISTER_PC = 16, REGISTER_COUNT = 17 };
 
 struct mapped_code {
     uint64_t start, end, offset;
@@ -15,21 +13,31 @@ struct mapped_code {
 };
 
 struct stack_snapshot {
-
+    const struct architecture *architecture;
     const void *process;
     bool (*find_code)(const void *process, uint64_t address, struct mapped_code *code);
     uint64_t registers[REGISTER_COUNT];
-    uint32_t unknown_registers; /* one bit each */
+    uint64_t unknown_registers; /* one bit each */
     struct bytes stack;         /* from the stack pointer up */
     /* Optional: reads a word that is not in `stack` from the running process. */
     bool (*read_beyond)(void *memory, uint64_t address, uint64_t *word);
     void *memory;
 };
 
+static inline uint64_t snapshot_pc(const struct stack_snapshot *snapshot)
+{
+    return snapshot->registers[snapshot->architecture->program_counter];
+}
+
+static inline uint64_t snapshot_stack_pointer(const struct stack_snapshot *snapshot)
+{
+    return snapshot->registers[snapshot->architecture->stack_pointer];
+}
+
 struct unwound_frame {
-    uint64_t address;
+    uint64_t address; /* 0 for a caller that was passed over, since a register was not known */
     enum address_role role;
-    uint64_t stack_pointer; /* for a caller, just above its return address */
+    uint64_t slot; /* where the address was read from; 0 for a register */
 };
 
 typedef ARRAY(struct unwound_frame) unwound_frames;

@@ -41,7 +41,7 @@ static const struct library_function functions[] = {
 
 static const struct optional_library library = {{"libcurl.so.4", "libcurl-gnutls.so.4"},
                                                 "fetching",
-                                                "libcurl4",
+
                                                 functions,
                                                 COUNT_OF(functions)};
 
@@ -73,13 +73,6 @@ void http_release(struct http **http)
         (*http)->curl_global_cleanup();
     free(*http);
     *http = NULL;
-}
-
-void http_reply_deinit(struct http_reply *reply)
-{
-    buffer_deinit(&reply->body);
-    free(reply->location);
-    *reply = (struct http_reply){0};
 }
 
 struct transfer {

@@ -42,4 +42,10 @@ void http_release(struct http **http);
  */
 MUST_USE struct error *http_fetch(const struct http *http, const struct http_request *request,
                                   struct http_reply *reply);
-void http_reply_deinit(struct http_reply *reply);
+
+static inline void http_reply_deinit(struct http_reply *reply)
+{
+    buffer_deinit(&reply->body);
+    free(reply->location);
+    *reply = (struct http_reply){0};
+}

@@ -8,8 +8,10 @@ struct wait_frames find_wait_frames(const struct profile *profile, struct ids st
     const struct location *locations = profile->locations.items;
     struct wait_frames entry = {NO_ID, NO_ID};
     uint32_t callee = NO_ID;
-    for (size_t i = 0; i < stack.count && locations[stack.items[i]].address.module != NO_ID; i++) {
+    for (size_t i = 0; i < stack.count; i++) {
         const struct location *location = &locations[stack.items[i]];
+        if (location->address.module == NO_ID) /* a mark */
+            continue;
         for (uint32_t level = 0; level < location->frame_count; level++) {
             uint32_t frame = location->first_frame + level;
             struct wait_frames site = {frame, callee == NO_ID ? frame : callee};

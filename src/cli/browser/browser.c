@@ -415,3 +415,8 @@ struct error *browse(const struct request *request, struct loaded *loaded,
     free(self.typed_ahead.items);
     return error;
 }
+
+struct error *browser_check(void)
+{
+    return screen_check();
+}

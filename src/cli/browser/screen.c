@@ -33,7 +33,7 @@ static struct ncurses {
 
 static const struct library_function functions[] = {EACH_FUNCTION(AS_ROW)};
 static const struct optional_library library = {
-    {"libncursesw.so.6"}, "browse", "libncursesw6", functions, COUNT_OF(functions)};
+    {"libncursesw.so.6"}, "browse", functions, COUNT_OF(functions)};
 
 static struct {
     SCREEN *terminal;

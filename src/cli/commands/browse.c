@@ -1,5 +1,4 @@
 #include "cli/browser/browser.h"
-#include "cli/browser/screen.h"
 #include "cli/command.h"
 
 /* Before a profile is loaded, which may take a while. */
@@ -7,12 +6,7 @@ static struct error *check_output(const struct request *request)
 {
     if (request->output)
         return error_usage("browse needs a terminal; for a file or a pipe, use top, peek or list");
-#ifdef HOTARC_BROWSER
-    return screen_check();
-#else
-    return error_create("this hotarc was built without ncursesw, which browse needs; install "
-                        "libncurses-dev and build it again");
-#endif
+    return browser_check();
 }
 
 static struct error *browse_loaded(const struct request *request, struct loaded *loaded,
@@ -20,12 +14,7 @@ static struct error *browse_loaded(const struct request *request, struct loaded 
 {
     TRY(check_output(request));
     progress_hide(request->load.progress);
-#ifdef HOTARC_BROWSER
     return browse(request, loaded, warnings);
-#else
-    (void)loaded, (void)warnings;
-    return NULL;
-#endif
 }
 
 static struct error *run_browse(struct request *request, struct outcome *outcome)

@@ -1,14 +1,8 @@
 /* Reads lines: on a terminal through libedit, with history and completion; else as they come. */
 #pragma once
 
-#include "base/containers/string_pool.h"
 #include "base/warnings.h"
-
-/*
- * Adds to `choices` the words that could finish `typed`, the line up to the cursor. Returns how
- * many of its last bytes each of them starts with.
- */
-typedef size_t completer(void *context, const char *typed, struct string_pool *choices);
+#include "cli/shell/line_editing.h"
 
 struct editor;
 

@@ -1,6 +1,6 @@
 #include "compat/gprof/options.h"
 
-#include <libiberty/demangle.h>
+#include <demangle.h>
 
 #include "base/files.h"
 #include "compat/scanner.h"

@@ -1,7 +1,7 @@
 #include "compat/gprof/report.h"
 
+#include <demangle.h>
 #include <inttypes.h>
-#include <libiberty/demangle.h>
 
 #include "base/escape.h"
 #include "base/files.h"

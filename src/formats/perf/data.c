@@ -153,9 +153,12 @@ static void push_chain(struct perf_reader *reader, struct sample_stack *stack, s
 static bool take_snapshot(const struct perf_reader *reader, const struct perf_event *event,
                           struct perf_sample *sample, struct stack_snapshot *snapshot)
 {
-
-    struct text architecture = reader->file.architecture;
-    if (!sample->registers_are_64_bit || (architecture.length && !text_is(architecture, "x86_64")))
+    /* An old stream does not name its machine, but only Arm has this many registers. */
+    snapshot->architecture =
+        reader->file.architecture.length ? architecture_named(reader->file.architecture)
+        : event->user_registers & register_bit(REGISTER_COUNT - 1) ? &aarch64_architecture
+                                                                   : &x86_64_architecture;
+    if (!sample->registers_are_64_bit || !snapshot->architecture)
         return false;
     snapshot_take_registers(snapshot, event->user_registers, &sample->registers);
     snapshot->stack = sample->stack;
@@ -194,7 +197,8 @@ static void push_unwound(struct perf_reader *reader, const struct perf_event *ev
     stack->chain_depth = 0; /* the stack no longer ends where the chain does */
     bool is_whole = unwinder->unwind(reader->unwinding, &snapshot, &reader->unwound);
     array_each (frame, &reader->unwound)
-        push_address(reader, stack, MODE_USER, frame->address, frame->role);
+        if (frame->address || frame == reader->unwound.items)
+            push_address(reader, stack, MODE_USER, frame->address, frame->role);
     push_leaf(reader, stack);
     if (!is_whole)
         array_push(&reader->stack, profile_add_mark(reader->profile, TRUNCATED_MARK));
@@ -314,11 +318,12 @@ static void warn_of_losses(const struct perf_reader *reader)
                      " samples are damaged or belong to no event, and were left out; record again",
                      input->name, reader->strays);
     if (reader->not_unwound)
-        warnings_add(input->warnings, WARN_UNSUPPORTED,
-                     "%s: --call-graph dwarf can be unwound only for x86-64, so %" PRIu64
-                     " samples lack their "
-                     "callers; give hotarc the output of `perf script` instead",
-                     input->name, reader->not_unwound);
+        warnings_add(
+            input->warnings, WARN_UNSUPPORTED,
+            "%s: --call-graph dwarf can be unwound only for x86-64 and AArch64, so %" PRIu64
+            " samples lack their "
+            "callers; give hotarc the output of `perf script` instead",
+            input->name, reader->not_unwound);
     if (reader->file.has_hardware_trace)
         warnings_add(
             input->warnings, WARN_UNSUPPORTED,

@@ -53,14 +53,13 @@ char *find_library(const struct session *session, const char *soname)
     return like ? library_find(soname, like->encoding, like->machine) : NULL;
 }
 
-struct error *preload(struct session *session, const char *soname, const char *packages)
+struct error *preload(struct session *session, const char *soname)
 {
     const char *chosen = session->options->collector;
     AUTO_FREE char *found = chosen ? string_copy(chosen) : find_library(session, soname);
     AUTO_FREE char *path = found ? realpath(found, NULL) : NULL;
     if (!path)
-        return error_create("cannot find %s; install the package %s", chosen ? chosen : soname,
-                            packages);
+        return error_create("cannot find the library %s", chosen ? chosen : soname);
     /* LD_PRELOAD has no quoting. The link is hidden, and so not taken for a profile. */
     AUTO_FREE char *link = strpbrk(path, " :$") ? path_join(session->scratch, ".collector") : NULL;
     if (link && symlink(path, link) != 0)

@@ -57,7 +57,7 @@ extern const struct collector sampler_collector, heap_collector, perf_collector,
 /* An error that ends with `advice` if the loader would ignore our settings for this program. */
 MUST_USE struct error *require_dynamic(const struct session *session, const char *advice);
 /* Puts a library, or the user's --collector, first in LD_PRELOAD. */
-MUST_USE struct error *preload(struct session *session, const char *soname, const char *packages);
+MUST_USE struct error *preload(struct session *session, const char *soname);
 /* The first file of that name that this program could load, or NULL. The caller frees it. */
 char *find_library(const struct session *session, const char *soname);
 /* Explains why a collector that writes at exit wrote nothing. */

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "model/architecture.h"
 #include "record/collectors/collector.h"
 #include "sources/tool.h"
 
@@ -29,12 +30,7 @@ static struct error *attach_perf(struct session *session)
     const struct record_options *options = session->options;
     AUTO_FREE char *perf = find_perf(session);
     AUTO_FREE char *output = path_join(session->scratch, "perf.data");
-#ifdef __x86_64__
-    /* Frame pointers are usually left out here. */
-    const char *call_graph = WHOLE_STACKS;
-#else
-    const char *call_graph = "fp";
-#endif
+    const char *call_graph = own_architecture() ? WHOLE_STACKS : "fp";
     if (options->call_graph)
         call_graph = strcmp(options->call_graph, "dwarf") == 0 ? WHOLE_STACKS : options->call_graph;
     struct perf_options perf_options = {perf ? perf : "perf", output, call_graph,

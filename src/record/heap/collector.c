@@ -64,7 +64,7 @@ static struct error *prepare_sampler(struct session *session, struct heap_record
     AUTO_FREE char *sampler = NULL;
     TRY(sampler_file_find(&sampler, &heap->sampler_fd));
     if (options->collector)
-        TRY(preload(session, options->collector, "that has this allocator, such as libjemalloc2"));
+        TRY(preload(session, options->collector));
     const char *others = environment_get(&session->environment, "LD_PRELOAD");
     environment_set(&session->environment, "LD_PRELOAD", "%s%s%s", sampler, others ? ":" : "",
                     others ? others : "");

@@ -18,7 +18,10 @@ enum { LAUNCHER_HEAP = 1 << 20 };
 
 uint64_t inheritable_rss(void)
 {
+
+#ifdef __GLIBC__
     malloc_trim(0); /* of what an earlier run left */
+#endif
     AUTO(buffer_deinit) struct buffer contents = {0};
     error_destroy(read_regular_file("/proc/self/statm", UINT64_MAX, &contents));
     struct text fields = text_of(buffer_string(&contents));

@@ -58,12 +58,12 @@ static struct perf_event_attr attributes_for(const struct sampler *sampler, int6
         .task = 1,
         .sample_id_all = 1,
     };
-#ifdef __x86_64__ /* elsewhere there is only the kernel's walk along the frame pointers */
-    attributes.sample_type |= SNAPSHOT_FIELDS;
-    attributes.sample_regs_user = PERF_UNWINDING_REGISTERS;
-    attributes.sample_stack_user = LARGEST_STACK_COPY;
-
-#endif
+    /* On other processors there is only the kernel's walk along the frame pointers. */
+    if (own_architecture()) {
+        attributes.sample_type |= SNAPSHOT_FIELDS;
+        attributes.sample_regs_user = own_architecture()->perf_mask;
+        attributes.sample_stack_user = LARGEST_STACK_COPY;
+    }
     return attributes;
 }
 

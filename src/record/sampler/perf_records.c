@@ -92,14 +92,14 @@ static void push_user_frames(struct stack_reader *stacks, struct thread *thread,
             push_mark(stacks, TRUNCATED_MARK);
         return;
     }
-    struct stack_snapshot snapshot = {0};
-    snapshot_take_registers(&snapshot, PERF_UNWINDING_REGISTERS, in);
+    struct stack_snapshot snapshot = {own_architecture()};
+    snapshot_take_registers(&snapshot, snapshot.architecture->perf_mask, in);
     cursor_u64(in);
     snapshot.stack.size = cursor_left(in);
     snapshot.stack.data = cursor_take(in, snapshot.stack.size);
     /* In the middle of an exec, the registers are those of a program that is gone. */
     if (!stacks->stack.count || !process->is_reported ||
-        layout_find(&process->code, process->layout, snapshot.registers[REGISTER_PC]))
+        layout_find(&process->code, process->layout, snapshot_pc(&snapshot)))
         read_stack(stacks, thread, &snapshot, MAY_HAVE_MOVED);
 }
 

@@ -123,8 +123,9 @@ enum thread_state read_thread_state(pid_t tid, struct stack_snapshot *snapshot)
     AUTO(close_fd) int fd = proc_open(tid, "syscall");
     char line[256];
     struct text text = read_line(fd, line, sizeof line);
-    *snapshot = (struct stack_snapshot){.unknown_registers = UINT32_MAX};
-    if (!text.length) {
+    const struct architecture *architecture = own_architecture();
+    *snapshot = (struct stack_snapshot){.unknown_registers = UINT64_MAX};
+    if (!text.length || !architecture) {
         struct thread_stat stat;
         if (!read_thread_stat(tid, &stat) || strchr("ZX", stat.state))
             return THREAD_ENDED;
@@ -133,17 +134,20 @@ enum thread_state read_thread_state(pid_t tid, struct stack_snapshot *snapshot)
     if (text_is(text_take_word(&text), "running\n"))
         return THREAD_RUNNING;
     /* The six arguments of its system call, if it is in one, and then always the last two. */
-    static const int registers[] = {5, 4, 1, 10, 8, 9, REGISTER_SP, REGISTER_PC};
+    uint8_t registers[] = {[CALL_ARGUMENTS] = architecture->stack_pointer,
+                           architecture->program_counter};
+    memcpy(registers, architecture->call_arguments, CALL_ARGUMENTS);
     uint64_t words[COUNT_OF(registers)];
     size_t count = 0;
     while (count < COUNT_OF(words) && text_take_hex(&text, &words[count]))
         count++;
     for (size_t i = 0; i < count; i++) {
-        int number = registers[COUNT_OF(registers) - count + i];
+        unsigned number = registers[COUNT_OF(registers) - count + i];
         snapshot->registers[number] = words[i];
-        snapshot->unknown_registers &= ~(1U << number);
+        snapshot->unknown_registers &= ~register_bit(number);
     }
-    return snapshot->registers[REGISTER_PC] ? THREAD_BLOCKED : THREAD_ENDED;
+    snapshot->architecture = architecture;
+    return snapshot_pc(snapshot) ? THREAD_BLOCKED : THREAD_ENDED;
 }
 
 bool take_listed_mapping(struct text *maps, struct listed_mapping *mapping)

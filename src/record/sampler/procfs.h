@@ -57,7 +57,7 @@ static inline uint64_t signal_bit(int number)
 
 enum thread_state { THREAD_RUNNING, THREAD_BLOCKED, THREAD_ENDED };
 
-/* Sets the registers that Linux tells of a blocked thread. The pc is 0 if we may not know them. */
+/* Sets the registers that Linux tells of a blocked thread. Without them it has no architecture. */
 enum thread_state read_thread_state(pid_t tid, struct stack_snapshot *snapshot);
 
 /* One line of "maps" that is executable; or the same from a perf event. */

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "formats/perf/registers.h"
+#include "model/architecture.h"
 
 /* A sample takes 64 KiB of a ring. A user may lock 512 KiB a processor, and often 8 MiB more. */
 enum { LARGEST_RING = 2 << 20, SMALLEST_RING = 256 << 10, ALL_RINGS = 64 << 20 };
@@ -51,7 +51,8 @@ static size_t used_length(const struct rings *rings, const struct ring *ring, ui
     if (at >= start + length)
         return length;
     bool has_registers = ring_word(rings, ring, at) != PERF_SAMPLE_REGS_ABI_NONE;
-    at += (uint64_t)WORD * (1 + has_registers * __builtin_popcount(PERF_UNWINDING_REGISTERS));
+    at +=
+        (uint64_t)WORD * (1 + has_registers * __builtin_popcountll(own_architecture()->perf_mask));
     uint64_t used = ring_word(rings, ring, at) ? ring_word(rings, ring, start + length - WORD) : 0;
     return MIN(at + WORD + used / WORD * WORD - start, length);
 }

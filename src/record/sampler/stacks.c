@@ -84,7 +84,7 @@ static bool are_mappings_current(const struct stack_reader *reader, const struct
     AUTO_FREE ARRAY(const struct mapping *) checked = {0};
     array_each (frame, &reader->frames) {
         const struct mapping *mapping = mapping_at(thread->process, frame->address, frame->role);
-        bool is_new = true;
+        bool is_new = frame->address != 0;
         array_each (known, &checked)
             is_new &= *known != mapping;
         if (!is_new)
@@ -132,9 +132,9 @@ static bool is_continuation_sound(struct stack_reader *reader,
     reader->window.size = 0;
     uint64_t word;
     for (size_t i = MAX(copied, FRAMES_COMPARED + 1) - FRAMES_COMPARED; i < copied; i++)
-        if (frames[i].role == ROLE_RETURN &&
-            (!read_live(&reader->window, frames[i].stack_pointer - WORD, &word) ||
-             word != frames[i].address))
+        if (frames[i].role == ROLE_RETURN && frames[i].slot &&
+            (!read_live(&reader->window, frames[i].slot, &word) ||
+             (uint32_t)word != (uint32_t)frames[i].address)) /* its top may be a signature */
             return false;
     return true;
 }
@@ -165,8 +165,9 @@ static size_t count_copied(const struct stack_reader *reader, const struct stack
 {
     size_t count = 1;
     while (count < reader->frames.count &&
-           reader->frames.items[count].stack_pointer - snapshot->registers[REGISTER_SP] <=
-               snapshot->stack.size)
+           (!reader->frames.items[count].slot ||
+            reader->frames.items[count].slot - snapshot_stack_pointer(snapshot) <
+                snapshot->stack.size))
         count++;
     return count;
 }
@@ -189,7 +190,10 @@ bool read_stack(struct stack_reader *reader, struct thread *thread, struct stack
     }
 
     array_each (frame, &reader->frames)
-        push_user_address(reader, thread->process, frame->address, frame->role);
+        if (frame->address || frame == reader->frames.items)
+            push_user_address(reader, thread->process, frame->address, frame->role);
+        else
+            push_mark(reader, UNSEEN_CALLER_MARK);
     if (!is_whole)
         push_mark(reader, TRUNCATED_MARK);
     return is_whole;

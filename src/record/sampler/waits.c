@@ -26,16 +26,15 @@ static uint32_t find_wait(struct sampler *sampler, struct thread *thread, bool *
         return NO_ID;
     /* News of an exec or a dlopen may not have reached us yet. */
     const struct process *process = thread->process;
-    if (process->is_reported && !thread->wait.needs_second_look &&
-        snapshot.registers[REGISTER_PC] &&
-        !layout_find(&process->code, process->layout, snapshot.registers[REGISTER_PC])) {
+    if (process->is_reported && !thread->wait.needs_second_look && snapshot.architecture &&
+        !layout_find(&process->code, process->layout, snapshot_pc(&snapshot))) {
         *is_whole = false;
         return NO_ID;
     }
     struct stack_reader *stacks = &sampler->stacks;
     struct run_times after;
     *is_whole = true;
-    if (snapshot.registers[REGISTER_PC]) {
+    if (snapshot.architecture) {
         *is_whole = read_stack(stacks, thread, &snapshot, STANDS_STILL);
         /* A thread that waits for microseconds at a time never stays for long enough. */
         if (!thread_read_times(&sampler->tasks, thread, &after) ||

@@ -30,7 +30,8 @@ void set_registers(const struct tracee *tracee, const struct registers *register
 struct stack_snapshot snapshot_of(const struct registers *registers)
 {
     const struct registers *r = registers;
-    return (struct stack_snapshot){.registers = {r->rax, r->rdx, r->rcx, r->rbx, r->rsi, r->rdi,
+    return (struct stack_snapshot){&x86_64_architecture,
+                                   .registers = {r->rax, r->rdx, r->rcx, r->rbx, r->rsi, r->rdi,
                                                  r->rbp, r->rsp, r->r8, r->r9, r->r10, r->r11,
                                                  r->r12, r->r13, r->r14, r->r15, r->rip}};
 }

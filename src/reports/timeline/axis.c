@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "reports/style.h"
-#include "reports/timeline/timeline.h"
+#include "reports/timeline/settings.h"
 
 enum { USUAL_WIDTH = 100, FEWEST_STEPS = 20, RECORD_STEPS = 100, MOST_STEPS = 100000 };
 

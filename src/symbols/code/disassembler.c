@@ -13,6 +13,11 @@
 #define QUOTE(number) #number
 #define VERSIONED(name, major) name QUOTE(major)
 
+#if CS_API_MAJOR < 6
+#define CS_ARCH_AARCH64 CS_ARCH_ARM64
+#define CS_ARCH_SYSTEMZ CS_ARCH_SYSZ
+#endif
+
 struct capstone {
     __typeof__(cs_open) *cs_open;
     __typeof__(cs_close) *cs_close;
@@ -31,7 +36,7 @@ static const struct library_function functions[] = {
 /* Only the major version whose header we were built with has the same structures. */
 static const struct optional_library library = {{VERSIONED("libcapstone.so.", CS_API_MAJOR)},
                                                 "disassembly",
-                                                VERSIONED("libcapstone", CS_API_MAJOR),
+
                                                 functions,
                                                 COUNT_OF(functions)};
 
@@ -111,10 +116,10 @@ static const struct processor {
     {EM_X86_64, CS_ARCH_X86, CS_MODE_64, 1, x86_calls},
     {EM_386, CS_ARCH_X86, CS_MODE_32, 1, x86_calls},
     {EM_ARM, CS_ARCH_ARM, CS_MODE_ARM, 4, arm_calls},
-    {EM_AARCH64, CS_ARCH_ARM64, CS_MODE_ARM, 4, aarch64_calls},
+    {EM_AARCH64, CS_ARCH_AARCH64, CS_MODE_ARM, 4, aarch64_calls},
     {EM_PPC, CS_ARCH_PPC, CS_MODE_32, 4, powerpc_calls},
     {EM_PPC64, CS_ARCH_PPC, CS_MODE_64, 4, powerpc_calls},
-    {EM_S390, CS_ARCH_SYSZ, 0, 2, s390_calls},
+    {EM_S390, CS_ARCH_SYSTEMZ, 0, 2, s390_calls},
     {EM_SPARC, CS_ARCH_SPARC, 0, 4, sparc_calls},
     {EM_SPARC32PLUS, CS_ARCH_SPARC, CS_MODE_V9, 4, sparc_calls},
     {EM_SPARCV9, CS_ARCH_SPARC, CS_MODE_V9, 4, sparc_calls},
@@ -283,7 +288,7 @@ static bool branches(const struct disassembler *decoder)
     case CS_ARCH_PPC:
         return decoded->mnemonic[0] == 'b' && !strstr(decoded->mnemonic, "lr") &&
                !strstr(decoded->mnemonic, "ctr");
-    case CS_ARCH_SYSZ:
+    case CS_ARCH_SYSTEMZ:
         return strchr(decoded->mnemonic, 'j') || starts_with(decoded->mnemonic, "br");
     default:
         return in_group(decoded, CS_GRP_JUMP) || in_group(decoded, CS_GRP_BRANCH_RELATIVE);

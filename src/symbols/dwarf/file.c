@@ -1,12 +1,15 @@
 #include "symbols/dwarf/file.h"
 
+#include <dwarf.h>
 #include <elfutils/libdwelf.h>
+#include <elfutils/version.h>
 #include <libdeflate.h>
 #include <zstd.h>
 
 #include "base/files.h"
 #include "base/parallel.h"
 #include "symbols/binary/elf_sections.h"
+#include "symbols/dwarf/image.h"
 
 enum {
     COMPRESSED_ZSTD = 2,
@@ -24,14 +27,16 @@ static const char *debug_suffix(const char *name)
     return starts_with(name, ".zdebug_") ? name + strlen(".zdebug_") : NULL;
 }
 
+static const char *const section_names[DEBUG_SECTION_COUNT] = {
+    ".debug_info",        ".debug_line", ".debug_abbrev", ".debug_str",      ".debug_line_str",
+    ".debug_str_offsets", ".debug_addr", ".debug_ranges", ".debug_rnglists", ".debug_frame"};
+
 static enum dwarf_section section_kind(const char *name)
 {
-    static const char *const suffixes[DEBUG_SECTION_COUNT] = {
-        "info",        "line", "abbrev", "str",      "line_str",
-        "str_offsets", "addr", "ranges", "rnglists", "frame"};
     const char *suffix = debug_suffix(name);
     enum dwarf_section kind = DEBUG_INFO;
-    while (kind < DEBUG_SECTION_COUNT && (!suffix || strcmp(suffix, suffixes[kind]) != 0))
+    while (kind < DEBUG_SECTION_COUNT &&
+           (!suffix || strcmp(suffix, debug_suffix(section_names[kind])) != 0))
         kind++;
     return kind;
 }
@@ -42,6 +47,7 @@ struct inflation {
     uint32_t method;
     struct bytes packed;
     uint64_t size;
+    uint8_t *data;
 };
 
 typedef ARRAY(struct inflation) inflation_array;
@@ -50,7 +56,7 @@ static void inflate_section(void *context, size_t task, size_t worker)
 {
     (void)worker;
     const struct inflation *job = (const struct inflation *)context + task;
-    uint8_t *data = job->sections->inflated[job->kind] = allocate(job->size, 1);
+    uint8_t *data = job->data;
     bool whole = false;
     if (job->method == ELFCOMPRESS_ZLIB) {
         struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
@@ -91,6 +97,34 @@ static const char *read_compression(struct cursor in, bool is_standard, struct i
     return NULL;
 }
 
+static size_t padded(uint64_t size)
+{
+    return (size + 7) / 8 * 8;
+}
+
+/* Makes room for what `jobs` will inflate, and copies the other sections beside that. */
+static void lay_out_image(struct dwarf_sections *sections, struct inflation *jobs, size_t count)
+{
+    uint64_t size = IMAGE_HEADER_SIZE + image_table_size(DEBUG_SECTION_COUNT);
+    for (size_t kind = 0; kind < DEBUG_SECTION_COUNT; kind++)
+        size += padded(sections->contents[kind].size);
+    for (size_t i = 0; i < count; i++)
+        size += padded(jobs[i].size);
+    if (size > SIZE_MAX / 2)
+        out_of_memory();
+    sections->image = allocate(sections->image_size = size, 1);
+    uint8_t *next = sections->image + IMAGE_HEADER_SIZE;
+    for (struct bytes *plain = sections->contents; plain < sections->contents + DEBUG_SECTION_COUNT;
+         plain++) {
+        plain->data = plain->size ? memcpy(next, plain->data, plain->size) : NULL;
+        next += padded(plain->size);
+    }
+    for (size_t i = 0; i < count; i++) {
+        jobs[i].data = next;
+        next += padded(jobs[i].size);
+    }
+}
+
 static void find_sections(struct dwarf_sections *sections, const struct binary *file,
                           bool for_unwinding, inflation_array *jobs)
 {
@@ -98,6 +132,7 @@ static void find_sections(struct dwarf_sections *sections, const struct binary *
     if (!sections->file)
         return;
     bool seen[DEBUG_SECTION_COUNT] = {0};
+    size_t first = jobs->count;
     for (struct section_walk walk = {.elf = file->elf}; section_walk_next(&walk);) {
         struct inflation job = {sections, section_kind(walk.name)};
         if (job.kind == DEBUG_SECTION_COUNT || seen[job.kind] ||
@@ -115,6 +150,8 @@ static void find_sections(struct dwarf_sections *sections, const struct binary *
         if (!sections->faults[job.kind])
             array_push(jobs, job);
     }
+    if (jobs->count > first)
+        lay_out_image(sections, jobs->items + first, jobs->count - first);
 }
 
 static bool has_function_at_zero(const struct binary *binary)
@@ -132,6 +169,44 @@ static int largest_first(const void *a, const void *b)
     return COMPARE(((const struct inflation *)b)->size, ((const struct inflation *)a)->size);
 }
 
+/* Before DWARF 5, only split units have a table of addresses. */
+static bool has_split_units(const struct dwarf_sections *sections)
+{
+    struct cursor in = cursor_of(sections->contents[DEBUG_INFO], sections->file->encoding);
+    while (sections->contents[DEBUG_ADDR].size && cursor_left(&in) && !cursor_failed(&in)) {
+        uint64_t length = cursor_u32(&in);
+        length = length == UINT32_MAX ? cursor_u64(&in) : length;
+        struct cursor header = in;
+        if (cursor_u16(&header) < 5 || cursor_u8(&header) == DW_UT_skeleton)
+            return true;
+        cursor_take(&in, length);
+    }
+    return false;
+}
+
+/* libdw finds .dwo and .dwp files only beside a real file. Skeletons are small, so it may inflate
+ * them again. */
+static void finish_image(struct dwarf_sections *sections, const inflation_array *jobs)
+{
+    sections->is_read_in_place = !sections->image || has_split_units(sections);
+    array_each (job, jobs)
+        if (job->sections == sections && job->method == COMPRESSED_ZSTD &&
+            !_ELFUTILS_PREREQ(0, 189))
+            sections->is_read_in_place = false;
+    if (sections->is_read_in_place)
+        return;
+    struct image_section listed[DEBUG_SECTION_COUNT];
+    size_t count = 0;
+    for (size_t kind = 0; kind < DEBUG_SECTION_COUNT; kind++) {
+        struct bytes bytes = sections->contents[kind];
+        if (bytes.size)
+            listed[count++] = (struct image_section){
+                section_names[kind], (uint64_t)(bytes.data - sections->image), bytes.size};
+    }
+    image_finish(sections->image, sections->image_size - image_table_size(DEBUG_SECTION_COUNT),
+                 sections->file, listed, count);
+}
+
 void dwarf_files_load(struct dwarf_file *files, size_t count, size_t jobs)
 {
     AUTO_FREE inflation_array inflations = {0};
@@ -145,14 +220,16 @@ void dwarf_files_load(struct dwarf_file *files, size_t count, size_t jobs)
     if (inflations.count)
         qsort(inflations.items, inflations.count, sizeof *inflations.items, largest_first);
     parallel_for(jobs, inflations.count, inflate_section, inflations.items);
+    for (struct dwarf_file *file = files; file != files + count; file++) {
+        finish_image(&file->own, &inflations);
+        finish_image(&file->alternate, &inflations);
+    }
 }
 
 void dwarf_file_deinit(struct dwarf_file *file)
 {
-    for (size_t kind = 0; kind < DEBUG_SECTION_COUNT; kind++) {
-        free(file->own.inflated[kind]);
-        free(file->alternate.inflated[kind]);
-    }
+    free(file->own.image);
+    free(file->alternate.image);
     *file = (struct dwarf_file){0};
 }
 
@@ -177,25 +254,18 @@ bool dwarf_is_live(const struct dwarf_file *file, uint64_t start)
     return start > 1 ? binary_code_section(file->binary, start) != NULL : file->code_at_zero;
 }
 
-/*
- * Points a private view of the file at the shared sections, and hides the rest from libdw, which
- * would inflate them all and follow a dwz link without checking where it leads.
- */
-static void substitute_sections(Elf *elf, const struct dwarf_sections *sections)
+/* libdw would inflate them all, and follow a dwz link without checking where it leads. */
+static void hide_other_sections(Elf *elf, const struct dwarf_sections *sections)
 {
+    bool seen[DEBUG_SECTION_COUNT + 1] = {[DEBUG_SECTION_COUNT] = true};
     for (struct section_walk walk = {.elf = elf}; section_walk_next(&walk);) {
-        if (walk.header.sh_type == SHT_STRTAB) /* the sections' names are in one */
-            continue;
         enum dwarf_section kind = section_kind(walk.name);
-        bool wanted = kind != DEBUG_SECTION_COUNT && sections->contents[kind].size;
-        walk.header.sh_flags &= ~(GElf_Xword)SHF_COMPRESSED;
-        walk.header.sh_type = wanted ? SHT_PROGBITS : SHT_NOBITS;
+        bool is_wanted = !seen[kind] && sections->contents[kind].size;
+        seen[kind] = true;
+        if (is_wanted || walk.header.sh_type == SHT_STRTAB) /* the sections' names are in one */
+            continue;
+        walk.header.sh_type = SHT_NOBITS;
         gelf_update_shdr(walk.section, &walk.header);
-        Elf_Data *data = wanted ? elf_getdata(walk.section, NULL) : NULL;
-        if (data) {
-            data->d_buf = (void *)sections->contents[kind].data;
-            data->d_size = sections->contents[kind].size;
-        }
     }
 }
 
@@ -212,16 +282,18 @@ __attribute__((noreturn)) static void libdw_out_of_memory(void)
     out_of_memory();
 }
 
-/* The file is opened anew because libdw looks for .dwo files beside its descriptor's path. */
 static Dwarf *begin(const struct dwarf_sections *sections, Elf **elf)
 {
     AUTO(close_fd) int fd = -1;
-    if (sections->file)
+    if (sections->file && sections->is_read_in_place)
         error_destroy(open_regular_file(sections->file->path, &fd));
-    *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+    *elf = fd >= 0                      ? elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL)
+           : sections->is_read_in_place ? NULL
+                                        : elf_memory((char *)sections->image, sections->image_size);
     if (!*elf)
         return NULL;
-    substitute_sections(*elf, sections);
+    if (sections->is_read_in_place)
+        hide_other_sections(*elf, sections);
     Dwarf *dwarf = dwarf_begin_elf(*elf, DWARF_C_READ, NULL);
     elf_cntl(*elf, ELF_C_FDDONE);
     if (!dwarf || dwarf_would_follow_link(dwarf)) {

@@ -26,7 +26,10 @@ enum dwarf_section {
 struct dwarf_sections {
     const struct binary *file;                  /* NULL if there is none */
     struct bytes contents[DEBUG_SECTION_COUNT]; /* empty if missing or damaged */
-    void *inflated[DEBUG_SECTION_COUNT];
+    /* If any was compressed, they all lie in this ELF file (image.h). */
+    uint8_t *image;
+    size_t image_size;
+    bool is_read_in_place;                   /* libdw gets the real file instead */
     const char *faults[DEBUG_SECTION_COUNT]; /* why one that is there is empty */
 };
 

@@ -182,7 +182,7 @@ void dwarf_resolve_unit(struct dwarf_reader *reader, struct unit_task *task)
     size_t count = task->addresses.count;
     struct unit_walk walk = {reader, &task->addresses, allocate(count, sizeof *walk.places)};
     if (!dwarf_follow_split(reader->file->own.file->path, &unit))
-        walk.fault = "a .dwo file of its split DWARF is missing or from another build";
+        walk.fault = SPLIT_FAULT;
     for (size_t i = 0; i < count; i++)
         walk.places[i] = (struct place){.scope = NO_ID};
     find_scopes(&walk, &unit, false);

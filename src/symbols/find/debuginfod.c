@@ -22,12 +22,11 @@ static const struct library_function functions[] = {
 };
 
 static const struct optional_library library = {
-    {"libdebuginfod.so.1"}, "DEBUGINFOD_URLS", "libdebuginfod1", functions, COUNT_OF(functions)};
+    {"libdebuginfod.so.1"}, "DEBUGINFOD_URLS", functions, COUNT_OF(functions)};
 
 char *debuginfod_fetch(enum debuginfod_file kind, const char *build_id, string_array *tried)
 {
-    const char *servers = getenv("DEBUGINFOD_URLS");
-    if (!servers || !*servers || !build_id_is_valid(build_id))
+    if (!debuginfod_is_asked_for() || !build_id_is_valid(build_id))
         return NULL;
     struct api api;
     struct error *error = optional_library_load(&library, &api);

@@ -1,6 +1,6 @@
 #include "symbols/name/costly_names.h"
 
-#include <libiberty/demangle.h>
+#include <demangle.h>
 
 #include "base/containers/array.h"
 

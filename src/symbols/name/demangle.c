@@ -1,6 +1,6 @@
 #include "symbols/name/demangle.h"
 
-#include <libiberty/demangle.h>
+#include <demangle.h>
 #include <setjmp.h>
 
 #include "symbols/name/clones.h"

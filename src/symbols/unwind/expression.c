@@ -8,7 +8,7 @@ enum { MAX_DEPTH = 16 };
 bool frame_read(const struct frame_state *frame, uint64_t address, uint64_t *word)
 {
     const struct stack_snapshot *snapshot = frame->snapshot;
-    uint64_t offset = address - snapshot->registers[REGISTER_SP];
+    uint64_t offset = address - snapshot_stack_pointer(snapshot);
     if (offset >= snapshot->stack.size || snapshot->stack.size - offset < sizeof *word)
         return snapshot->read_beyond && snapshot->read_beyond(snapshot->memory, address, word);
     memcpy(word, snapshot->stack.data + offset, sizeof *word);

@@ -8,12 +8,19 @@
 struct frame_state {
     const struct stack_snapshot *snapshot;
     uint64_t registers[REGISTER_COUNT];
-    uint32_t unknown; /* registers, one bit each */
+    uint64_t unknown; /* registers, one bit each */
+    uint64_t pc_slot; /* where the pc was read from; 0 for a register */
 };
 
 static inline bool frame_knows(const struct frame_state *frame, uint64_t number)
 {
     return number < REGISTER_COUNT && !(frame->unknown >> number & 1);
+}
+
+static inline void frame_set(struct frame_state *frame, unsigned number, uint64_t value)
+{
+    frame->registers[number] = value;
+    frame->unknown &= ~register_bit(number);
 }
 
 bool frame_read(const struct frame_state *frame, uint64_t address, uint64_t *word);

@@ -7,9 +7,11 @@
 
 #define NO_RULE (NO_ID - 1)
 
-void rule_table_init(struct rule_table *table, const struct binary *binary)
+void rule_table_init(struct rule_table *table, const struct binary *binary,
+                     const struct architecture *architecture)
 {
     *table = (struct rule_table){.binary = binary,
+                                 .architecture = architecture,
                                  .is_go = elf_section_named(binary, ".go.buildinfo", NULL).size,
                                  .eh_frame = dwarf_getcfi_elf(binary->elf)};
 }
@@ -58,23 +60,33 @@ static void add_recipe(struct rule_table *table, struct recipe recipe, const Dwa
 
 static uint32_t add_rule(struct rule_table *table, Dwarf_Frame *row, struct unwind_rule rule)
 {
+    const struct architecture *architecture = table->architecture;
     Dwarf_Op *operations, spare[3];
     size_t count;
-    if (dwarf_frame_info(row, NULL, NULL, &rule.is_signal_frame) != REGISTER_PC ||
+    int return_column = dwarf_frame_info(row, NULL, NULL, &rule.is_signal_frame);
+    if (return_column < 0 || return_column > architecture->program_counter ||
         dwarf_frame_cfa(row, &operations, &count) != 0 || !count)
         return NO_RULE;
     rule.first_recipe = (uint32_t)table->recipes.count;
+    rule.return_column = (uint8_t)return_column;
     rule.needs_frame_pointer =
-        operations[0].atom == DW_OP_breg0 + REGISTER_FP ||
-        (operations[0].atom == DW_OP_bregx && operations[0].number == REGISTER_FP);
+        operations[0].atom == DW_OP_breg0 + architecture->frame_pointer ||
+        (operations[0].atom == DW_OP_bregx && operations[0].number == architecture->frame_pointer);
     add_recipe(table, (struct recipe){0}, operations, count);
-    for (int number = 0; number < REGISTER_COUNT; number++) {
+    for (int number = 0; number <= architecture->program_counter; number++) {
         if (dwarf_frame_register(row, number, spare, &operations, &count) != 0 || !count) {
-            rule.is_outermost |= number == REGISTER_PC;
+            /* No operations at all means that it is unchanged, which only a link register can be.
+             */
+            if (number == return_column)
+                *(operations || number == architecture->program_counter
+                      ? &rule.is_outermost
+                      : &rule.returns_by_register) = true;
             continue;
         }
         add_recipe(table, (struct recipe){.number = (uint8_t)number, .is_address = true},
                    operations, count);
+        if (number == architecture->frame_pointer)
+            rule.record_offset = (int32_t)array_last(&table->recipes).offset;
         rule.register_count++;
     }
     array_push(&table->rules, rule);
@@ -99,43 +111,59 @@ const struct unwind_rule *rule_table_find(struct rule_table *table, uint64_t add
     return *id == NO_RULE ? NULL : &table->rules.items[*id];
 }
 
+/* `slot` is set to where the value was read from, or 0. */
 static bool follow(const struct rule_table *table, const struct recipe *recipe,
-                   const struct frame_state *frame, uint64_t cfa, uint64_t *value)
+                   const struct frame_state *frame, uint64_t cfa, uint64_t *value, uint64_t *slot)
 {
     *value = cfa + (uint64_t)recipe->offset;
     if (recipe->count && !expression_evaluate(frame, table->operations.items + recipe->first,
                                               recipe->count, cfa, value))
         return false;
+    *slot = recipe->is_address ? *value : 0;
     return !recipe->is_address || frame_read(frame, *value, value);
+}
+
+static bool find_cfa(const struct rule_table *table, const struct unwind_rule *rule,
+                     const struct frame_state *frame, uint64_t *cfa)
+{
+    uint64_t slot;
+    if (follow(table, &table->recipes.items[rule->first_recipe], frame, 0, cfa, &slot))
+        return true;
+    /* After a step along Arm's frame pointers the stack pointer is not known, but the record is. */
+    *cfa = frame->registers[table->architecture->frame_pointer] -
+           (uint64_t)(int64_t)rule->record_offset;
+    return rule->record_offset && !frame_knows(frame, table->architecture->stack_pointer) &&
+           frame_knows(frame, table->architecture->frame_pointer);
 }
 
 bool rule_apply(const struct rule_table *table, const struct unwind_rule *rule,
                 struct frame_state *frame)
 {
-    const struct recipe *recipe = &table->recipes.items[rule->first_recipe];
-    struct frame_state caller = *frame;
-    uint64_t cfa;
-    if (!follow(table, recipe, frame, 0, &cfa))
+    const struct architecture *architecture = table->architecture;
+    const struct recipe *recipes = &table->recipes.items[rule->first_recipe + 1];
+    uint64_t cfa, values[REGISTER_COUNT], found = 0, lost = 0, pc_slot = 0, slot;
+    if (!find_cfa(table, rule, frame, &cfa))
         return false;
-    caller.registers[REGISTER_SP] = cfa;
-    for (size_t i = 0; i < rule->register_count; i++) {
-        recipe++;
+    for (const struct recipe *recipe = recipes; recipe < recipes + rule->register_count; recipe++) {
+        bool is_return = recipe->number == rule->return_column;
         /* In an epilogue the tables still list registers that were popped. They hold the value. */
-        bool was_restored = recipe->is_address && !recipe->count && recipe->number != REGISTER_PC &&
-                            cfa + (uint64_t)recipe->offset < frame->registers[REGISTER_SP];
-        uint64_t value;
-        if (was_restored)
+        if (recipe->is_address && !recipe->count && !is_return &&
+            cfa + (uint64_t)recipe->offset < frame->registers[architecture->stack_pointer])
             continue;
-        if (follow(table, recipe, frame, cfa, &value)) {
-            caller.registers[recipe->number] = value;
-            caller.unknown &= ~(1U << recipe->number);
-        } else {
-            caller.unknown |= 1U << recipe->number;
-        }
+        bool is_found = follow(table, recipe, frame, cfa, &values[recipe->number], &slot);
+        *(is_found ? &found : &lost) |= register_bit(recipe->number);
+        pc_slot = is_found && is_return ? slot : pc_slot;
     }
-    if (!frame_knows(&caller, REGISTER_PC) || !frame_knows(&caller, REGISTER_SP))
+    uint64_t unknown =
+        (frame->unknown & ~found & ~register_bit(architecture->stack_pointer)) | lost;
+    if (unknown & (register_bit(rule->return_column) | register_bit(architecture->stack_pointer)))
         return false;
-    *frame = caller;
+    frame->registers[architecture->stack_pointer] = cfa;
+    for (; found; found &= found - 1)
+        frame->registers[__builtin_ctzll(found)] = values[__builtin_ctzll(found)];
+    frame->unknown = unknown | register_bit(rule->return_column); /* the call has overwritten it */
+    frame->pc_slot = pc_slot;
+    frame_set(frame, architecture->program_counter, frame->registers[rule->return_column]);
     return true;
 }
 

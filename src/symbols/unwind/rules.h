@@ -15,15 +15,18 @@ struct recipe {
 
 struct unwind_rule {
     uint32_t first_recipe; /* for the CFA; those for the registers that were saved follow */
-    uint8_t register_count;
-    bool is_outermost;    /* it says that there is no caller */
-    bool is_signal_frame; /* its caller was interrupted rather than calling */
+    uint8_t register_count, return_column;
+    bool is_outermost;        /* it says that there is no caller */
+    bool is_signal_frame;     /* its caller was interrupted rather than calling */
+    bool returns_by_register; /* its return address is not on the stack */
+    int32_t record_offset;    /* of the saved frame pointer from the CFA; 0 if it is not saved */
     bool needs_frame_pointer;
     bool is_from_debug_frame;
 };
 
 struct rule_table {
     const struct binary *binary;
+    const struct architecture *architecture;
     bool is_go;
     Dwarf_CFI *eh_frame;
     struct dwarf_file debug_file; /* its `binary` is set once it was needed */
@@ -36,7 +39,8 @@ struct rule_table {
 };
 
 /* The binary must outlive the table, which must stay in place. */
-void rule_table_init(struct rule_table *table, const struct binary *binary);
+void rule_table_init(struct rule_table *table, const struct binary *binary,
+                     const struct architecture *architecture);
 void rule_table_deinit(struct rule_table *table);
 
 /* NULL if the tables leave this link-time address out. Valid until the next call. */

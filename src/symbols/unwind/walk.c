@@ -3,99 +3,36 @@
 #include <gelf.h>
 
 #include "symbols/code/call_sites.h"
+#include "symbols/unwind/habits.h"
 
-enum { MAX_FRAMES = 8192, WORD = 8 };
+enum { MAX_FRAMES = 8192 };
 
-/* A saved frame pointer and, above it, a return address. */
-enum { FRAME_RECORD_SIZE = 2 * WORD };
+static const struct frame_habits *const all_habits[] = {&x86_64_habits, &aarch64_habits};
 
-/* Where a run-time address is. */
-struct code_place {
-    bool is_code;
-    struct rule_table *table; /* NULL for generated code, or if the file is missing */
-    uint64_t address;         /* at link time */
+struct walk {
+    struct stack_walker *walker;
+    const struct frame_habits *habits;
+    unsigned fp, sp, pc; /* the numbers of those registers */
+    struct frame_state frame;
+    unwound_frames *frames;
 };
 
-void stack_walker_deinit(struct stack_walker *walker)
+static bool follow_frame_pointer(struct walk *walk)
 {
-    array_each (table, &walker->tables) {
-        if (*table && (*table)->binary)
-            rule_table_deinit(*table);
-        free(*table);
-    }
-    free(walker->tables.items);
-}
-
-static struct rule_table *table_of(struct stack_walker *walker, uint32_t module)
-{
-    while (walker->tables.count <= module)
-        array_push(&walker->tables, NULL);
-    struct rule_table **table = &walker->tables.items[module];
-    if (!*table) {
-        *table = allocate_zeroed(1, sizeof **table);
-        const struct binary *binary = walker->binary_of(walker->context, module);
-        if (binary && binary->elf && binary->machine == EM_X86_64)
-            rule_table_init(*table, binary);
-    }
-    return (*table)->binary ? *table : NULL;
-}
-
-static struct code_place place_of(struct stack_walker *walker,
-                                  const struct stack_snapshot *snapshot, uint64_t address)
-{
-    struct mapped_code code;
-    struct code_place place = {snapshot->find_code(snapshot->process, address, &code)};
-    place.table = place.is_code ? table_of(walker, code.module) : NULL;
-    if (place.table && !binary_link_address(place.table->binary, ADDRESS_FILE_OFFSET,
-                                            address - code.start + code.offset, &place.address))
-        place.table = NULL;
-    return place;
-}
-
-bool could_be_return_address(struct stack_walker *walker, const struct stack_snapshot *snapshot,
-                             uint64_t address)
-{
-    struct code_place call = place_of(walker, snapshot, address - 1);
-    return call.is_code && (!call.table || follows_call(call.table->binary, call.address + 1));
-}
-
-bool is_go_code(struct stack_walker *walker, const struct stack_snapshot *snapshot,
-                uint64_t address)
-{
-    struct code_place place = place_of(walker, snapshot, address);
-    return place.table && place.table->is_go;
-}
-
-static bool follow_frame_pointer(struct frame_state *frame)
-{
-    uint64_t record = frame->registers[REGISTER_FP], saved, caller;
-    if (!frame_knows(frame, REGISTER_FP) || record % WORD || !frame_read(frame, record, &saved) ||
-        !frame_read(frame, record + WORD, &caller) || saved == record)
+    struct frame_state *frame = &walk->frame;
+    uint64_t record = frame->registers[walk->fp], saved, caller;
+    if (!frame_knows(frame, walk->fp) || record % STACK_WORD ||
+        !frame_read(frame, record, &saved) || !frame_read(frame, record + STACK_WORD, &caller) ||
+        saved == record)
         return false;
-    frame->registers[REGISTER_FP] = saved;
-    frame->registers[REGISTER_SP] = record + FRAME_RECORD_SIZE;
-    frame->registers[REGISTER_PC] = caller;
-    frame->unknown = ~(1U << REGISTER_FP | 1U << REGISTER_SP | 1U << REGISTER_PC);
+    frame->unknown = UINT64_MAX;
+    frame_set(frame, walk->fp, saved);
+    frame_set(frame, walk->pc, caller);
+    frame_set(frame, walk->sp, record + FRAME_RECORD_SIZE);
+    if (!walk->habits->record_ends_frame) /* the value remains as a lower bound */
+        frame->unknown |= register_bit(walk->sp);
+    frame->pc_slot = record + STACK_WORD;
     return true;
-}
-
-/* The least distance from the stack pointer to the frame pointer, by the function's prologue. */
-static uint64_t least_frame_size(const struct code_place *place, const struct unwind_rule *rule,
-                                 uint64_t start)
-{
-    enum { LONGEST_PROLOGUE = 64, ALWAYS_LISTED = 3 /* the stack and frame pointers and the pc */ };
-    uint64_t pushed = WORD * (uint64_t)MAX(rule->register_count - ALWAYS_LISTED, 0);
-    struct bytes code = binary_code(place->table->binary, start);
-    code.size = MIN(code.size, MIN(place->address - start, LONGEST_PROLOGUE));
-    for (size_t at = 0; at + 4 <= code.size; at++) {
-        struct cursor size = cursor_of((struct bytes){code.data + at + 3, code.size - at - 3},
-                                       place->table->binary->encoding);
-        if (memcmp(code.data + at, "\x48\x83\xec", 3) == 0) /* sub $8, %rsp */
-            return pushed + (cursor_u8(&size) & INT8_MAX);
-        if (memcmp(code.data + at, "\x48\x81\xec", 3) == 0)
-            return pushed + (cursor_u32(&size) & INT32_MAX);
-    }
-    return pushed;
 }
 
 /* Whether the call before `caller` names another function of the same file than `start`. */
@@ -113,27 +50,38 @@ static bool calls_another(const struct code_place *caller, const struct code_pla
 /*
  * Of a blocked thread the kernel tells only the stack pointer and the pc. A frame pointer that no
  * callee saved is looked for above the function's variables, among which old frames may linger.
+ * `start` is the function's, or 0 if that is not known.
  */
-static void recover_frame_pointer(struct stack_walker *walker, struct frame_state *frame,
-                                  const struct code_place *place, const struct unwind_rule *rule)
+static void recover_frame_pointer(struct walk *walk, const struct code_place *place,
+                                  const struct unwind_rule *rule, uint64_t start)
 {
     enum { FARTHEST = 1 << 18 };
-    uint64_t start = rule_table_function_start(place->table, place->address);
-    uint64_t nearest =
-        frame->registers[REGISTER_SP] + (start ? least_frame_size(place, rule, start) : 0);
-    uint64_t address;
+    struct frame_state *frame = &walk->frame;
+    uint64_t nearest = frame->registers[walk->sp] +
+                       (start ? walk->habits->least_frame_size(place, rule, start) : 0);
+    uint64_t stored;
     for (uint64_t record = nearest;
-         record - nearest < FARTHEST && frame_read(frame, record + WORD, &address);
-         record += WORD) {
-        if (!could_be_return_address(walker, frame->snapshot, address))
+         record - nearest < FARTHEST && frame_read(frame, record + STACK_WORD, &stored);
+         record += STACK_WORD) {
+        uint64_t address = walk->habits->plain_address(frame->snapshot, stored);
+        if (!could_be_return_address(walk->walker, frame->snapshot, address))
             continue;
-        struct code_place caller = place_of(walker, frame->snapshot, address - 1);
-        if (record != nearest && calls_another(&caller, place, start))
+        struct code_place caller = place_of(walk->walker, frame->snapshot, address - 1);
+        if (record != nearest && start && calls_another(&caller, place, start))
             continue; /* where the prologue puts it, that would be a tail call */
-        frame->registers[REGISTER_FP] = record;
-        frame->unknown &= ~(1U << REGISTER_FP);
+        frame_set(frame, walk->fp, record);
         return;
     }
+}
+
+/* Nor does it tell a link register. The next record is that of the caller, which stays unknown. */
+static enum step pass_over_caller(struct walk *walk, const struct code_place *place)
+{
+    recover_frame_pointer(walk, place, NULL, 0);
+    if (!follow_frame_pointer(walk))
+        return STEP_LOST;
+    array_push(walk->frames, (struct unwound_frame){0, ROLE_RETURN});
+    return STEP_CALLER;
 }
 
 /* The loader's first instructions have no rule. */
@@ -145,92 +93,76 @@ static bool is_entry_code(const struct code_place *place)
            place->address - header.e_entry < ENTRY_CODE_SIZE;
 }
 
-enum step { STEP_CALLER, STEP_INTERRUPTED, STEP_END, STEP_LOST };
-
-/* Go's tables leave it out. Every function with a frame saves it below its return address. */
-static void restore_go_frame_pointer(struct frame_state *caller, uint64_t callee_stack_pointer)
+static enum step step_by_rule(struct walk *walk, const struct code_place *place,
+                              const struct unwind_rule *rule)
 {
-    uint64_t record = caller->registers[REGISTER_SP] - FRAME_RECORD_SIZE;
-    uint64_t *pointer = &caller->registers[REGISTER_FP];
-    if (frame_knows(caller, REGISTER_FP) ? *pointer != record : record < callee_stack_pointer)
-        return;
-    caller->unknown &= ~(1U << REGISTER_FP);
-    caller->unknown |= (uint32_t)!frame_read(caller, record, pointer) << REGISTER_FP;
-}
-
-static enum step step_by_rule(struct stack_walker *walker, struct frame_state *frame,
-                              const struct code_place *place, const struct unwind_rule *rule)
-{
-    if (rule->needs_frame_pointer && !frame_knows(frame, REGISTER_FP))
-        recover_frame_pointer(walker, frame, place, rule);
-    uint64_t below = frame->registers[REGISTER_SP];
+    struct frame_state *frame = &walk->frame;
+    if (rule->returns_by_register && !frame_knows(frame, rule->return_column))
+        return walk->frames->count == 1 ? pass_over_caller(walk, place) : STEP_LOST;
+    if (rule->needs_frame_pointer && !frame_knows(frame, walk->fp))
+        recover_frame_pointer(walk, place, rule,
+                              rule_table_function_start(place->table, place->address));
+    uint64_t below = frame->registers[walk->sp];
     if (!rule_apply(place->table, rule, frame))
         return STEP_LOST;
     if (rule->is_signal_frame)
         return STEP_INTERRUPTED;
     if (place->table->is_go && rule->is_from_debug_frame)
-        restore_go_frame_pointer(frame, below);
-    if (frame->registers[REGISTER_SP] < below)
+        walk->habits->restore_go_frame_pointer(frame, below);
+    if (frame->registers[walk->sp] < below)
         return STEP_LOST;
-    return frame->registers[REGISTER_PC] ? STEP_CALLER : STEP_END;
+    return frame->registers[walk->pc] ? STEP_CALLER : STEP_END;
 }
 
-/* glibc has no rule for the middle of clone(), which has no frame and returns twice. */
-static enum step step_out_of_leaf(struct stack_walker *walker, struct frame_state *frame,
-                                  const struct code_place *place)
+static enum step step_out(struct walk *walk, const struct code_place *place, bool is_calling)
 {
-    enum { RESULT_REGISTER = 0, SYSCALL_SIZE = 2 };
-    struct bytes before = binary_code(place->table->binary, place->address - SYSCALL_SIZE);
-    if (before.size >= SYSCALL_SIZE && memcmp(before.data, "\x0f\x05", SYSCALL_SIZE) == 0 &&
-        frame_knows(frame, RESULT_REGISTER) && !frame->registers[RESULT_REGISTER])
-        return STEP_END; /* the new thread */
-    uint64_t caller;
-    if (!frame_read(frame, frame->registers[REGISTER_SP], &caller) ||
-        !could_be_return_address(walker, frame->snapshot, caller))
-        return STEP_LOST;
-    frame->registers[REGISTER_SP] += WORD;
-    frame->registers[REGISTER_PC] = caller;
-    return STEP_CALLER;
-}
-
-static enum step step_out(struct stack_walker *walker, struct frame_state *frame,
-                          const struct code_place *place, bool is_calling)
-{
+    struct frame_state *frame = &walk->frame;
     const struct unwind_rule *rule =
         place->table ? rule_table_find(place->table, place->address) : NULL;
     if (rule ? rule->is_outermost : is_entry_code(place))
         return STEP_END;
     /* Only frame pointers lead from Go's system stack back to the goroutine's. */
     bool is_go = place->table && place->table->is_go && (!rule || rule->is_from_debug_frame) &&
-                 frame_knows(frame, REGISTER_FP);
+                 frame_knows(frame, walk->fp);
     if (rule && !(is_go && is_calling))
-        return step_by_rule(walker, frame, place, rule);
-    enum step leaf =
-        place->table && !is_go && !is_calling ? step_out_of_leaf(walker, frame, place) : STEP_LOST;
-    if (leaf != STEP_LOST)
-        return leaf;
-    if (is_go && !frame->registers[REGISTER_FP])
+        return step_by_rule(walk, place, rule);
+    enum step step = place->table && !is_go
+                         ? walk->habits->step_without_rule(walk->walker, frame, place, is_calling)
+                         : STEP_LOST;
+    if (step != STEP_LOST)
+        return step;
+    if (is_go && !frame->registers[walk->fp])
         return STEP_END;
-    bool is_plausible = is_go || frame->registers[REGISTER_FP] >= frame->registers[REGISTER_SP];
-    return is_plausible && follow_frame_pointer(frame) ? STEP_CALLER : STEP_LOST;
+    bool is_plausible = is_go || frame->registers[walk->fp] >= frame->registers[walk->sp];
+    return is_plausible && follow_frame_pointer(walk) ? STEP_CALLER : STEP_LOST;
 }
 
 bool walk_stack(struct stack_walker *walker, const struct stack_snapshot *snapshot,
                 unwound_frames *frames)
 {
-    struct frame_state frame = {snapshot, .unknown = snapshot->unknown_registers};
-    memcpy(frame.registers, snapshot->registers, sizeof frame.registers);
+    const struct architecture *architecture = snapshot->architecture;
+    struct walk walk = {walker,
+                        NULL,
+                        architecture->frame_pointer,
+                        architecture->stack_pointer,
+                        architecture->program_counter,
+                        {snapshot, .unknown = snapshot->unknown_registers},
+                        frames};
+    for (size_t i = 0; !walk.habits; i++)
+        walk.habits = all_habits[i]->architecture == architecture ? all_habits[i] : NULL;
+    memcpy(walk.frame.registers, snapshot->registers, sizeof walk.frame.registers);
     frames->count = 0;
     enum step step = STEP_INTERRUPTED;
     while (step != STEP_END && step != STEP_LOST && frames->count < MAX_FRAMES) {
         bool is_calling = step == STEP_CALLER;
-        uint64_t address = frame.registers[REGISTER_PC];
+        uint64_t address = walk.frame.registers[walk.pc];
+        address = is_calling ? walk.habits->plain_address(snapshot, address) : address;
         struct code_place place = place_of(walker, snapshot, address - is_calling);
         if (place.is_code || !frames->count)
             array_push(frames,
                        (struct unwound_frame){address, is_calling ? ROLE_RETURN : ROLE_INSTRUCTION,
-                                              frame.registers[REGISTER_SP]});
-        step = place.is_code ? step_out(walker, &frame, &place, is_calling) : STEP_LOST;
+                                              walk.frame.pc_slot});
+        step = place.is_code ? step_out(&walk, &place, is_calling) : STEP_LOST;
     }
     return step == STEP_END;
 }
