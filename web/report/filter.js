@@ -63,13 +63,14 @@ export class Filter {
    * @param {import("./stacks.js").Stacks} stacks
    * @param {import("./state.js").State} state
    */
-  constructor(stacks, { focus, hide, label }) {
+  constructor(stacks, { focus, hide }) {
     this.stacks = stacks;
-    this.label = label;
-    this.changesFrames = Boolean(focus || hide);
-    this.isActive = this.changesFrames || label !== "";
+    this.isActive = Boolean(focus || hide);
+    this.label = "";
     /** The track that the label picks, or -1. */
-    this.track = label ? (data.timeline?.tracks.findIndex((it) => it.label === label) ?? -1) : -1;
+    this.track = -1;
+    /** By row. */
+    this.hasLabel = new Uint8Array(stacks.rowCount).fill(1);
     /** By rule, then by site. A stack must have a match for each. */
     this.focuses = rulesOf(focus).map(matchRule);
     /** By site. */
@@ -100,8 +101,22 @@ export class Filter {
     this.leafOfRow = stacks.branchOfRow.map((leaf) =>
       focused.every((found) => found[leaf]) ? blamed[leaf] || visible[leaf] : 0,
     );
-    const passes = data.labelSets.map((labels) => labels.includes(label));
-    this.hasLabel = Uint8Array.from(stacks.labelsOfRow, (set) => Number(!label || passes[set]));
+  }
+
+  /**
+   * A label leaves the frames alone, so choosing a thread need not go through them again.
+   * @param {string} label
+   * @returns {Filter}
+   */
+  withLabel(label) {
+    if (!label) return this;
+    const passes = data.labelSets.map((labels) => Number(labels.includes(label)));
+    return Object.assign(Object.create(Filter.prototype), this, {
+      isActive: true,
+      label,
+      track: data.timeline?.tracks.findIndex((track) => track.label === label) ?? -1,
+      hasLabel: new Uint8Array(this.stacks.labelsOfRow.map((set) => (set < 0 ? 0 : passes[set]))),
+    });
   }
 
   /**

@@ -52,7 +52,8 @@ const upperPicture = new Picture(
 function render() {
   const state = readState();
   const { focus, hide, label, search } = state;
-  const filter = update("filter", [focus, hide, label], () => new Filter(allStacks, state));
+  const frames = update("frames", [focus, hide], () => new Filter(allStacks, state));
+  const filter = update("filter", [frames, label], () => frames.withLabel(label));
   const slice = update(
     "slice",
     [filter, state.metric, state.time],
