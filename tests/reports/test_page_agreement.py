@@ -286,7 +286,7 @@ def test_a_search_selects_what_a_filter_does(page, tmp_path, command):
         expected = {name.replace("\x07", "\\x07")
                     for name in top(stacks, "--focus", text).column()}
         if command == "html":
-            page("fill", "#search", text)
+            go_to(page, search=text)
             found = {row[0] for row in table(page)}
         else:
             page("answerPrompts", text)
@@ -300,5 +300,5 @@ def test_no_pattern_freezes_the_page(page, tmp_path):
     name = "f<" + "std::string, " * 2000 + ">(int)"
     page.open(html(tmp_path, folded(tmp_path, f"{name} 1\n{'a' * 200}! 3\n")))
     for text, share in (".*std.*string.*std.*foo", 0), ("^(a+)+$", 0), (".*std.*string.*int", 25):
-        page("fill", "#search", text)
+        go_to(page, search=text)
         assert page.text("#matched b") == f"{share}.0%"
