@@ -315,6 +315,19 @@ def test_ctrl_z_and_ctrl_c(browser):
     browser.shows("^status 0")
 
 
+def test_cancelled_work_leaves_nothing_half_done(browser):
+    """Esc cancels the hiding or, if that was quick enough, undoes it."""
+    chance = random.Random(1)
+    stacks = (";".join(f"f{n}" for n in chance.choices(range(999), k=40)) for _ in range(60000))
+    browser.open(browser.write("a.folded", "".join(f"main;{stack};leaf 1\n" for stack in stacks)))
+    browser.press("5", r"^60,000 \(100.0%\) · main$")
+    for _ in range(3):
+        browser.press("h Escape e", "^main$", without="hide main")
+        browser.press("Up Down", "· main$")
+    browser.press("1", "^60,000 100.0% 60,000 100.0% leaf$", "^1/1001 ")
+    browser.press("5 h i g", r"^60,000 \(100.0%\) · all$", "^hide main keeps 60,000")
+
+
 def test_unknown_keys_do_nothing(browser):
     browser.open()
     browser.terminal.press("-l", "\033[99;5q\033[24;9x")

@@ -145,7 +145,7 @@ static int draw_prompt(struct status_lines status)
 static int draw_last_row(const struct pane *front, bool is_menu, struct status_lines status)
 {
     int columns = screen_columns();
-    if (status.is_busy) {
+    if (status.is_busy || !front) {
         draw_hints(text_of("Working…=Esc cancels"), 0, columns);
     } else if (status.prompt) {
         return draw_prompt(status);

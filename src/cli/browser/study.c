@@ -116,20 +116,23 @@ static struct error *make_part(struct study *study, enum study_part part)
     return error;
 }
 
-struct error *study_make(void *opaque)
+struct error *study_make_wanted(void *opaque)
 {
     struct study *study = opaque;
-    enum study_part wanted = study->wanted;
     TRY(make_part(study, PART_COSTS));
-    TRY(make_part(study, wanted));
+    return make_part(study, study->wanted);
+}
+
+struct error *study_work_ahead(void *opaque)
+{
+    struct study *study = opaque;
     if (is_by_thread(study->key.by) || study->key.is_timeline)
         return NULL;
     if (study->key.by == BY_FUNCTION)
         TRY(make_part(study, PART_LINES));
     TRY(make_part(study, PART_TREE));
-    if (wanted == PART_TREE)
-        TRY(make_part(study, PART_INVERTED_TREE));
-    return make_part(study, PART_EDGES);
+    TRY(make_part(study, PART_EDGES));
+    return study->wanted == PART_TREE ? make_part(study, PART_INVERTED_TREE) : NULL;
 }
 
 struct ids study_sorted(struct study *study, enum sort_order order)

@@ -20,7 +20,7 @@ struct study {
     struct study_key key;
     struct request request;
     struct loaded *loaded;
-    enum study_part wanted; /* what study_make() starts with */
+    enum study_part wanted; /* by the latest pane that found the study idle */
     atomic_int in_hand;     /* the part that it is making */
     atomic_bool is_ready[PART_COUNT];
 
@@ -40,8 +40,9 @@ NEVER_NULL struct study *study_create(const struct request *request, struct load
 void study_destroy(struct study *study);
 bool study_is_for(const struct study *study, struct study_key key);
 
-/* For job_start(): makes the costs, the wanted part, and then those that are likely to be. */
-struct error *study_make(void *study);
+/* For job_start(). The first makes the costs and the wanted part, the second the likely ones. */
+struct error *study_make_wanted(void *study);
+struct error *study_work_ahead(void *study);
 
 /* The nodes that have a cost. Valid until the next call. */
 struct ids study_sorted(struct study *study, enum sort_order order);

@@ -88,22 +88,35 @@ static struct study *find_study(struct order *order, struct study_key key)
     return studies[0] = study;
 }
 
+static void start_background(struct supply *supply, struct study *study, enum study_part wanted,
+                             struct error *(*run)(void *study))
+{
+    error_destroy(job_finish(&supply->background));
+    study->wanted = wanted;
+    study->in_hand = PART_COUNT;
+    supply->in_background = study;
+    job_start(&supply->background, run, study);
+}
+
 static struct error *get_part(struct order *order, struct study *study, enum study_part part)
 {
     struct supply *supply = order->supply;
-    bool is_in_hand = supply->in_background == study && study->in_hand == (int)part;
-    if (!supply->background.is_busy || (!study->is_ready[part] && !is_in_hand)) {
-        stop_background(order);
-        if (order->is_withdrawn)
-            return error_cancelled();
-        study->in_hand = study->wanted = part;
-        supply->in_background = study;
-        job_start(&supply->background, study_make, study);
-    }
-    await(order, &supply->background, &study->is_ready[part]);
+    if (supply->in_background == study && study->in_hand == (int)part)
+        await(order, &supply->background, &study->is_ready[part]);
     if (study->is_ready[part])
         return NULL;
+    stop_background(order);
+    if (order->is_withdrawn)
+        return error_cancelled();
+    start_background(supply, study, part, study_make_wanted);
+    await(order, &supply->background, NULL);
     return job_finish(&supply->background);
+}
+
+static enum study_part part_for(const struct pane_place *place)
+{
+    enum study_part part = pane_kind_of(place->pane)->part;
+    return part == PART_TREE && place->inverted ? PART_INVERTED_TREE : part;
 }
 
 static struct error *build(void *context)
@@ -126,7 +139,7 @@ static struct error *fill_order(struct order *order, const struct pane_place *pl
     bool is_menu = place->pane >= TAB_COUNT;
     struct study *study = is_menu ? order->shown->study : find_study(order, key_of(place, profile));
     if (!is_menu)
-        TRY(get_part(order, study, kind->part + (kind->part == PART_TREE && place->inverted)));
+        TRY(get_part(order, study, part_for(place)));
     order->pane = pane_create(kind, place, supply->workshop, study, area);
     job_start(&supply->foreground, build, order);
     await(order, &supply->foreground, NULL);
@@ -142,11 +155,14 @@ struct error *supply_pane(struct supply *supply, const struct pane_place *place,
         stop_background(&order);
     if (order.is_withdrawn && !error)
         error = error_cancelled();
-    if (error)
+    if (error) {
         pane_destroy(order.pane);
-    else
-        *made = order.pane;
-    return error;
+        return error;
+    }
+    *made = order.pane;
+    if (!supply->background.is_busy)
+        start_background(supply, order.pane->study, part_for(place), study_work_ahead);
+    return NULL;
 }
 
 void supply_deinit(struct supply *supply)
