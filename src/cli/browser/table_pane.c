@@ -62,7 +62,8 @@ static struct error *build_table(struct pane *pane, const struct pane *previous)
     TRY(add_rows(pane));
     uint32_t subject = pane->place.is_placed ? NO_ID : pane_subject(pane);
     /* From another pane, the rows of zeros at the far end are no place to land. */
-    if (subject != NO_ID && previous && previous->kind != pane->kind && bar_value(pane, subject) == 0)
+    if (subject != NO_ID && previous && previous->kind != pane->kind &&
+        bar_value(pane, subject) == 0)
         subject = NO_ID;
     rows_place(pane, pane->place.cursor);
     for (size_t row = 0; subject != NO_ID && row < pane->rows.count; row++)
