@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #define LARGEST_INPUT ((uint64_t)8 << 30)
+#define LONGEST_STREAM ((uint64_t)64 << 30)
 #define FREE_BYTES ((uint64_t)1 << 30)
 /* A byte can be a frame of four. Even at gzip's best ratio, what hotarc writes then fits. */
 enum { BYTES_PER_STORED_BYTE = 4096 };
@@ -12,6 +13,11 @@ enum { BYTES_PER_STORED_BYTE = 4096 };
 uint64_t input_size_limit(uint64_t max_size)
 {
     return max_size == DEFAULT_MAX_INPUT_SIZE ? LARGEST_INPUT : max_size;
+}
+
+uint64_t stream_size_limit(uint64_t max_size)
+{
+    return max_size == DEFAULT_MAX_INPUT_SIZE ? LONGEST_STREAM : max_size;
 }
 
 struct error *error_over_size_limit(const char *what, uint64_t limit)

@@ -14,7 +14,9 @@
 
 enum { DEFAULT_MAX_INPUT_SIZE = 0 };
 
+/* For an input that is held in memory, and for one that is read as a stream. */
 uint64_t input_size_limit(uint64_t max_size);
+uint64_t stream_size_limit(uint64_t max_size);
 /* "WHAT the limit of N bytes; raise it with --max-size", where `what` is such as "larger than". */
 NEW_ERROR struct error *error_over_size_limit(const char *what, uint64_t limit);
 

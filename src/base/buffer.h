@@ -62,6 +62,11 @@ static inline struct bytes buffer_bytes(const struct buffer *buffer)
     return (struct bytes){(const uint8_t *)buffer->data, buffer->size};
 }
 
+static inline struct text buffer_text(const struct buffer *buffer)
+{
+    return (struct text){buffer->data, buffer->size};
+}
+
 /* The contents as a C string, valid until the next append. */
 NEVER_NULL const char *buffer_string(struct buffer *buffer);
 /* The contents as a C string that the caller frees; the buffer is left empty. */

@@ -11,15 +11,14 @@
 
 enum { PIECE_SIZE = 256 << 10 };
 
-/* One pass over compressed data. Past `most_kept` bytes it only counts, in constant memory. */
-struct expansion {
-    struct buffer *out;
-    uint64_t limit, most_kept;
-    uint64_t size;
-    bool is_open; /* the data may stop anywhere */
+struct decompressor {
+    ZSTD_DCtx *zstd; /* NULL for gzip */
+    z_stream gzip;
+    uint64_t window_limit;
+    uint64_t offset;
+    bool is_between; /* two members or frames */
+    bool is_pending; /* zstd may hold output that there was no room for */
 };
-
-typedef struct error *expander(struct bytes bytes, struct expansion *expansion);
 
 static bool is_gzip(struct bytes bytes)
 {
@@ -37,17 +36,6 @@ static bool is_zstd(struct bytes bytes)
 bool is_compressed(struct bytes bytes)
 {
     return is_gzip(bytes) || is_zstd(bytes);
-}
-
-/* Accounts for a piece that was written at the end of the output. */
-static struct error *add_piece(struct expansion *expansion, size_t size)
-{
-    expansion->size += size;
-    if (expansion->size <= expansion->most_kept)
-        expansion->out->size += size;
-    return expansion->size > expansion->limit
-               ? error_over_size_limit("decompresses to more than", expansion->limit)
-               : NULL;
 }
 
 /* The usual file, of one member whose trailer tells its size, is several times faster this way. */
@@ -72,45 +60,36 @@ static bool gunzip_at_once(struct bytes bytes, uint64_t limit, struct buffer *ou
     return is_whole;
 }
 
-static void inflater_deinit(z_stream *inflater)
+static struct error *run_gzip(struct decompressor *self, struct cursor *from, char *to, size_t room,
+                              size_t *made)
 {
-    inflateEnd(inflater);
-}
-
-static struct error *expand_gzip(struct bytes bytes, struct expansion *expansion)
-{
-    enum { GZIP_WRAPPER = 16 };
-    AUTO(inflater_deinit) z_stream inflater = {0};
-    if (inflateInit2(&inflater, GZIP_WRAPPER + MAX_WBITS) != Z_OK)
-        out_of_memory();
-    for (size_t offset = 0;;) {
-        inflater.next_in = bytes.data + offset;
-        inflater.avail_in = (uInt)MIN(bytes.size - offset, UINT_MAX);
-        inflater.next_out = (Bytef *)buffer_reserve(expansion->out, PIECE_SIZE);
-        inflater.avail_out = PIECE_SIZE;
-        int result = inflate(&inflater, Z_NO_FLUSH);
-        offset = (size_t)(inflater.next_in - bytes.data);
+    size_t start = from->offset;
+    while (*made < room) {
+        while (self->is_between && cursor_left(from) && !from->bytes.data[from->offset])
+            from->offset++; /* tape-style padding */
+        if (self->is_between && !cursor_left(from))
+            break;
+        if (self->is_between)
+            inflateReset(&self->gzip);
+        uInt given = (uInt)MIN(cursor_left(from), UINT_MAX);
+        self->gzip.next_in = from->bytes.data + from->offset;
+        self->gzip.avail_in = given;
+        self->gzip.next_out = (Bytef *)to + *made;
+        self->gzip.avail_out = (uInt)MIN(room - *made, UINT_MAX);
+        int result = inflate(&self->gzip, Z_NO_FLUSH);
+        from->offset += given - self->gzip.avail_in;
+        *made = (size_t)((char *)self->gzip.next_out - to);
+        self->is_between = result == Z_STREAM_END;
         if (result == Z_MEM_ERROR)
             out_of_memory();
         if (result == Z_BUF_ERROR)
-            return error_at_byte(offset, "the gzip data is cut short");
+            break;
         if (result != Z_OK && result != Z_STREAM_END)
-            return error_at_byte(offset, "the gzip data is damaged: %s",
-                                 inflater.msg ? inflater.msg : zError(result));
-        TRY(add_piece(expansion, PIECE_SIZE - inflater.avail_out));
-        if (result != Z_STREAM_END)
-            continue;
-        while (offset < bytes.size && !bytes.data[offset]) /* tape-style padding */
-            offset++;
-        if (offset == bytes.size)
-            return NULL;
-        inflateReset(&inflater);
+            return error_at_byte(self->offset + from->offset - start,
+                                 "the gzip data is damaged: %s",
+                                 self->gzip.msg ? self->gzip.msg : zError(result));
     }
-}
-
-static void zstd_release(ZSTD_DCtx **decoder)
-{
-    ZSTD_freeDCtx(*decoder);
+    return NULL;
 }
 
 /* `zstd --long` needs a larger window than the decoder allows by itself. */
@@ -136,53 +115,107 @@ static struct error *error_of_zstd(size_t code, size_t offset, uint64_t limit)
     }
 }
 
-static struct error *expand_zstd(struct bytes bytes, struct expansion *expansion)
+static struct error *run_zstd(struct decompressor *self, struct cursor *from, char *to, size_t room,
+                              size_t *made)
 {
-    AUTO(zstd_release) ZSTD_DCtx *decoder = ZSTD_createDCtx();
-    if (!decoder)
-        out_of_memory();
-    allow_window(decoder, expansion->limit);
-    for (ZSTD_inBuffer from = {bytes.data, bytes.size, 0};;) {
-        ZSTD_outBuffer to = {buffer_reserve(expansion->out, PIECE_SIZE), PIECE_SIZE, 0};
-        size_t pending = ZSTD_decompressStream(decoder, &to, &from);
+    ZSTD_inBuffer in = {from->bytes.data + from->offset, cursor_left(from), 0};
+    ZSTD_outBuffer out = {to, room, 0};
+    while (out.pos < room && (in.pos < in.size || self->is_pending)) {
+        size_t pending = ZSTD_decompressStream(self->zstd, &out, &in);
         if (ZSTD_isError(pending))
-            return error_of_zstd(pending, from.pos, expansion->limit);
-        TRY(add_piece(expansion, to.pos));
-        if (from.pos == from.size && !pending)
-            return NULL;
-        if (from.pos == from.size && to.pos < to.size)
-            return expansion->is_open ? NULL
-                                      : error_at_byte(from.pos, "the zstd data is cut short");
+            return error_of_zstd(pending, self->offset + in.pos, self->window_limit);
+        self->is_between = !pending;
+        self->is_pending = pending && out.pos == room;
     }
+    from->offset += in.pos;
+    *made = out.pos;
+    return NULL;
 }
 
-/* Data that grows a lot is measured before memory is spent on it. */
-static struct error *expand_with_care(expander *expand, struct bytes bytes, struct expansion plan)
+struct decompressor *decompressor_create(struct bytes start, uint64_t window_limit)
 {
-    enum { TRUSTED_RATIO = 10, TRUSTED_SIZE = 16 << 20 };
-    struct expansion first = plan;
-    first.most_kept = MIN(TRUSTED_SIZE + (uint64_t)bytes.size * TRUSTED_RATIO, plan.limit);
-    TRY(expand(bytes, &first));
-    if (first.size <= first.most_kept)
-        return NULL;
-    buffer_deinit(plan.out);
-    buffer_reserve(plan.out, first.size + PIECE_SIZE);
-    plan.most_kept = plan.limit;
-    return expand(bytes, &plan);
+    enum { GZIP_WRAPPER = 16 };
+    struct decompressor *self = allocate_zeroed(1, sizeof *self);
+    self->window_limit = window_limit;
+    if (is_gzip(start) ? inflateInit2(&self->gzip, GZIP_WRAPPER + MAX_WBITS) != Z_OK
+                       : !(self->zstd = ZSTD_createDCtx()))
+        out_of_memory();
+    if (self->zstd)
+        allow_window(self->zstd, window_limit);
+    return self;
+}
+
+void decompressor_release(struct decompressor **decompressor)
+{
+    if (*decompressor && (*decompressor)->zstd)
+        ZSTD_freeDCtx((*decompressor)->zstd);
+    else if (*decompressor)
+        inflateEnd(&(*decompressor)->gzip);
+    free(*decompressor);
+    *decompressor = NULL;
+}
+
+void decompressor_restart(struct decompressor *decompressor)
+{
+    if (decompressor->zstd)
+        ZSTD_DCtx_reset(decompressor->zstd, ZSTD_reset_session_only);
+    else
+        inflateReset(&decompressor->gzip);
+    decompressor->offset = 0;
+    decompressor->is_between = decompressor->is_pending = false;
+}
+
+struct error *decompressor_run(struct decompressor *decompressor, struct cursor *from, char *to,
+                               size_t room, size_t *made)
+{
+    size_t start = from->offset;
+    *made = 0;
+    TRY((decompressor->zstd ? run_zstd : run_gzip)(decompressor, from, to, room, made));
+    decompressor->offset += from->offset - start;
+    return NULL;
+}
+
+struct error *decompressor_check_end(const struct decompressor *decompressor)
+{
+    return decompressor->is_between
+               ? NULL
+               : error_at_byte(decompressor->offset, "the %s data is cut short",
+                               decompressor->zstd ? "zstd" : "gzip");
+}
+
+/* Past `most_kept` bytes it only counts, in constant memory. */
+static struct error *expand(struct bytes bytes, uint64_t limit, uint64_t most_kept,
+                            struct buffer *out, uint64_t *size)
+{
+    AUTO(decompressor_release)
+    struct decompressor *decompressor = decompressor_create(bytes, limit);
+    struct cursor from = {bytes};
+    *size = 0;
+    for (size_t made = PIECE_SIZE; made == PIECE_SIZE;) {
+        TRY(decompressor_run(decompressor, &from, buffer_reserve(out, PIECE_SIZE), PIECE_SIZE,
+                             &made));
+        *size += made;
+        if (*size > limit)
+            return error_over_size_limit("decompresses to more than", limit);
+        if (*size <= most_kept)
+            out->size += made;
+    }
+    return decompressor_check_end(decompressor);
 }
 
 struct error *decompress(struct bytes bytes, uint64_t limit, struct buffer *out)
 {
+    enum { TRUSTED_RATIO = 10, TRUSTED_SIZE = 16 << 20 };
     if (is_gzip(bytes) && gunzip_at_once(bytes, limit, out))
         return NULL;
-    return expand_with_care(is_gzip(bytes) ? expand_gzip : expand_zstd, bytes,
-                            (struct expansion){.out = out, .limit = limit});
-}
-
-struct error *decompress_open_zstd(struct bytes bytes, uint64_t limit, struct buffer *out)
-{
-    return expand_with_care(expand_zstd, bytes,
-                            (struct expansion){.out = out, .limit = limit, .is_open = true});
+    /* Data that grows a lot is measured before memory is spent on it. */
+    uint64_t size, trusted = TRUSTED_SIZE + (uint64_t)bytes.size * TRUSTED_RATIO;
+    TRY(expand(bytes, limit, trusted, out, &size));
+    if (size <= trusted)
+        return NULL;
+    buffer_deinit(out);
+    buffer_reserve(out, size + PIECE_SIZE);
+    return expand(bytes, limit, limit, out, &size);
 }
 
 void gzip_compress(struct bytes bytes, struct buffer *out)

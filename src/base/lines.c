@@ -4,9 +4,39 @@
 
 enum { MAX_QUOTED_LENGTH = 60 };
 
+struct lines lines_of_stream(struct line_feed *feed, struct text head, struct stream *stream)
+{
+    if (!stream)
+        return lines_of(head);
+    struct text whole = line_feed_open(feed, head, stream);
+    return (struct lines){whole, .separator = feed->separator, .feed = feed};
+}
+
+void lines_forget(struct lines *lines)
+{
+    if (!lines->block || lines->block == lines->feed->first)
+        return;
+    _Static_assert(sizeof lines->feed->first_skipped > MAX_QUOTED_LENGTH, "or none is shortened");
+    struct text *quoted = &lines->first_skipped;
+    quoted->length = MIN(quoted->length, sizeof lines->feed->first_skipped);
+    if (quoted->length)
+        quoted->data = memmove(lines->feed->first_skipped, quoted->data, quoted->length);
+    line_feed_forget(lines->feed, lines->block);
+}
+
+static bool next_block(struct lines *lines)
+{
+    struct line_block *next = lines->feed ? line_feed_next(lines->feed, lines->block) : NULL;
+    if (next) {
+        lines->block = next;
+        lines->rest = (struct text){next->text.data, next->whole_size};
+    }
+    return next != NULL;
+}
+
 bool lines_next(struct lines *lines)
 {
-    if (!lines->rest.length || budget_is_spent())
+    if ((!lines->rest.length && !next_block(lines)) || budget_is_spent())
         return false;
     size_t length_before = lines->rest.length;
     /* Text with no line feed at all may end its lines with a carriage return alone. */
@@ -26,6 +56,17 @@ bool lines_next_content(struct lines *lines)
     while (lines_next(lines)) {
         lines->line = text_trim(lines->line);
         if (lines->line.length && lines->line.data[0] != '#')
+            return true;
+    }
+    return false;
+}
+
+bool lines_advance(struct lines *lines)
+{
+    while (lines_next(lines)) {
+        lines_forget(lines);
+        struct text content = text_trim(lines->line);
+        if (content.length && content.data[0] != '#')
             return true;
     }
     return false;

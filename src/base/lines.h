@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/text.h"
+#include "base/line_feed.h"
 #include "base/warnings.h"
 
 struct lines {
@@ -15,6 +15,9 @@ struct lines {
     size_t skipped_count;
     size_t first_skipped_number;
     struct text first_skipped;
+
+    struct line_feed *feed; /* of what follows `rest`, if anything does */
+    struct line_block *block;
 };
 
 static inline struct lines lines_of(struct text text)
@@ -22,10 +25,19 @@ static inline struct lines lines_of(struct text text)
     return (struct lines){.rest = text};
 }
 
+/*
+ * The lines of `head` and then of `stream`, which may be NULL. Their text is kept, so that a copy
+ * can look ahead, until lines_forget() gives up all before the current line.
+ */
+struct lines lines_of_stream(struct line_feed *feed, struct text head, struct stream *stream);
+void lines_forget(struct lines *lines);
+
 /* Moves to the next line; false at the end, or once the budget (budget.h) is spent. */
 bool lines_next(struct lines *lines);
 /* The same, but passes over blank lines and "#" comments, and trims the line. */
 bool lines_next_content(struct lines *lines);
+/* As that, for a reader of a stream: it forgets the lines before, and does not trim. */
+bool lines_advance(struct lines *lines);
 
 /* Counts the current line as not understood. */
 void lines_skip(struct lines *lines);

@@ -103,6 +103,12 @@ static struct error *read_within_budget(const struct format *format, const struc
     budget_open(&budget, input->name, profile->stored_size, input->options.max_size);
     TRY(budget_spend(input->bytes.size - MIN(profile->stored_size, input->bytes.size)));
     struct error *error = format->read(input, profile);
+    if (input->stream && input->stream->error) {
+        error_destroy(error);
+        return stream_take_error(input->stream);
+    }
+    if (input->stream)
+        profile->stored_size = stream_stored_size(input->stream);
     if (!budget_is_spent())
         return error;
     error_destroy(error); /* it only tells where the reader was stopped */

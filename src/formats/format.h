@@ -33,17 +33,22 @@ struct input {
     struct bytes bytes;
     struct read_options options;
     struct warnings *warnings;
-    size_t stored_size; /* before it was decompressed; 0 for that of `bytes` */
+    size_t stored_size;    /* before it was decompressed; 0 for that of `bytes` */
+    struct stream *stream; /* if not NULL, `bytes` is only its head */
 };
 
 struct format {
     const char *name;
     const char *description;
-    /* A quick look, which may rely on the formats before it in the table having declined. */
+    /*
+     * A quick look, which may rely on the formats before it in the table having declined. Given the
+     * head of a stream, a format that reads none says whether the whole is worth a second look.
+     */
     bool (*recognize)(const struct input *input);
     /* Fills an empty profile, giving it at least one metric. */
     struct error *(*read)(const struct input *input, struct profile *profile);
     unsigned traits; /* enum trait: what is true of every such file */
+    bool reads_streams;
 };
 
 /* For the formats that do not state theirs, and have to try each. */
@@ -61,6 +66,12 @@ MUST_USE struct error *format_read(const struct input *input, struct profile *pr
 static inline struct text input_text(const struct input *input)
 {
     return (struct text){(const char *)input->bytes.data, input->bytes.size};
+}
+
+/* For a format that `reads_streams`. */
+static inline struct lines input_lines(const struct input *input, struct line_feed *feed)
+{
+    return lines_of_stream(feed, input_text(input), input->stream);
 }
 
 /* Turns the error that stopped a reader into a `truncated` warning, and destroys it. */

@@ -19,6 +19,9 @@ enum { FEWEST_RUNS = 24, LONGEST_RUN = 512 };
 /* A fault that every host of a fleet has is reported only so many times. */
 enum { MAX_REPEATED_WARNINGS = 20 };
 
+/* A glance finds most formats that must be held whole. No format looks beyond the second. */
+static const size_t head_sizes[] = {64 << 10, 8 << 20};
+
 /* What some of the files come to. */
 struct subtotal {
     struct batches batches;
@@ -66,27 +69,75 @@ static struct error *explain_folder(const char *path, struct error *error)
     return error_create("%s: %s", path, advice);
 }
 
-struct error *read_input(const char *path, const struct read_options *options,
-                         struct warnings *warnings, struct buffer *contents, struct input *input)
+/* Whether `input` was set up as a stream. If no format claims its head, it will be refused. */
+static bool try_stream(struct stream *stream, struct input *input)
 {
-    struct error *error = source_read_stored(path, options->max_size, contents);
+    /* Held whole, gzip is several times faster, and so little of it cannot stand for much. */
+    if (stream->is_stored_over && text_starts_with(buffer_text(&stream->stored), "\x1f\x8b"))
+        return false;
+    struct input head = *input;
+    head.stream = stream;
+    const char *forced = input->options.format;
+    const struct format *format = NULL;
+    for (size_t i = 0; i < COUNT_OF(head_sizes); i++) {
+        bool is_last = i + 1 == COUNT_OF(head_sizes);
+        if (is_last && stream->is_file && !stream->decompressor &&
+            stream->file_size <= head_sizes[i])
+            return false;
+        if (!stream_fill_head(stream, head_sizes[i]))
+            return false;
+        struct text text = buffer_text(&stream->head);
+        if (text_starts_with(text, "\xff\xfe") || text_starts_with(text, "\xfe\xff"))
+            return false;
+        if (text_starts_with(text, "\xef\xbb\xbf"))
+            text = text_after(text, 3);
+        head.bytes = (struct bytes){(const uint8_t *)text.data, text.length};
+        format = forced ? format_named(forced) : format_recognize(&head);
+        if (format && !format->reads_streams)
+            return false;
+    }
+    if (!format && !lines_next_content(&(struct lines){input_text(&head)}))
+        return false;
+    head.options.format = format ? format->name : forced;
+    head.stored_size = stream_stored_size(stream);
+    *input = head;
+    return true;
+}
+
+static struct error *read_whole(struct stream *stream, struct input *input)
+{
+    AUTO(buffer_deinit) struct buffer contents = {0};
+    TRY(stream_take_error(stream));
+    TRY(stream_take_stored(stream, &contents));
+    input->stored_size = contents.size;
+    TRY(source_decode(input->name, &contents, input->options.max_size));
+    stream_deinit(stream);
+    stream->head = contents;
+    contents = (struct buffer){0};
+    input->bytes = buffer_bytes(&stream->head);
+    return NULL;
+}
+
+struct error *read_input(const char *path, const struct read_options *options,
+                         struct warnings *warnings, struct stream *stream, struct input *input)
+{
+    *input = (struct input){source_name(path), .options = *options, .warnings = warnings};
+    AUTO(budget_close) struct budget budget; /* only to name the file if memory runs out */
+    budget_open(&budget, input->name, 0, UINT64_MAX);
+    struct error *error = source_open(path, options->max_size, stream);
     if (error)
         return is_folder(path) ? explain_folder(path, error) : error;
-    size_t stored_size = contents->size;
-    TRY(error_prefix(source_decode(source_name(path), contents, options->max_size), "%s",
-                     source_name(path)));
-    *input =
-        (struct input){source_name(path), buffer_bytes(contents), *options, warnings, stored_size};
-    return NULL;
+    return try_stream(stream, input) ? NULL
+                                     : error_prefix(read_whole(stream, input), "%s", input->name);
 }
 
 struct error *read_profile(const char *path, const struct read_options *options,
                            struct warnings *warnings, struct profile **profile)
 {
     *profile = NULL;
-    AUTO(buffer_deinit) struct buffer contents = {0};
+    AUTO(stream_deinit) struct stream stream = {.fd = -1};
     struct input input;
-    TRY(read_input(path, options, warnings, &contents, &input));
+    TRY(read_input(path, options, warnings, &stream, &input));
     *profile = profile_create();
     struct error *error = format_read(&input, *profile);
     if (!error)

@@ -16,9 +16,9 @@ struct reading {
 void reading_init(struct reading *reading, const struct load_options *options,
                   const string_array *programs, const struct binary *first);
 
-/* Readies a file or "-" for format_read(). `input` points into `contents`, which starts empty. */
+/* Readies a file or "-" for format_read(). `input` points into `stream`, which starts empty. */
 MUST_USE struct error *read_input(const char *path, const struct read_options *options,
-                                  struct warnings *warnings, struct buffer *contents,
+                                  struct warnings *warnings, struct stream *stream,
                                   struct input *input);
 
 /* One file, or "-". `*profile` is NULL after an error. */

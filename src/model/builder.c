@@ -289,12 +289,16 @@ uint32_t profile_add_mark(struct profile *profile, const char *name)
 uint32_t profile_add_sample(struct profile *profile, struct ids stack, uint32_t labels,
                             const double *values)
 {
-    if (stack.count)
-        return samples_add(&profile->samples, stack, labels, values);
+    uint32_t nowhere = stack.count ? NO_ID : profile_add_no_stack(profile);
+    return samples_add(&profile->samples, stack.count ? stack : (struct ids){&nowhere, 1}, labels,
+                       values);
+}
+
+uint32_t profile_add_no_stack(struct profile *profile)
+{
     struct function nowhere = {.name = profile_string(profile, NO_STACK_MARK), .is_unknown = true};
     struct frame frame = {.function = profile_add_function(profile, nowhere)};
-    uint32_t location = profile_add_frame_location(profile, frame);
-    return samples_add(&profile->samples, (struct ids){&location, 1}, labels, values);
+    return profile_add_frame_location(profile, frame);
 }
 
 void profile_add_arc(struct profile *profile, struct arc arc, const double *costs)

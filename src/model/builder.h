@@ -45,6 +45,8 @@ uint32_t profile_add_label_set(struct profile *profile, uint32_t *labels, size_t
 /* `stack` is leaf first; an empty one becomes "[no stack]". There is one value per metric. */
 uint32_t profile_add_sample(struct profile *profile, struct ids stack, uint32_t labels,
                             const double *values);
+/* The location that stands for an empty stack. */
+uint32_t profile_add_no_stack(struct profile *profile);
 /* The location of a frame that stands for no code, such as TRUNCATED_MARK. */
 uint32_t profile_add_mark(struct profile *profile, const char *name);
 /* `costs` has one value per metric, or is NULL for EVIDENCE_COUNTED_ARCS. */

@@ -58,26 +58,21 @@ struct error *source_decode(const char *name, struct buffer *contents, uint64_t 
     return NULL;
 }
 
-struct error *source_read_stored(const char *path, uint64_t max_size, struct buffer *contents)
+struct error *source_open(const char *path, uint64_t max_size, struct stream *stream)
 {
     /* The user named this path, so it may be a pipe, as in `hotarc <(ssh host cat cpu.prof)`. */
-    AUTO(close_fd)
     int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    const char *name = source_name(path);
     if (fd < 0)
-        return error_errno("%s", name);
-    uint64_t limit = input_size_limit(max_size);
-    struct error *error = read_to_end(fd, name, limit, contents);
-    if (error && error->kind == ERROR_TOO_LARGE) {
-        error_destroy(error);
-        return error_prefix(error_over_size_limit("larger than", limit), "%s", name);
-    }
-    return error;
+        return error_errno("%s", source_name(path));
+    stream_open(stream, fd, max_size);
+    return error_prefix(stream_take_error(stream), "%s", source_name(path));
 }
 
 struct error *source_read(const char *path, uint64_t max_size, struct buffer *contents)
 {
-    TRY(source_read_stored(path, max_size, contents));
-    return error_prefix(source_decode(source_name(path), contents, max_size), "%s",
-                        source_name(path));
+    const char *name = source_name(path);
+    AUTO(stream_deinit) struct stream stream = {.fd = -1};
+    TRY(source_open(path, max_size, &stream));
+    TRY(error_prefix(stream_take_stored(&stream, contents), "%s", name));
+    return error_prefix(source_decode(name, contents, max_size), "%s", name);
 }

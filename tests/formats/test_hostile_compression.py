@@ -97,12 +97,13 @@ def test_a_histogram_of_zeros_costs_nothing(tmp_path):
     assert top(write(tmp_path, sparse.tagged()), "--metric", "samples")["total"] == 7
 
 
-def test_perfs_own_compression_is_measured_first(tmp_path):
+def test_perfs_own_compression_has_a_limit(tmp_path):
     stream = Stream()
-    piece = zstd(bytes(32 << 20))
+    piece = zstd(b"\x63\0\0\0\0\0\0\x80".ljust(1 << 15, b"\0") * 1024)
     for _ in range(128):
         stream.add(81, 0, piece)
-    result = hotarc("-", input=stream.data, text=False, status=1, preexec_fn=capped(128, 20))
+    result = hotarc("-", "--max-size", "200M", input=stream.data, text=False, status=1,
+                    preexec_fn=capped(128, 20))
     assert b"its compressed records: decompresses to more than" in result.stderr
 
 

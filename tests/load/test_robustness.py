@@ -115,7 +115,9 @@ def test_decompression_has_a_limit(tool):
 @pytest.mark.parametrize("tool", ["gzip", "zstd"])
 def test_a_small_file_that_expands_hugely_is_refused_in_little_memory(tool):
     piece = run(need(tool), input=bytes(32 << 20), text=False).stdout
-    result = hotarc("-", input=piece * 128, text=False, status=1, preexec_fn=capped(128, 20))
+    start = run(need(tool), input=b"heap_v2/1\n", text=False).stdout
+    result = hotarc("-", input=start + piece * 128, text=False, status=1,
+                    preexec_fn=capped(128, 20))
     assert b"standard input: decompresses to more than" in result.stderr
     assert b"--max-size" in result.stderr
 

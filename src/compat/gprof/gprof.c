@@ -50,9 +50,9 @@ static struct text text_in(struct buffer *buffer)
 static struct error *write_file_info(struct gprof_session *session, const char *path)
 {
     static const char *const kinds[] = {"histogram", "call-graph", "basic-block count"};
-    AUTO(buffer_deinit) struct buffer contents = {0};
+    AUTO(stream_deinit) struct stream stream = {.fd = -1};
     struct input input;
-    TRY(read_input(path, &session->loading.read, &session->warnings, &contents, &input));
+    TRY(read_input(path, &session->loading.read, &session->warnings, &stream, &input));
     AUTO(profile_release) struct profile *profile = profile_create();
     TRY(format_read(&input, profile));
     if (profile->evidence != EVIDENCE_COUNTED_ARCS)

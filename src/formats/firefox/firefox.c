@@ -201,5 +201,7 @@ static struct error *read_firefox(const struct input *input, struct profile *pro
     return NULL;
 }
 
-const struct format firefox_format = {"firefox", "the Firefox Profiler's format, as from samply",
-                                      recognize_firefox, read_firefox, TRAIT_STRAY_CALLERS};
+const struct format firefox_format = {
+    "firefox",           "the Firefox Profiler's format, as from samply",
+    recognize_firefox,   read_firefox,
+    TRAIT_STRAY_CALLERS, .reads_streams = true};

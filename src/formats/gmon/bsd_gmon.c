@@ -49,6 +49,15 @@ static bool has_round_bins(const struct histogram *histogram, uint64_t slack)
     return false;
 }
 
+/* Most of any large program is never sampled. */
+static bool is_sparse(struct bytes head)
+{
+    size_t zeros = 0;
+    for (size_t i = 0; i < head.size; i++)
+        zeros += !head.data[i];
+    return zeros > head.size / 4;
+}
+
 /* 0 if the file cannot be meant this way. */
 static unsigned plausibility(const struct input *input, const struct header *header)
 {
@@ -64,9 +73,9 @@ static unsigned plausibility(const struct input *input, const struct header *hea
     uint64_t first_callee = cursor_word(&in);
 
     uint64_t range = histogram->high - histogram->low;
-    bool fits = whole_arcs && histogram->bin_count <= range &&
-                range / WIDEST_BIN < histogram->bin_count &&
-                (cursor_failed(&in) || first_callee - histogram->low < range);
+    bool fits = histogram->bin_count <= range && range / WIDEST_BIN < histogram->bin_count &&
+                (cursor_failed(&in) || first_callee - histogram->low < range) &&
+                (input->stream ? is_sparse(input->bytes) : whole_arcs);
     if (header->layout != GMON_BSD44 &&
         (header->arcs_start % 2 || !(fits || has_round_bins(histogram, ROUNDING_SLACK))))
         return 0;

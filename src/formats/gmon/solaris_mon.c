@@ -32,12 +32,16 @@ static bool slots_are_plausible(struct cursor *in, struct mon_layout *layout)
 
 static bool fits(const struct input *input, struct encoding encoding, struct mon_layout *layout)
 {
-    enum { WIDEST_BIN = 65536 };
+    enum { WIDEST_BIN = 65536, MOST_SLOTS = 1 << 24 };
     struct cursor in = cursor_of(input->bytes, encoding);
     *layout = (struct mon_layout){.encoding = encoding};
     layout->low = cursor_word(&in);
     layout->high = cursor_word(&in);
     layout->slots = cursor_word(&in);
+    if (input->stream && layout->slots < MOST_SLOTS) {
+        layout->slots = MIN(layout->slots, cursor_left(&in) / 2 / encoding.word_size);
+        return layout->low < layout->high && layout->slots && slots_are_plausible(&in, layout);
+    }
     if (layout->low >= layout->high || !layout->slots ||
         !cursor_has(&in, layout->slots, 2 * (size_t)encoding.word_size) ||
         !slots_are_plausible(&in, layout))

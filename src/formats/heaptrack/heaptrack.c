@@ -131,8 +131,10 @@ static bool read_numbers(struct heaptrack_reader *reader, char letter, struct te
 /* A command line may have line ends in it. The sizes of memory come right after it. */
 static void skip_command(struct lines *lines)
 {
+    enum { MOST_LINES = 100000 };
     uint64_t numbers[3];
-    for (struct lines ahead = *lines, before = *lines; lines_next(&ahead); before = ahead) {
+    for (struct lines ahead = *lines, before = *lines;
+         ahead.number < MOST_LINES && lines_next(&ahead); before = ahead) {
         if (text_take(&ahead.line, "I ") && take_numbers(text_trim(ahead.line), numbers) == 2) {
             *lines = before;
             return;
@@ -143,7 +145,8 @@ static void skip_command(struct lines *lines)
 static struct error *read_records(struct heaptrack_reader *reader, struct lines *lines)
 {
     bool has_command = false;
-    while (lines_next_content(lines)) {
+    while (lines_advance(lines)) {
+        lines->line = text_trim(lines->line);
         char letter = lines->line.data[0];
         struct text fields = text_after(lines->line, 1);
         if (!lines->terminated && letter != 'c' && letter != 'R')
@@ -208,7 +211,8 @@ static bool recognize_heaptrack(const struct input *input)
 static struct error *read_heaptrack(const struct input *input, struct profile *profile)
 {
     uint64_t version[3] = {0};
-    struct lines lines = lines_of(input_text(input));
+    AUTO(line_feed_deinit) struct line_feed feed = {0};
+    struct lines lines = input_lines(input, &feed);
     if (!read_version(&lines, version))
         return error_at_line(&lines, "heaptrack's version is missing");
     if (version[1] > NEWEST_FORMAT)
@@ -231,7 +235,7 @@ static struct error *read_heaptrack(const struct input *input, struct profile *p
         return error;
     }
     if (fault)
-        TRY(lines.rest.length ? fault : input_keep_partial(input, profile, fault));
+        TRY(lines_next(&lines) ? fault : input_keep_partial(input, profile, fault));
     settle_local_functions(profile);
     heap_ledger_describe(&reader.ledger, profile);
     if (__builtin_mul_overflow(reader.most_pages, reader.page_size, &profile->heap.peak_rss))
@@ -246,4 +250,4 @@ static struct error *read_heaptrack(const struct input *input, struct profile *p
 }
 
 const struct format heaptrack_format = {"heaptrack", "heaptrack's data, raw or interpreted",
-                                        recognize_heaptrack, read_heaptrack};
+                                        recognize_heaptrack, read_heaptrack, .reads_streams = true};

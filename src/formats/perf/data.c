@@ -1,7 +1,7 @@
 /* perf.data: samples with call chains or stack snapshots, among records of what processes did. */
 #include <inttypes.h>
 
-#include "formats/cut_stacks.h"
+#include "formats/perf/deferred.h"
 #include "formats/perf/machine.h"
 #include "formats/perf/metrics.h"
 #include "formats/perf/registers.h"
@@ -19,11 +19,10 @@ struct perf_reader {
     struct machine machine;
     struct perf_metrics metrics;
     struct map counter_ids, counter_of_thread;
-    u64_array counters;         /* their last values */
-    struct map deferred_chains; /* cookie to record */
+    u64_array counters; /* their last values */
+    struct deferred deferred;
+    ARRAY(struct counted_sample) counted; /* what the current sample stands for */
     id_array stack;
-    size_t chain_depth; /* of that stack, if the file does not state the limit; else 0 */
-    id_array depths;    /* those, by row */
 
     void *unwinding;
     unwound_frames unwound;
@@ -40,11 +39,11 @@ static void reader_deinit(struct perf_reader *reader)
     perf_file_deinit(&reader->file);
     map_deinit(&reader->counter_ids);
     map_deinit(&reader->counter_of_thread);
-    map_deinit(&reader->deferred_chains);
+    deferred_deinit(&reader->deferred);
     perf_metrics_deinit(&reader->metrics);
     free(reader->counters.items);
     free(reader->stack.items);
-    free(reader->depths.items);
+    free(reader->counted.items);
     free(reader->unwound.items);
 }
 
@@ -55,6 +54,8 @@ struct sample_stack {
     uint64_t leaf;            /* 0 once it is on the stack, or if the sample has none */
     bool has_user_frames;
     size_t chain_depth; /* as the kernel counts toward its limit */
+    bool lacks_chain;   /* the one with this cookie */
+    uint64_t cookie;
 };
 
 static void push_location(struct perf_reader *reader, const struct sample_stack *stack,
@@ -107,20 +108,6 @@ static enum processor_mode mode_after(uint64_t marker)
     }
 }
 
-/* Newer kernels leave the user part of a chain to a later record, and a cookie in its place. */
-static struct cursor deferred_chain(struct perf_reader *reader, uint64_t cookie)
-{
-    uint32_t id = map_get(&reader->deferred_chains, cookie);
-    if (id == NO_ID)
-        return (struct cursor){0};
-    struct cursor chain = perf_record_of(&reader->file, reader->file.records.items[id]).body;
-    cursor_u64(&chain);
-    uint64_t count = cursor_u64(&chain);
-    if (cursor_has(&chain, count, 8))
-        chain.bytes.size = chain.offset + 8 * count;
-    return chain;
-}
-
 static void push_chain(struct perf_reader *reader, struct sample_stack *stack, struct cursor chain)
 {
     enum processor_mode mode = stack->mode;
@@ -132,7 +119,8 @@ static void push_chain(struct perf_reader *reader, struct sample_stack *stack, s
             mode = mode_after(address);
             role = ROLE_INSTRUCTION;
             if (address == MARKER_DEFERRED && !was_deferred) {
-                chain = deferred_chain(reader, cursor_u64(&chain));
+                stack->cookie = cursor_u64(&chain);
+                stack->lacks_chain = !deferred_find_chain(&reader->deferred, stack->cookie, &chain);
                 stack->chain_depth = 0;
             }
             was_deferred |= address == MARKER_DEFERRED;
@@ -204,15 +192,31 @@ static void push_unwound(struct perf_reader *reader, const struct perf_event *ev
         array_push(&reader->stack, profile_add_mark(reader->profile, TRUNCATED_MARK));
 }
 
-static struct error *add_sample(struct perf_reader *reader, struct counted_sample sample)
+static struct recorded_event describe_event(struct profile *profile, const struct perf_event *event)
 {
-    if (sample.event == NO_ID || reader->metrics.events.items[sample.event].count == NO_ID)
-        return NULL;
-    TRY(budget_spend_frames(reader->stack.count));
-    uint32_t row = perf_add_sample(&reader->metrics, IDS_OF(&reader->stack), sample);
-    if (reader->chain_depth)
-        depths_set(&reader->depths, row, reader->chain_depth);
-    return NULL;
+    AUTO_FREE char *name = perf_event_is_dummy(event) ? NULL : perf_event_name(event);
+    return (struct recorded_event){
+        .name = profile_string(profile, name),
+        .has_periods = true,
+        .lacks_times = !(event->sample_fields & SAMPLE_TIME),
+        .excluded = event->excluded,
+        .cores = perf_event_cores(event),
+        .is_clock = perf_event_is_clock(event),
+        .is_tracing = perf_event_is_tracing(event),
+    };
+}
+
+static void list_new_events(struct perf_reader *reader)
+{
+    for (size_t id = reader->metrics.events.count; id < reader->file.events.count; id++)
+        array_push(&reader->metrics.events,
+                   describe_event(reader->profile, &reader->file.events.items[id]));
+}
+
+static void count_sample(struct perf_reader *reader, struct counted_sample sample)
+{
+    if (sample.event != NO_ID && reader->metrics.events.items[sample.event].name)
+        array_push(&reader->counted, sample);
 }
 
 /* Threads that inherit an event each count from 0, under its one id. */
@@ -229,8 +233,8 @@ static uint64_t *last_count(struct perf_reader *reader, uint64_t id, int32_t tid
 }
 
 /* With counter values in a sample, each event of the group has grown since its last one. */
-static struct error *add_counter_changes(struct perf_reader *reader, struct perf_sample *sample,
-                                         struct counted_sample change)
+static void count_changes(struct perf_reader *reader, struct perf_sample *sample,
+                          struct counted_sample change)
 {
     bool is_inherited = reader->file.events.items[change.event].is_inherited;
     for (uint64_t i = 0; i < sample->counter_count; i++) {
@@ -244,7 +248,68 @@ static struct error *add_counter_changes(struct perf_reader *reader, struct perf
         change.event = map_get(&reader->file.event_of_id, id);
         *last = value;
         if (change.period)
-            TRY(add_sample(reader, change));
+            count_sample(reader, change);
+    }
+}
+
+/* As it is kept until its chain comes; what it stands for and its body follow. */
+struct waiting_sample {
+    uint32_t event, misc;
+    size_t count, size;
+};
+
+static void wait_for_chain(struct perf_reader *reader, const struct perf_record *record,
+                           uint32_t event, uint64_t cookie)
+{
+    struct buffer *waiting = deferred_wait(&reader->deferred, cookie);
+    struct waiting_sample sample = {event, record->misc, reader->counted.count,
+                                    record->body.bytes.size};
+    buffer_add(waiting, &sample, sizeof sample);
+    buffer_add(waiting, reader->counted.items, sample.count * sizeof *reader->counted.items);
+    buffer_add(waiting, record->body.bytes.data, sample.size);
+}
+
+static struct error *add_counted(struct perf_reader *reader, const struct perf_record *record,
+                                 uint32_t id, struct perf_sample *sample, bool may_wait)
+{
+    /* More than a group of real events would repeat, so that a long recording is not charged. */
+    enum { FREE_FRAMES = 4096 };
+    const struct perf_event *event = &reader->file.events.items[id];
+    struct sample_stack stack = {machine_layout(&reader->machine, sample->pid),
+                                 MAX(record->misc & MISC_MODE, MODE_KERNEL), sample->ip};
+    reader->stack.count = 0;
+    push_chain(reader, &stack, sample->chain);
+    if (stack.lacks_chain && may_wait) {
+        wait_for_chain(reader, record, id, stack.cookie);
+        return NULL;
+    }
+    if (!stack.has_user_frames && sample->registers.bytes.size)
+        push_unwound(reader, event, sample, &stack);
+    push_leaf(reader, &stack);
+    if (event->depth_limit && stack.chain_depth == event->depth_limit)
+        array_push(&reader->stack, profile_add_mark(reader->profile, TRUNCATED_MARK));
+    uint64_t frames = (uint64_t)reader->stack.count * MAX(reader->counted.count, 1);
+    TRY(budget_spend_frames(frames > FREE_FRAMES ? frames : 0));
+    array_each (counted, &reader->counted)
+        perf_add_sample(&reader->metrics, IDS_OF(&reader->stack), *counted,
+                        event->depth_limit ? 0 : stack.chain_depth);
+    return NULL;
+}
+
+static struct error *add_waiting(struct perf_reader *reader, struct bytes samples)
+{
+    for (struct cursor in = {samples}; cursor_left(&in);) {
+        struct waiting_sample waiting;
+        memcpy(&waiting, cursor_take(&in, sizeof waiting), sizeof waiting);
+        reader->counted.count = 0;
+        for (struct counted_sample counted; waiting.count--; array_push(&reader->counted, counted))
+            memcpy(&counted, cursor_take(&in, sizeof counted), sizeof counted);
+        struct bytes body = {cursor_take(&in, waiting.size), waiting.size};
+        struct perf_record record = {RECORD_SAMPLE, (uint16_t)waiting.misc,
+                                     cursor_of(body, reader->file.encoding)};
+        struct perf_sample sample;
+        if (perf_sample_read(&reader->file.events.items[waiting.event], record.body, &sample))
+            TRY(add_counted(reader, &record, waiting.event, &sample, false));
     }
     return NULL;
 }
@@ -252,51 +317,59 @@ static struct error *add_counter_changes(struct perf_reader *reader, struct perf
 static struct error *read_sample(struct perf_reader *reader, const struct perf_record *record,
                                  uint64_t time)
 {
-    uint32_t id = perf_record_event(&reader->file, record);
+    uint32_t id = reader->file.events.count ? perf_record_event(&reader->file, record) : NO_ID;
     struct perf_sample sample;
     if (id == NO_ID || !perf_sample_read(&reader->file.events.items[id], record->body, &sample)) {
         reader->strays++;
         return NULL;
     }
-    struct sample_stack stack = {machine_layout(&reader->machine, sample.pid),
-                                 MAX(record->misc & MISC_MODE, MODE_KERNEL), sample.ip};
-    reader->stack.count = 0;
-    push_chain(reader, &stack, sample.chain);
-    if (!stack.has_user_frames && sample.registers.bytes.size)
-        push_unwound(reader, &reader->file.events.items[id], &sample, &stack);
-    push_leaf(reader, &stack);
-    uint32_t limit = reader->file.events.items[id].depth_limit;
-    reader->chain_depth = limit ? 0 : stack.chain_depth;
-    if (limit && stack.chain_depth == limit)
-        array_push(&reader->stack, profile_add_mark(reader->profile, TRUNCATED_MARK));
-
+    list_new_events(reader);
     struct counted_sample counted = {id, machine_labels(&reader->machine, sample.pid, sample.tid),
                                      sample.period, time};
     reader->samples++;
-    if (!sample.counter_count)
-        return add_sample(reader, counted);
-    TRY(budget_spend_frames(reader->stack.count)); /* even if no counter grew */
-    return add_counter_changes(reader, &sample, counted);
+    reader->counted.count = 0;
+    if (sample.counter_count)
+        count_changes(reader, &sample, counted);
+    else
+        count_sample(reader, counted);
+    return add_counted(reader, record, id, &sample, true);
 }
 
-static struct error *add_metrics(struct perf_reader *reader)
+static struct error *read_record(void *opaque, struct bytes bytes, uint64_t time)
 {
+    struct perf_reader *reader = opaque;
+    struct perf_record record = perf_record_of(&reader->file, bytes);
+    reader->profile->encoding = reader->file.encoding;
+    machine_learn(&reader->machine, &reader->file);
+    switch (record.type) {
+    case RECORD_SAMPLE:
+        return read_sample(reader, &record, time);
+    case RECORD_DEFERRED_CHAIN:
+        return add_waiting(reader, deferred_add_chain(&reader->deferred, record.body));
+    case RECORD_LOST:
+        cursor_u64(&record.body);
+        reader->lost_records += (double)cursor_u64(&record.body);
+        return NULL;
+    case RECORD_LOST_SAMPLES:
+        if (!(record.misc & MISC_FILTERED_OUT)) /* by `--filter`, as was asked */
+            reader->lost_samples += (double)cursor_u64(&record.body);
+        return NULL;
+    default:
+        return machine_update(&reader->machine, record);
+    }
+}
+
+static struct error *finish_metrics(struct perf_reader *reader)
+{
+    list_new_events(reader);
     bool leader_has_samples = false; /* the rest of its group is counted in them */
+    struct recorded_event *recorded = reader->metrics.events.items;
     array_each (event, &reader->file.events) {
         bool is_read = event->sample_fields & SAMPLE_READ;
         leader_has_samples |= is_read && event->has_samples;
-        AUTO_FREE char *name = perf_event_is_dummy(event) ? NULL : perf_event_name(event);
-        struct recorded_event recorded = {
-            .name = profile_string(reader->profile, name),
-            .has_samples = event->has_samples || (is_read && leader_has_samples),
-            .has_periods = true,
-            .lacks_times = event->lacks_times || !(event->sample_fields & SAMPLE_TIME),
-            .excluded = event->excluded,
-            .cores = perf_event_cores(event),
-            .is_clock = perf_event_is_clock(event),
-            .is_tracing = perf_event_is_tracing(event),
-        };
-        array_push(&reader->metrics.events, recorded);
+        recorded->has_samples = event->has_samples || (is_read && leader_has_samples);
+        recorded->lacks_times |= event->lacks_times;
+        const char *name = recorded++->name;
         if (name && perf_event_uses_lbr_stacks(event))
             warnings_add(
                 reader->input->warnings, WARN_UNSUPPORTED,
@@ -304,7 +377,7 @@ static struct error *add_metrics(struct perf_reader *reader)
                 "give hotarc the output of `perf script` instead",
                 reader->input->name);
     }
-    return perf_metrics_add(&reader->metrics);
+    return perf_metrics_finish(&reader->metrics);
 }
 
 static void warn_of_losses(const struct perf_reader *reader)
@@ -349,37 +422,21 @@ static struct error *read_perf_data(const struct input *input, struct profile *p
 {
     AUTO(reader_deinit)
     struct perf_reader reader = {.input = input, .profile = profile, .metrics.profile = profile};
-    TRY(perf_file_read(input, &reader.file));
-    TRY(add_metrics(&reader));
+    machine_init(&reader.machine, profile, input->name);
+    TRY(perf_file_read(input, &reader.file, read_record, &reader));
+    array_each (samples, &reader.deferred.waiting)
+        TRY(add_waiting(&reader, buffer_bytes(samples)));
+    machine_learn(&reader.machine, &reader.file);
+    machine_finish(&reader.machine);
     profile->encoding = reader.file.encoding;
-
-    machine_init(&reader.machine, profile, &reader.file, input->name);
-    for (uint32_t id = 0; id < reader.file.records.count; id++) {
-        struct perf_record record = perf_record_of(&reader.file, reader.file.records.items[id]);
-        if (record.type == RECORD_DEFERRED_CHAIN)
-            *map_slot(&reader.deferred_chains, cursor_u64(&record.body)) = id;
-    }
-
-    array_each (entry, &reader.file.order) {
-        struct perf_record record =
-            perf_record_of(&reader.file, reader.file.records.items[entry->id]);
-        if (record.type == RECORD_SAMPLE) {
-            TRY(read_sample(&reader, &record, entry->key));
-        } else if (record.type == RECORD_LOST) {
-            cursor_u64(&record.body);
-            reader.lost_records += (double)cursor_u64(&record.body);
-        } else if (record.type == RECORD_LOST_SAMPLES) {
-            if (!(record.misc & MISC_FILTERED_OUT)) /* by `--filter`, as was asked */
-                reader.lost_samples += (double)cursor_u64(&record.body);
-        } else {
-            TRY(machine_update(&reader.machine, record));
-        }
-    }
-    mark_cut_stacks(profile, &reader.depths, KERNEL_DEPTH_LIMIT);
+    TRY(finish_metrics(&reader));
     warn_of_losses(&reader);
     return NULL;
 }
 
-const struct format perf_data_format = {"perf-data", "Linux perf.data", recognize_perf_data,
+const struct format perf_data_format = {"perf-data",
+                                        "Linux perf.data",
+                                        recognize_perf_data,
                                         read_perf_data,
-                                        TRAIT_STRAY_CALLERS | TRAIT_MAPPED_AS_LOADED};
+                                        TRAIT_STRAY_CALLERS | TRAIT_MAPPED_AS_LOADED,
+                                        .reads_streams = true};

@@ -1,10 +1,13 @@
 #include "formats/perf/file.h"
 
+#include <inttypes.h>
+
 #include "base/budget.h"
 #include "base/compression.h"
 #include "formats/perf/metrics.h"
 
 enum { PIPE_HEADER_SIZE = 16, FEATURE_WORDS = 4, RECORD_HEADER_SIZE = 8 };
+enum { SECTION_SIZE = 16, PIECE_SIZE = 256 << 10 };
 enum {
     FEATURE_BUILD_IDS = 2,
     FEATURE_HOST = 3,
@@ -17,6 +20,7 @@ enum {
     RECORD_ATTRIBUTES = 64,
     RECORD_TRACING_DATA = 66,
     RECORD_BUILD_ID = 67,
+    RECORD_END_OF_ROUND = 68,
     RECORD_AUXTRACE = 71,
     RECORD_EVENT_UPDATE = 78,
     RECORD_FEATURE = 80,
@@ -24,16 +28,29 @@ enum {
     RECORD_COMPRESSED2 = 83,
 };
 
+/* Records that come in pieces. */
+struct record_pieces {
+    struct buffer pending;
+    uint64_t offset;  /* of that */
+    uint64_t skipped; /* bytes still to come that belong to no record */
+};
+
 struct record_scanner {
     const struct input *input;
+    struct stream *stream;
     struct perf_file *file;
-    struct buffer compressed; /* all compressed records are one stream */
-    bool inside_inflated;
+    struct record_order order;
+    struct record_pieces stored, inflated;
+    struct decompressor *decompressor; /* all compressed records are one stream */
+    bool has_records, has_late_records;
 };
 
 static void scanner_deinit(struct record_scanner *scanner)
 {
-    buffer_deinit(&scanner->compressed);
+    record_order_deinit(&scanner->order);
+    buffer_deinit(&scanner->stored.pending);
+    buffer_deinit(&scanner->inflated.pending);
+    decompressor_release(&scanner->decompressor);
 }
 
 void perf_file_deinit(struct perf_file *file)
@@ -41,9 +58,7 @@ void perf_file_deinit(struct perf_file *file)
     free(file->events.items);
     map_deinit(&file->event_of_id);
     free(file->build_ids.items);
-    free(file->records.items);
-    free(file->order.items);
-    buffer_deinit(&file->inflated);
+    arena_deinit(&file->texts);
 }
 
 struct text perf_take_string(struct cursor *in, uint64_t size)
@@ -84,16 +99,44 @@ static struct bytes take_record(struct cursor *in)
     return (struct bytes){data, data ? size : 0};
 }
 
-/* Reads an (offset, size) pair. The result has failed if that is not all in the file. */
-static struct cursor take_section(struct cursor *in)
+static struct text keep_string(struct perf_file *file, struct cursor *in, uint64_t size)
 {
-    struct cursor section = cursor_of(in->bytes, in->encoding);
-    cursor_seek(&section, cursor_u64(in));
-    uint64_t size = cursor_u64(in);
-    section.failed |= cursor_failed(in) || size > cursor_left(&section);
-    if (!section.failed)
-        section.bytes.size = section.offset + size;
+    struct text text = perf_take_string(in, size);
+    return (struct text){arena_copy(&file->texts, text.data, text.length), text.length};
+}
+
+/* Replaces `contents` by a part of the file. The result has failed if that is not all there. */
+static struct cursor load_part(struct record_scanner *scanner, uint64_t offset, uint64_t size,
+                               struct buffer *contents)
+{
+    contents->size = 0;
+    buffer_reserve(contents, 1);
+    stream_seek(scanner->stream, offset);
+    while (contents->size < size && !budget_is_spent() &&
+           stream_read(scanner->stream, contents, MIN(size - contents->size, PIECE_SIZE)))
+        continue;
+    struct cursor part = cursor_of(buffer_bytes(contents), scanner->file->encoding);
+    part.failed = contents->size < size;
+    return part;
+}
+
+/* The same for an (offset, size) pair. */
+static struct cursor load_section(struct record_scanner *scanner, struct cursor *in,
+                                  struct buffer *contents)
+{
+    uint64_t offset = cursor_u64(in);
+    struct cursor section = load_part(scanner, offset, cursor_u64(in), contents);
+    section.failed |= cursor_failed(in);
     return section;
+}
+
+/* It asks for a byte more, so that compressed data that ends there has its checksum tested. */
+static bool reaches(struct record_scanner *scanner, uint64_t offset, uint64_t size)
+{
+    AUTO(buffer_deinit) struct buffer last = {0};
+    uint64_t end;
+    return !__builtin_add_overflow(offset, size, &end) &&
+           (!end || load_part(scanner, end - 1, 2, &last).bytes.size);
 }
 
 static void add_event(struct perf_file *file, struct perf_event event, struct cursor ids)
@@ -111,7 +154,8 @@ static void add_build_id(struct perf_file *file, struct perf_record record)
     if (!id || (record.misc & MISC_MODE) >= MODE_GUEST_KERNEL)
         return;
     size_t length = record.misc & HAS_LENGTH ? MIN(id[LONGEST], LONGEST) : LONGEST;
-    struct text path = perf_take_string(&record.body, UINT64_MAX);
+    struct text path = keep_string(file, &record.body, UINT64_MAX);
+    id = (const uint8_t *)arena_copy(&file->texts, (const char *)id, length);
     array_push(&file->build_ids, (struct perf_build_id){path, {id, length}});
 }
 
@@ -122,7 +166,7 @@ static void read_event_names(struct perf_file *file, struct cursor *in)
     for (uint32_t i = 0; i < count && i < file->events.count; i++) {
         cursor_take(in, attributes_size);
         uint64_t id_count = cursor_u32(in);
-        file->events.items[i].name = perf_take_string(in, cursor_u32(in));
+        file->events.items[i].name = keep_string(file, in, cursor_u32(in));
         cursor_take(in, 8 * id_count);
     }
 }
@@ -134,7 +178,7 @@ static void update_event(struct perf_file *file, struct cursor body)
     bool is_name = cursor_u64(&body) == UPDATE_NAME;
     uint32_t event = map_get(&file->event_of_id, cursor_u64(&body));
     if (is_name && event != NO_ID)
-        file->events.items[event].name = perf_take_string(&body, UINT64_MAX);
+        file->events.items[event].name = keep_string(file, &body, UINT64_MAX);
 }
 
 static struct error *read_feature(struct perf_file *file, uint64_t feature, struct cursor in)
@@ -143,11 +187,11 @@ static struct error *read_feature(struct perf_file *file, uint64_t feature, stru
         for (struct bytes record; (record = take_record(&in)).size;)
             add_build_id(file, perf_record_of(file, record));
     } else if (feature == FEATURE_HOST) {
-        file->host = perf_take_string(&in, cursor_u32(&in));
+        file->host = keep_string(file, &in, cursor_u32(&in));
     } else if (feature == FEATURE_RELEASE) {
-        file->release = perf_take_string(&in, cursor_u32(&in));
+        file->release = keep_string(file, &in, cursor_u32(&in));
     } else if (feature == FEATURE_ARCHITECTURE) {
-        file->architecture = perf_take_string(&in, cursor_u32(&in));
+        file->architecture = keep_string(file, &in, cursor_u32(&in));
     } else if (feature == FEATURE_EVENT_NAMES) {
         read_event_names(file, &in);
     } else if (feature == FEATURE_DIRECTORY && cursor_left(&in)) {
@@ -157,20 +201,30 @@ static struct error *read_feature(struct perf_file *file, uint64_t feature, stru
     return NULL;
 }
 
-static struct error *keep_compressed(struct record_scanner *scanner, struct perf_record record)
+static struct error *hold_record(struct record_scanner *scanner, struct bytes bytes,
+                                 struct perf_record record)
 {
-    if (scanner->inside_inflated)
-        return error_create("a compressed record inside another");
-    uint64_t size =
-        record.type == RECORD_COMPRESSED2 ? cursor_u64(&record.body) : cursor_left(&record.body);
-    const uint8_t *data = cursor_take(&record.body, size);
-    if (!data)
-        return error_create("a compressed record is shorter than it says");
-    buffer_add(&scanner->compressed, data, size);
-    return NULL;
+    struct perf_file *file = scanner->file;
+    bool is_sample = record.type == RECORD_SAMPLE;
+    uint32_t id = file->events.count ? perf_record_event(file, &record) : NO_ID;
+    uint64_t time = 0;
+    if (id != NO_ID) {
+        struct perf_event *event = &file->events.items[id];
+        time = perf_record_time(event, record.body, is_sample);
+        event->has_samples |= is_sample;
+        event->lacks_times |= is_sample && !perf_time_is_real(time);
+    }
+    scanner->has_records = true;
+    scanner->has_late_records |= time && time < scanner->order.assumed_over;
+    return record_order_add(&scanner->order, bytes, time);
 }
 
-static struct error *scan_record(struct record_scanner *scanner, struct cursor *in,
+static bool is_compressed_record(uint32_t type)
+{
+    return type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2;
+}
+
+static struct error *scan_record(struct record_scanner *scanner, struct record_pieces *source,
                                  struct bytes bytes)
 {
     struct perf_file *file = scanner->file;
@@ -192,126 +246,196 @@ static struct error *scan_record(struct record_scanner *scanner, struct cursor *
         add_build_id(file, record);
         return NULL;
     case RECORD_TRACING_DATA: /* these two are followed by data that their size leaves out */
-        cursor_take(in, cursor_u32(&record.body));
+        source->skipped = cursor_u32(&record.body);
         return NULL;
     case RECORD_AUXTRACE:
-        cursor_take(in, cursor_u64(&record.body));
+        source->skipped = cursor_u64(&record.body);
         file->has_hardware_trace = true;
         return NULL;
-    case RECORD_COMPRESSED:
-    case RECORD_COMPRESSED2:
-        return keep_compressed(scanner, record);
+    case RECORD_END_OF_ROUND:
+        return file->events.count ? record_order_end_round(&scanner->order) : NULL;
     default:
-        if (record.type <= RECORD_DEFERRED_CHAIN)
-            array_push(&file->records, bytes);
-        return NULL;
+        return record.type <= RECORD_DEFERRED_CHAIN ? hold_record(scanner, bytes, record) : NULL;
     }
 }
 
-static struct error *scan_records(struct record_scanner *scanner, struct cursor *in)
+/* Sets `record` to the next whole one. If there is none, only what is left of `in` stays pending.
+ */
+static struct error *next_record(struct record_pieces *source, struct cursor *in,
+                                 struct bytes *record)
 {
-    while (cursor_left(in)) {
-        TRY(budget_spend(0));
-        size_t start = in->offset;
-        struct bytes record = take_record(in);
-        if (!record.size && !cursor_failed(in))
-            return error_at_byte(start, "a record is shorter than its own header");
-        if (record.size)
-            TRY(error_prefix(scan_record(scanner, in, record), "byte %zu", start));
+    size_t skipped = MIN(source->skipped, cursor_left(in));
+    in->offset += skipped;
+    source->skipped -= skipped;
+    size_t start = in->offset;
+    *record = take_record(in);
+    if (record->size)
+        return NULL;
+    if (!cursor_failed(in))
+        return error_at_byte(source->offset + start, "a record is shorter than its own header");
+    source->offset += start;
+    source->pending.size -= start;
+    memmove(source->pending.data, source->pending.data + start, source->pending.size);
+    return budget_spend(0);
+}
+
+static struct error *scan_inflated(struct record_scanner *scanner)
+{
+    struct record_pieces *source = &scanner->inflated;
+    struct cursor in = cursor_of(buffer_bytes(&source->pending), scanner->file->encoding);
+    for (struct bytes record;;) {
+        TRY(error_prefix(next_record(source, &in, &record), "in the decompressed records"));
+        if (!record.size)
+            return NULL;
+        if (is_compressed_record(perf_record_of(scanner->file, record).type))
+            return error_create("a compressed record inside another");
+        TRY(scan_record(scanner, source, record));
+    }
+}
+
+static struct error *inflate_record(struct record_scanner *scanner, struct perf_record record)
+{
+    uint64_t size =
+        record.type == RECORD_COMPRESSED2 ? cursor_u64(&record.body) : cursor_left(&record.body);
+    struct cursor from = {{cursor_take(&record.body, size), size}};
+    if (!from.bytes.data)
+        return error_create("a compressed record is shorter than it says");
+    uint64_t max_size = scanner->input->options.max_size;
+    if (!scanner->decompressor)
+        scanner->decompressor = decompressor_create((struct bytes){0}, budget_room(max_size));
+    struct buffer *pending = &scanner->inflated.pending;
+    for (size_t made = PIECE_SIZE; made == PIECE_SIZE;) {
+        struct error *error = decompressor_run(
+            scanner->decompressor, &from, buffer_reserve(pending, PIECE_SIZE), PIECE_SIZE, &made);
+        pending->size += made;
+        if (!error && scanner->inflated.offset + pending->size > stream_size_limit(max_size))
+            error = error_over_size_limit("decompresses to more than", stream_size_limit(max_size));
+        TRY(error_prefix(error, "its compressed records"));
+        TRY(scan_inflated(scanner));
     }
     return NULL;
+}
+
+static struct error *scan_stored(struct record_scanner *scanner)
+{
+    struct record_pieces *source = &scanner->stored;
+    struct cursor in = cursor_of(buffer_bytes(&source->pending), scanner->file->encoding);
+    for (struct bytes bytes;;) {
+        TRY(next_record(source, &in, &bytes));
+        if (!bytes.size)
+            return NULL;
+        struct perf_record record = perf_record_of(scanner->file, bytes);
+        struct error *error = is_compressed_record(record.type)
+                                  ? inflate_record(scanner, record)
+                                  : scan_record(scanner, source, bytes);
+        if (error)
+            return error_prefix(error, "byte %" PRIu64, source->offset + in.offset - bytes.size);
+    }
+}
+
+static bool ends_early(const struct record_pieces *source)
+{
+    return source->pending.size || source->skipped;
 }
 
 /* Sets `cut` if the records end early. */
-static struct error *read_records(const struct input *input, struct perf_file *file,
-                                  struct cursor *in, struct error **cut)
+static struct error *read_records(struct record_scanner *scanner, uint64_t offset, uint64_t size,
+                                  struct error **cut)
 {
-    AUTO(scanner_deinit) struct record_scanner scanner = {.input = input, .file = file};
-    TRY(scan_records(&scanner, in));
-    uint64_t limit = budget_room(input->options.max_size);
-    if (scanner.compressed.size)
-        TRY(error_prefix(
-            decompress_open_zstd(buffer_bytes(&scanner.compressed), limit, &file->inflated),
-            "its compressed records"));
-    struct cursor inflated = cursor_of(buffer_bytes(&file->inflated), file->encoding);
-    scanner.inside_inflated = true;
-    TRY(error_prefix(scan_records(&scanner, &inflated), "in the decompressed records"));
-    if (cursor_failed(in) || cursor_failed(&inflated))
-        *cut = error_truncated(in, "a record");
+    struct record_pieces *source = &scanner->stored;
+    source->offset = offset;
+    stream_seek(scanner->stream, offset);
+    for (size_t got; (got = stream_read(scanner->stream, &source->pending, MIN(size, PIECE_SIZE)));
+         size -= got)
+        TRY(scan_stored(scanner));
+    if (ends_early(source) || ends_early(&scanner->inflated))
+        *cut = error_at_byte(source->offset, "the file ends inside a record");
     return NULL;
 }
 
-static struct error *read_attributes(struct perf_file *file, struct cursor *header)
+static struct error *read_attributes(struct record_scanner *scanner, struct cursor *header)
 {
-    enum { IDS_SIZE = 16 };
+    AUTO(buffer_deinit) struct buffer list = {0};
+    AUTO(buffer_deinit) struct buffer id_list = {0};
     uint64_t entry_size = cursor_u64(header);
-    struct cursor entries = take_section(header);
-    if (cursor_failed(&entries) || entry_size <= IDS_SIZE)
+    struct cursor entries = load_section(scanner, header, &list);
+    if (cursor_failed(&entries) || entry_size <= SECTION_SIZE)
         return error_at_byte(16, "the list of events is damaged or cut short");
-    for (size_t id_bytes = 0; cursor_left(&entries) >= entry_size; entries.offset += entry_size) {
+    uint64_t id_bytes = 0, farthest = 0;
+    for (; cursor_left(&entries) >= entry_size; entries.offset += entry_size) {
         struct cursor entry = entries;
         struct perf_event event = perf_event_read(&entry);
-        entry = cursor_of(header->bytes, header->encoding);
-        cursor_seek(&entry, entries.offset + entry_size - IDS_SIZE);
-        struct cursor ids = take_section(&entry);
-        id_bytes += cursor_left(&ids);
-        if (id_bytes > header->bytes.size)
-            return error_at_byte(entries.offset, "the events' id lists overlap");
-        add_event(file, event, ids);
+        entry = entries;
+        cursor_take(&entry, entry_size - SECTION_SIZE);
+        struct cursor ids = load_section(scanner, &entry, &id_list);
+        id_bytes += id_list.size;
+        if (id_list.size)
+            farthest = MAX(farthest, scanner->stream->position);
+        if (id_bytes > farthest)
+            return error_at_byte(16, "the events' id lists overlap");
+        add_event(scanner->file, event, ids);
     }
     return NULL;
 }
 
-static struct error *read_file_mode(const struct input *input, struct perf_file *file,
-                                    struct cursor *header, struct error **cut)
+static bool is_wanted_feature(unsigned feature)
 {
-    TRY(read_attributes(file, header));
-    struct cursor data = cursor_of(input->bytes, file->encoding);
-    cursor_seek(&data, cursor_u64(header));
-    uint64_t data_size = cursor_u64(header);
-    cursor_take(header, 16);
-    if (!cursor_has(header, FEATURE_WORDS, 8) || cursor_failed(&data))
-        return error_at_byte(input->bytes.size, "the file ends inside perf's header");
+    return feature == FEATURE_BUILD_IDS || feature == FEATURE_HOST || feature == FEATURE_RELEASE ||
+           feature == FEATURE_ARCHITECTURE || feature == FEATURE_EVENT_NAMES ||
+           feature == FEATURE_DIRECTORY;
+}
 
-    bool is_whole = data_size && data_size <= cursor_left(&data);
-    struct cursor sections = data;
-    if (is_whole)
-        data.bytes.size = data.offset + data_size;
-    cursor_seek(&sections, data.bytes.size);
-    for (unsigned word = 0; is_whole && word < FEATURE_WORDS; word++) {
+/* They follow the records. Clears `is_whole` if some are missing. */
+static struct error *read_features(struct record_scanner *scanner, struct cursor *header,
+                                   uint64_t offset, bool *is_whole)
+{
+    AUTO(buffer_deinit) struct buffer table = {0};
+    AUTO(buffer_deinit) struct buffer contents = {0};
+    size_t count = 0;
+    struct cursor bitmap = *header;
+    for (unsigned word = 0; word < FEATURE_WORDS; word++)
+        count += (size_t)__builtin_popcountll(cursor_u64(&bitmap));
+    struct cursor sections = load_part(scanner, offset, count * SECTION_SIZE, &table);
+    sections.failed = false;
+    uint64_t end = 0;
+    for (unsigned word = 0; word < FEATURE_WORDS; word++) {
         for (uint64_t bits = cursor_u64(header); bits; bits &= bits - 1) {
-            struct cursor section = take_section(&sections);
-            is_whole &= !cursor_failed(&section);
-            TRY(read_feature(file, 64 * word + (unsigned)__builtin_ctzll(bits), section));
+            unsigned feature = 64 * word + (unsigned)__builtin_ctzll(bits);
+            struct cursor place = sections;
+            uint64_t start = cursor_u64(&sections), size = cursor_u64(&sections);
+            end = MAX(end, start + MIN(size, UINT64_MAX - start));
+            if (is_wanted_feature(feature))
+                TRY(read_feature(scanner->file, feature, load_section(scanner, &place, &contents)));
         }
     }
-    TRY(read_records(input, file, &data, cut));
-    if (!is_whole && !*cut)
-        *cut =
-            error_at_byte(input->bytes.size, "the file ends early, as it does if perf is killed");
+    *is_whole = !cursor_failed(&sections) && reaches(scanner, 0, end);
     return NULL;
 }
 
-/* Each processor has its own buffer, so a sample can precede the mapping it needs. */
-static void sort_by_time(struct perf_file *file)
+static struct error *read_file_mode(struct record_scanner *scanner, struct cursor *header,
+                                    struct error **cut)
 {
-    array_reserve(&file->order, file->records.count);
-    for (uint32_t id = 0; id < file->records.count; id++) {
-        struct perf_record record = perf_record_of(file, file->records.items[id]);
-        uint32_t event = perf_record_event(file, &record);
-        uint64_t time = event == NO_ID ? 0
-                                       : perf_record_time(&file->events.items[event], record.body,
-                                                          record.type == RECORD_SAMPLE);
-        array_push(&file->order, (struct keyed_id){time, id});
-        if (event != NO_ID && record.type == RECORD_SAMPLE) {
-            file->events.items[event].has_samples = true;
-            file->events.items[event].lacks_times |= !perf_time_is_real(time);
-        }
-    }
-    sort_keyed_ids(file->order.items, file->order.count);
+    stream_allow_seeking(scanner->stream);
+    TRY(read_attributes(scanner, header));
+    uint64_t start = cursor_u64(header);
+    uint64_t size = cursor_u64(header);
+    cursor_take(header, SECTION_SIZE);
+    if (!cursor_has(header, FEATURE_WORDS, 8) || !reaches(scanner, start, 0))
+        return error_at_byte(scanner->input->bytes.size, "the file ends inside perf's header");
+
+    bool has_all_records = size && reaches(scanner, start, size);
+    bool is_whole = false;
+    if (has_all_records)
+        TRY(read_features(scanner, header, start + size, &is_whole));
+    TRY(read_records(scanner, start, has_all_records ? size : UINT64_MAX, cut));
+    if (!is_whole && !*cut)
+        *cut = error_at_byte(scanner->stored.offset,
+                             "the file ends early, as it does if perf is killed");
+    return NULL;
 }
 
-struct error *perf_file_read(const struct input *input, struct perf_file *file)
+struct error *perf_file_read(const struct input *input, struct perf_file *file,
+                             record_handler *handle, void *context)
 {
     file->encoding = (struct encoding){8, text_starts_with(input_text(input), "2ELIFREP")};
     struct cursor in = cursor_of(input->bytes, file->encoding);
@@ -320,15 +444,24 @@ struct error *perf_file_read(const struct input *input, struct perf_file *file)
     if (cursor_failed(&in))
         return error_truncated(&in, "perf's header");
 
+    struct stream whole = stream_of_bytes(input->bytes);
+    AUTO(scanner_deinit)
+    struct record_scanner scanner = {
+        input, input->stream ? input->stream : &whole, file, {handle, context}};
     struct error *cut = NULL;
-    TRY(header_size == PIPE_HEADER_SIZE ? read_records(input, file, &in, &cut)
-                                        : read_file_mode(input, file, &in, &cut));
-    if (cut && (!file->records.count || !file->events.count))
+    TRY(header_size == PIPE_HEADER_SIZE ? read_records(&scanner, PIPE_HEADER_SIZE, UINT64_MAX, &cut)
+                                        : read_file_mode(&scanner, &in, &cut));
+    if (cut && (!scanner.has_records || !file->events.count))
         return cut;
     if (cut)
         input_warn_truncated(input, cut);
     if (!file->events.count)
         return error_create("the file describes no events");
-    sort_by_time(file);
-    return NULL;
+    if (scanner.has_late_records)
+        warnings_add(
+            input->warnings, WARN_UNSUPPORTED,
+            "%s: its records are far out of order and not in rounds, so some samples may "
+            "be charged to the wrong code; give hotarc the output of `perf script` instead",
+            input->name);
+    return record_order_finish(&scanner.order);
 }

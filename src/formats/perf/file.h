@@ -2,9 +2,10 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/containers/sort.h"
+#include "base/containers/arena.h"
 #include "formats/format.h"
 #include "formats/perf/event.h"
+#include "formats/perf/order.h"
 
 enum record_type {
     RECORD_MMAP = 1,
@@ -39,7 +40,7 @@ struct perf_build_id {
     struct bytes id;
 };
 
-/* Zero it to begin. It points into the input. */
+/* Zero it to begin. In pipe mode it fills up as the records are read. */
 struct perf_file {
     struct encoding encoding;
     ARRAY(struct perf_event) events;
@@ -48,12 +49,12 @@ struct perf_file {
     struct text architecture, host, release; /* empty if it does not say */
     bool has_hardware_trace;
 
-    ARRAY(struct bytes) records;  /* those of the types above, whole */
-    ARRAY(struct keyed_id) order; /* their positions, by time */
-    struct buffer inflated;
+    struct arena texts;
 };
 
-MUST_USE struct error *perf_file_read(const struct input *input, struct perf_file *file);
+/* Hands over the records of the types above, whole and by time. */
+MUST_USE struct error *perf_file_read(const struct input *input, struct perf_file *file,
+                                      record_handler *handle, void *context);
 void perf_file_deinit(struct perf_file *file);
 
 struct perf_record perf_record_of(const struct perf_file *file, struct bytes record);

@@ -20,12 +20,14 @@ static uint32_t add_module(struct machine *machine, struct module module)
         module.name = profile_string(machine->profile, KERNEL_MODULE);
         module.system = machine->system;
     }
-    uint32_t known =
-        map_get(&machine->build_id_of_path, (uintptr_t)(is_kernel ? module.name : module.path));
+    uintptr_t path = (uintptr_t)(is_kernel ? module.name : module.path);
+    uint32_t known = map_get(&machine->build_id_of_path, path);
     if (!module.build_id && known != NO_ID)
         module.build_id = machine->profile->strings.strings.items[known].data;
     module.profile_directory = machine->directory;
     uint32_t id = profile_add_module(machine->profile, module);
+    if (!module.build_id)
+        *map_slot(&machine->unidentified, path) = id;
     /* Code that was listed in pieces, as a running process's may be, is still one mapping. */
     struct module *whole = &machine->profile->modules.items[id];
     if (whole->map_start - whole->map_offset == module.map_start - module.map_offset)
@@ -33,24 +35,43 @@ static uint32_t add_module(struct machine *machine, struct module module)
     return id;
 }
 
-void machine_init(struct machine *machine, struct profile *profile, const struct perf_file *file,
-                  const char *name)
+void machine_init(struct machine *machine, struct profile *profile, const char *name)
 {
     AUTO_FREE char *directory = path_directory(name);
     *machine = (struct machine){.profile = profile,
                                 .directory = profile_string(profile, directory),
                                 .layouts.profile = profile};
-    if (file->host.length && file->release.length) {
+}
+
+void machine_learn(struct machine *machine, const struct perf_file *file)
+{
+    struct profile *profile = machine->profile;
+    if (!machine->system && file->host.length && file->release.length) {
         AUTO_FREE char *system =
             string_format("%.*s %.*s", TEXT_ARGS(file->host), TEXT_ARGS(file->release));
         machine->system = profile_string(profile, system);
     }
-    array_each (entry, &file->build_ids) {
+    while (machine->known_build_ids < file->build_ids.count) {
+        const struct perf_build_id *entry = &file->build_ids.items[machine->known_build_ids++];
         const char *id = build_id_string(profile, entry->id);
-        if (id)
-            *map_slot(&machine->build_id_of_path, (uintptr_t)profile_text(profile, entry->path)) =
-                string_pool_id(&profile->strings, text_of(id));
+        if (!id)
+            continue;
+        uint32_t string = string_pool_id(&profile->strings, text_of(id));
+        uintptr_t path = (uintptr_t)profile_text(profile, entry->path);
+        uint32_t module = map_get(&machine->unidentified, path);
+        /* In a pipe it can come after the mapping. Until the end, the path finds that module. */
+        if (module == NO_ID)
+            *map_slot(&machine->build_id_of_path, path) = string;
+        else
+            array_push(&machine->late_build_ids, (struct keyed_id){string, module});
     }
+}
+
+void machine_finish(struct machine *machine)
+{
+    struct profile *profile = machine->profile;
+    array_each (late, &machine->late_build_ids)
+        profile->modules.items[late->id].build_id = profile->strings.strings.items[late->key].data;
 }
 
 void machine_deinit(struct machine *machine)
@@ -59,6 +80,8 @@ void machine_deinit(struct machine *machine)
     free(machine->threads.items);
     map_deinit(&machine->thread_of_tid);
     map_deinit(&machine->build_id_of_path);
+    map_deinit(&machine->unidentified);
+    free(machine->late_build_ids.items);
 }
 
 /* Valid until another thread is looked up. */

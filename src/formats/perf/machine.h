@@ -22,11 +22,16 @@ struct machine {
     struct map build_id_of_path;            /* interned path to string id */
     const char *system;                     /* as in a module */
     uint32_t module_of_mode[MISC_MODE + 1]; /* for code outside every mapping; plus one */
+    size_t known_build_ids;                 /* of the file's */
+    struct map unidentified; /* interned path to a module that was mapped without a build ID */
+    ARRAY(struct keyed_id) late_build_ids; /* a string id for such a module */
     bool has_main;
 };
 
-void machine_init(struct machine *machine, struct profile *profile, const struct perf_file *file,
-                  const char *name);
+void machine_init(struct machine *machine, struct profile *profile, const char *name);
+/* Takes in what the file has said of the system and its programs since the last call. */
+void machine_learn(struct machine *machine, const struct perf_file *file);
+void machine_finish(struct machine *machine);
 void machine_deinit(struct machine *machine);
 
 /* Follows a fork, an exec, a renaming or a new mapping. Other records are ignored. */

@@ -1,5 +1,6 @@
 #include "formats/perf/metrics.h"
 
+#include "formats/cut_stacks.h"
 #include "model/event_names.h"
 
 /* More than kinds of core, times levels, times host and guest. */
@@ -31,6 +32,10 @@ struct event_sums {
 void perf_metrics_deinit(struct perf_metrics *metrics)
 {
     free(metrics->events.items);
+    samples_deinit(&metrics->sums);
+    free(metrics->sources.items);
+    map_deinit(&metrics->source_ids);
+    free(metrics->depths.items);
     map_deinit(&metrics->labelled);
 }
 
@@ -84,6 +89,7 @@ static bool find_sums(struct perf_metrics *metrics, struct event_sums *sums, boo
     sums->count = 0;
     array_each (event, &metrics->events) {
         event->count = event->sum = event->label = NO_ID;
+        event->has_samples |= event->was_counted;
         if (event->name && (with_empty || event->has_samples) &&
             !add_to_sums(metrics->profile, sums, event))
             return false;
@@ -185,7 +191,7 @@ static void add_sum(struct profile *profile, const struct event_sum *sum, bool i
     }
 }
 
-struct error *perf_metrics_add(struct perf_metrics *metrics)
+static struct error *add_metrics(struct perf_metrics *metrics)
 {
     struct event_sums sums;
     if (!find_sums(metrics, &sums, true) && !find_sums(metrics, &sums, false))
@@ -223,33 +229,107 @@ bool perf_time_is_real(uint64_t time)
     return time < (uint64_t)1 << 63;
 }
 
-uint32_t perf_add_sample(struct perf_metrics *metrics, struct ids stack,
-                         struct counted_sample sample)
+static bool is_wait(const struct recorded_event *event)
+{
+    AUTO(event_spelling_deinit)
+    struct event_spelling spelling = event_spelling_read(text_of(event->name));
+    return event->has_periods && !event->is_clock &&
+           strcmp(*spelling.metric ? spelling.metric : event->name, OFF_CPU_EVENT) == 0;
+}
+
+void perf_add_sample(struct perf_metrics *metrics, struct ids stack, struct counted_sample sample,
+                     size_t depth)
 {
     struct profile *profile = metrics->profile;
-    const struct recorded_event *event = &metrics->events.items[sample.event];
-    struct timed_cost cost = {(int64_t)sample.time, .metric = event->count, .weight = 1};
+    struct recorded_event *event = &metrics->events.items[sample.event];
+    if (!event->was_counted)
+        event->is_wait = is_wait(event);
+    event->was_counted = true;
+    event->longest_period = MAX(event->longest_period, sample.period);
+    event->lacks_times |= !perf_time_is_real(sample.time);
+
+    uint32_t *source = map_slot(&metrics->source_ids, map_pair(sample.event, sample.labels));
+    if (*source == NO_ID) {
+        *source = (uint32_t)metrics->sources.count;
+        array_push(&metrics->sources, sample);
+    }
+    uint32_t nowhere = stack.count ? NO_ID : profile_add_no_stack(profile);
+    const double values[] = {1, (double)sample.period};
+    metrics->sums.metric_count = COUNT_OF(values);
+    uint32_t row = samples_add(&metrics->sums, stack.count ? stack : (struct ids){&nowhere, 1},
+                               *source, values);
+    if (depth)
+        depths_set(&metrics->depths, row, depth);
+    if (event->lacks_times)
+        return;
+    /* A wait is recorded as it ends. */
+    uint64_t time = sample.time - (event->is_wait ? MIN(sample.period, sample.time) : 0);
+    timeline_add(
+        &profile->timeline,
+        (struct timed_cost){(int64_t)time, row, 0, values[event->has_periods], event->is_wait});
+}
+
+static const struct counted_sample *source_of(const struct perf_metrics *metrics, size_t row)
+{
+    return &metrics->sources.items[metrics->sums.rows.items[row].labels];
+}
+
+static uint32_t move_row(struct perf_metrics *metrics, size_t row)
+{
+    struct profile *profile = metrics->profile;
+    const struct counted_sample *source = source_of(metrics, row);
+    const struct recorded_event *event = &metrics->events.items[source->event];
     double values[MAX_METRICS];
     memset(values, 0, profile->metrics.count * sizeof *values);
-    values[event->count] = 1;
-    if (event->sum != NO_ID) {
-        cost.metric = event->sum;
-        cost.weight = values[event->sum] = (double)sample.period;
-    }
+    values[event->count] = samples_values(&metrics->sums, row)[0];
+    if (event->sum != NO_ID)
+        values[event->sum] = samples_values(&metrics->sums, row)[1];
     if (event->is_clock && event->sum == profile->default_metric) {
-        profile->period = MAX(profile->period, cost.weight);
+        profile->period = MAX(profile->period, (double)event->longest_period);
         profile->period_unit = UNIT_NANOSECONDS;
     }
+    struct sample sample = {metrics->sums.rows.items[row].stack, source->labels};
     if (event->label != NO_ID)
         sample.labels = labels_with_event(metrics, sample.labels, event->label);
-    cost.row = profile_add_sample(profile, stack, sample.labels, values);
-    if (event->lacks_times || profile->timeline.is_unwanted)
-        return cost.row;
-    /* A wait is recorded as it ends. */
-    cost.lasts = !event->is_clock && profile->metrics.items[cost.metric].unit == UNIT_NANOSECONDS;
-    cost.time -= cost.lasts ? (int64_t)MIN(sample.period, sample.time) : 0;
-    timeline_add(&profile->timeline, cost);
-    return cost.row;
+    return samples_add_row(&profile->samples, sample, values);
+}
+
+/* They are added again in the same array, without those of an event that lacks some times. */
+static void move_times(struct perf_metrics *metrics, const uint32_t *new_rows)
+{
+    struct timeline *timeline = &metrics->profile->timeline;
+    const struct timeline old = *timeline;
+    timeline->events.count = 0;
+    timeline->begin = timeline->end = 0;
+    timeline->has_origin = false;
+    array_each (timed, &old.events) {
+        const struct recorded_event *event =
+            &metrics->events.items[source_of(metrics, timed->row)->event];
+        if (!event->lacks_times)
+            timeline_add(timeline,
+                         (struct timed_cost){old.origin + timed->time, new_rows[timed->row],
+                                             event->sum == NO_ID ? event->count : event->sum,
+                                             timed->weight, timed->lasts});
+    }
+}
+
+struct error *perf_metrics_finish(struct perf_metrics *metrics)
+{
+    TRY(add_metrics(metrics));
+    struct profile *profile = metrics->profile;
+    profile->samples.stacks = metrics->sums.stacks;
+    metrics->sums.stacks = (struct sequences){0};
+    AUTO_FREE uint32_t *new_rows = ids_create(metrics->sums.rows.count);
+    AUTO_FREE id_array depths = {0};
+    for (size_t row = 0; row < metrics->sums.rows.count; row++) {
+        new_rows[row] = move_row(metrics, row);
+        if (row < metrics->depths.count && metrics->depths.items[row])
+            depths_set(&depths, new_rows[row], metrics->depths.items[row]);
+    }
+    move_times(metrics, new_rows);
+    samples_deinit(&metrics->sums);
+    mark_cut_stacks(profile, &depths, KERNEL_DEPTH_LIMIT);
+    return NULL;
 }
 
 void perf_warn_lost(const struct input *input, double lost, double kept)

@@ -20,22 +20,15 @@ struct recorded_event {
     uint32_t cores;
     bool is_clock, is_tracing;
 
-    /* Set by perf_metrics_add(). */
+    /* Set by perf_add_sample(). */
+    bool was_counted, is_wait;
+    uint64_t longest_period;
+
+    /* Set by perf_metrics_finish(). */
     uint32_t count; /* the metric of its samples; NO_ID if it has none */
     uint32_t sum;   /* that of their periods; NO_ID if those are not known */
     uint32_t label; /* NO_ID unless it shares them with other events */
 };
-
-/* Zero it, set `profile`, and list all the events to begin. */
-struct perf_metrics {
-    struct profile *profile;
-    ARRAY(struct recorded_event) events;
-    struct map labelled; /* a thread's labels and an event, to those with the event's */
-};
-
-void perf_metrics_deinit(struct perf_metrics *metrics);
-/* Adds the metrics to the profile, and chooses the default. */
-MUST_USE struct error *perf_metrics_add(struct perf_metrics *metrics);
 
 struct counted_sample {
     uint32_t event, labels;
@@ -43,9 +36,27 @@ struct counted_sample {
     uint64_t time; /* in nanoseconds */
 };
 
-/* Returns its row. */
-uint32_t perf_add_sample(struct perf_metrics *metrics, struct ids stack,
-                         struct counted_sample sample);
+/*
+ * Zero it and set `profile` to begin. Which events are one metric, and which is the default,
+ * depends on them all, so samples are summed by event until the end.
+ */
+struct perf_metrics {
+    struct profile *profile;
+    ARRAY(struct recorded_event) events;
+    struct samples sums;                  /* a count and a period; their labels are sources */
+    ARRAY(struct counted_sample) sources; /* each an event and a thread's labels */
+    struct map source_ids;
+    id_array depths;     /* by row of `sums` */
+    struct map labelled; /* a thread's labels and an event, to those with the event's */
+};
+
+void perf_metrics_deinit(struct perf_metrics *metrics);
+/* Its event must be listed. `depth` is as in cut_stacks.h, or 0. */
+void perf_add_sample(struct perf_metrics *metrics, struct ids stack, struct counted_sample sample,
+                     size_t depth);
+/* Gives the profile its metrics, with a default, and its samples. */
+MUST_USE struct error *perf_metrics_finish(struct perf_metrics *metrics);
+
 /* False for the made-up times of the waits that `--off-cpu` sums up at the end. */
 bool perf_time_is_real(uint64_t time);
 void perf_warn_lost(const struct input *input, double lost, double kept);

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "base/buffer.h"
-#include "formats/cut_stacks.h"
 #include "formats/mapping.h"
 #include "formats/perf/metrics.h"
 #include "formats/perf/script_samples.h"
@@ -18,7 +17,6 @@ struct script_reader {
     struct buffer key;
     ARRAY(struct frame) frames;
     id_array stack;
-    id_array depths; /* by row */
 };
 
 static void reader_deinit(struct script_reader *reader)
@@ -30,7 +28,6 @@ static void reader_deinit(struct script_reader *reader)
     buffer_deinit(&reader->key);
     free(reader->frames.items);
     free(reader->stack.items);
-    free(reader->depths.items);
 }
 
 static uint32_t add_object(struct profile *profile, struct text path)
@@ -97,22 +94,6 @@ static uint32_t event_of(struct script_reader *reader, const struct script_headi
     return id;
 }
 
-/* Which events are one metric, and which is the default, depends on them all. */
-static struct error *add_metrics(struct script_reader *reader, struct script_scanner scanner)
-{
-    scanner.skips_frames = scanner.shape.has_times;
-    while (script_scanner_next(&scanner)) {
-        const struct script_heading *heading = &scanner.heading;
-        uint32_t event = event_of(reader, heading);
-        reader->metrics.events.items[event].lacks_times |=
-            !heading->has_time || !perf_time_is_real(heading->time);
-    }
-    script_scanner_deinit(&scanner);
-    return reader->metrics.events.count
-               ? perf_metrics_add(&reader->metrics)
-               : error_at_line(&scanner.lines, "the text ends without any sample");
-}
-
 static void add_sample(struct script_reader *reader, const struct script_scanner *scanner)
 {
     const struct script_heading *heading = &scanner->heading;
@@ -130,11 +111,13 @@ static void add_sample(struct script_reader *reader, const struct script_scanner
         reader->stack.count > 1 && array_last(&scanner->levels).parsed.address == UINT64_MAX;
     if (is_cut)
         array_last(&reader->stack) = profile_add_mark(reader->profile, TRUNCATED_MARK);
-    uint32_t row = perf_add_sample(
-        &reader->metrics, IDS_OF(&reader->stack),
-        (struct counted_sample){event_of(reader, heading), thread_labels(reader, heading),
-                                heading->has_period ? heading->period : 1, heading->time});
-    depths_set(&reader->depths, row, is_cut ? 0 : reader->stack.count);
+    uint32_t event = event_of(reader, heading);
+    reader->metrics.events.items[event].lacks_times |= !heading->has_time;
+    perf_add_sample(&reader->metrics, IDS_OF(&reader->stack),
+                    (struct counted_sample){event, thread_labels(reader, heading),
+                                            heading->has_period ? heading->period : 1,
+                                            heading->time},
+                    is_cut ? 0 : reader->stack.count);
 }
 
 static bool recognize_perf_script(const struct input *input)
@@ -146,20 +129,25 @@ static struct error *read_perf_script(const struct input *input, struct profile 
 {
     AUTO(reader_deinit)
     struct script_reader reader = {.profile = profile, .metrics.profile = profile};
+    AUTO(line_feed_deinit) struct line_feed feed = {0};
     AUTO(script_scanner_deinit) struct script_scanner scanner;
-    script_scanner_init(&scanner, input_text(input));
-    TRY(add_metrics(&reader, scanner));
+    script_scanner_init(&scanner, input_lines(input, &feed));
     size_t kept = 0;
     for (; script_scanner_next(&scanner); kept++)
         add_sample(&reader, &scanner);
+    if (!kept)
+        return error_at_line(&scanner.lines, "the text ends without any sample");
+    TRY(perf_metrics_finish(&reader.metrics));
     if (scanner.is_cut)
         input_warn_truncated(input, error_at_line(&scanner.lines, "the text ends inside a sample"));
-    mark_cut_stacks(profile, &reader.depths, KERNEL_DEPTH_LIMIT);
     lines_warn_skipped(&scanner.lines, input->name, input->warnings);
     perf_warn_lost(input, scanner.lost, (double)kept);
     return NULL;
 }
 
-const struct format perf_script_format = {"perf-script", "output of perf script",
-                                          recognize_perf_script, read_perf_script,
-                                          TRAIT_STRAY_CALLERS | TRAIT_UNPLACED_ADDRESSES};
+const struct format perf_script_format = {"perf-script",
+                                          "output of perf script",
+                                          recognize_perf_script,
+                                          read_perf_script,
+                                          TRAIT_STRAY_CALLERS | TRAIT_UNPLACED_ADDRESSES,
+                                          .reads_streams = true};

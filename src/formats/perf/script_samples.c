@@ -63,9 +63,9 @@ static struct script_shape find_shape(struct text text)
     return shape;
 }
 
-void script_scanner_init(struct script_scanner *scanner, struct text text)
+void script_scanner_init(struct script_scanner *scanner, struct lines lines)
 {
-    *scanner = (struct script_scanner){.lines = lines_of(text), .shape = find_shape(text)};
+    *scanner = (struct script_scanner){.lines = lines, .shape = find_shape(lines.rest)};
 }
 
 void script_scanner_deinit(struct script_scanner *scanner)
@@ -206,7 +206,7 @@ static enum line_kind classify(struct script_scanner *scanner, const struct open
 {
     struct text line = scanner->lines.line;
     *frame = (struct script_frame){0};
-    if (line.data[0] == '\t' && (scanner->skips_frames || parse_script_frame(line, frame)))
+    if (line.data[0] == '\t' && parse_script_frame(line, frame))
         return LINE_FRAME;
     struct script_heading *heading = &scanner->next;
     *heading = parse_script_heading(line);
@@ -237,7 +237,12 @@ bool script_scanner_next(struct script_scanner *scanner)
     if (scanner->has_next)
         begin_sample(scanner, &sample, &scanner->next);
     scanner->has_next = false;
+    lines_forget(&scanner->lines);
     while (lines_next(&scanner->lines)) {
+        if (!sample.has_begun) {
+            scanner->levels.count = 0;
+            lines_forget(&scanner->lines);
+        }
         if (!text_trim(scanner->lines.line).length) {
             /* With no fields to start a sample, only this ends one. */
             if (!has_fields(&scanner->heading) && !scanner->heading.frame.length &&

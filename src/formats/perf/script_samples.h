@@ -21,9 +21,8 @@ struct script_shape {
 struct script_scanner {
     struct lines lines;
     struct script_shape shape;
-    bool skips_frames; /* for a quick pass over the headings */
-    double lost;       /* samples that perf reported so */
-    bool is_cut;       /* inside the last line */
+    double lost; /* samples that perf reported so */
+    bool is_cut; /* inside the last line */
 
     /* The current sample. */
     struct script_heading heading;
@@ -35,7 +34,7 @@ struct script_scanner {
 
 bool script_recognize(struct text text);
 
-void script_scanner_init(struct script_scanner *scanner, struct text text);
+void script_scanner_init(struct script_scanner *scanner, struct lines lines);
 void script_scanner_deinit(struct script_scanner *scanner);
 /* Moves to the next sample; false at the end. */
 bool script_scanner_next(struct script_scanner *scanner);

@@ -35,4 +35,5 @@ static struct error *read_cpuprofile(const struct input *input, struct profile *
 }
 
 const struct format cpuprofile_format = {"cpuprofile", "V8 CPU profile, from Node or Chrome",
-                                         recognize_cpuprofile, read_cpuprofile};
+                                         recognize_cpuprofile, read_cpuprofile,
+                                         .reads_streams = true};

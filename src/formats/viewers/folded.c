@@ -120,7 +120,8 @@ static struct census take_census(const struct input *input)
             return (struct census){0};
         struct text callees = line;
         struct text root = text_take_until(&callees, ';');
-        if (has_value &&
+        bool goes_on = input->stream && !lines.terminated && line.data[0] != '{' && !census.others;
+        if ((has_value || goes_on) &&
             (has_callers(line) || (callees.length && (is_named_so || is_plainly_function(root))))) {
             census.stacks++;
         } else if (has_value && could_be_lone_frame(line) &&
@@ -253,7 +254,8 @@ static void add_stack(struct folded_reader *reader, struct text frames, const do
     sample_feed_add(&reader->feed, IDS_OF(&reader->stack), NO_LABELS, values);
 }
 
-/* A name can end in a number too, so it takes every line to tell that there are two values. */
+/* A name can end in a number too, so it takes every line of the head to tell that there are two
+ * values. */
 static bool is_differential(struct lines lines)
 {
     bool any = false;
@@ -287,8 +289,9 @@ static bool is_stack(struct text frames, bool is_indented)
 
 static struct error *read_folded(const struct input *input, struct profile *profile)
 {
-    struct lines lines = lines_of(input_text(input));
-    bool differential = is_differential(lines);
+    AUTO(line_feed_deinit) struct line_feed feed = {0};
+    struct lines lines = input_lines(input, &feed);
+    bool differential = is_differential((struct lines){lines.rest, .separator = lines.separator});
     if (differential) {
         profile_add_metric(profile, "before", UNIT_COUNT);
         warnings_note(
@@ -301,9 +304,9 @@ static struct error *read_folded(const struct input *input, struct profile *prof
 
     AUTO(reader_deinit) struct folded_reader reader = {.profile = profile};
     sample_feed_init(&reader.feed, profile, input->options.jobs);
-    while (lines_next_content(&lines)) {
-        struct text frames = lines.line;
-        bool is_indented = frames.data > input_text(input).data && is_blank(frames.data[-1]);
+    while (lines_advance(&lines)) {
+        bool is_indented = is_blank(lines.line.data[0]);
+        struct text frames = lines.line = text_trim(lines.line);
         double values[2];
         if (take_value(&frames, &values[differential]) &&
             (!differential || take_value(&frames, &values[0])) && is_stack(frames, is_indented))
@@ -320,4 +323,4 @@ static struct error *read_folded(const struct input *input, struct profile *prof
 }
 
 const struct format folded_format = {"folded", "folded stacks, as for flame graphs",
-                                     recognize_folded, read_folded};
+                                     recognize_folded, read_folded, .reads_streams = true};

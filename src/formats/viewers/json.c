@@ -2,11 +2,17 @@
 
 #include <yajl/yajl_parse.h>
 
-enum { BLOCK_SIZE = 16 << 10, MAX_DEPTH = 2048, RECOGNIZED_SIZE = 8 << 20 };
+enum {
+    BLOCK_SIZE = 16 << 10,
+    STREAM_BLOCK = 256 << 10,
+    LARGEST_BLOCK = 1 << 30,
+    MAX_DEPTH = 2048,
+    RECOGNIZED_SIZE = 8 << 20
+};
 
 /* yajl's callbacks return 0 to stop it. */
 
-static int add_token(struct json *json, enum json_kind kind, const void *text, size_t length)
+static inline int add_token(struct json *json, enum json_kind kind, const void *text, size_t length)
 {
     if (length > UINT32_MAX)
         json->fault = error_create("a string is longer than the limit of 4 GiB");
@@ -33,9 +39,27 @@ static int on_boolean(void *json, int value)
     return add_token(json, JSON_BOOLEAN, NULL, 0);
 }
 
-static int on_number(void *json, const char *text, size_t length)
+/* Most of a profile is small whole numbers, which are read and copied in one pass. */
+static int on_number(void *opaque, const char *text, size_t length)
 {
-    return add_token(json, JSON_NUMBER, text, length);
+    enum { SAFE_DIGITS = 9 };
+    struct json *json = opaque;
+    if (length > SAFE_DIGITS)
+        return add_token(json, JSON_NUMBER, text, length);
+    if (!add_token(json, JSON_NUMBER, NULL, 0))
+        return 0;
+    char *copy = buffer_reserve(&json->texts, length);
+    uint32_t whole = 0;
+    bool is_whole = true;
+    for (size_t i = 0; i < length; i++) {
+        char digit = copy[i] = text[i];
+        is_whole &= is_digit(digit);
+        whole = whole * 10 + (uint32_t)(digit - '0');
+    }
+    json->texts.size += length;
+    array_last(&json->tokens).length = (uint32_t)length;
+    array_last(&json->tokens).whole_plus_one = is_whole ? whole + 1 : 0;
+    return 1;
 }
 
 static int on_string(void *json, const unsigned char *text, size_t length)
@@ -109,25 +133,57 @@ static struct lines lines_parsed(const struct json *json)
 {
     struct lines lines = json->lines;
     lines.rest = (struct text){json->text.data, json->parsed};
-    lines.number--;
+    lines.line.length = 0;
+    lines.number -= json->parsed > 0;
     while (lines_next(&lines))
         continue;
     return lines;
 }
 
+static void next_text(struct json *json, size_t size)
+{
+    struct text rest = json->text;
+    size_t lines = 0;
+    for (const char *end; (end = memchr(rest.data, '\n', rest.length)); lines++)
+        rest = text_between(end + 1, text_end(rest));
+    json->block.size = 0;
+    if (!budget_is_spent())
+        stream_read(json->stream, &json->block, MAX(size, STREAM_BLOCK));
+    json->lines.number += lines;
+    json->column = (lines ? 0 : json->column) + rest.length;
+    json->text = (struct text){buffer_string(&json->block), json->block.size};
+    json->parsed = 0;
+}
+
+/* What follows the end, or a fault, may be in the next block. */
+static void extend_text(struct json *json)
+{
+    struct buffer longer = {0};
+    buffer_add(&longer, json->text.data, json->text.length);
+    stream_read(json->stream, &longer, RECOGNIZED_SIZE);
+    buffer_deinit(&json->block);
+    json->block = longer;
+    json->text = buffer_text(&longer);
+}
+
 static void parse_block(struct json *json, size_t size)
 {
+    if (json->stream && json->parsed == json->text.length)
+        next_text(json, size);
     size = MIN(size, json->text.length - json->parsed);
-    yajl_status status =
-        yajl_parse(json->parser, (const unsigned char *)json->text.data + json->parsed, size);
+    const unsigned char *start = (const unsigned char *)json->text.data + json->parsed;
+    yajl_status status = size ? yajl_parse(json->parser, start, size) : yajl_status_ok;
     json->parsed +=
         status == yajl_status_ok ? size : MIN(size, yajl_get_bytes_consumed(json->parser));
-    json->is_over = status != yajl_status_ok || json->parsed == json->text.length;
-    json->is_cut = status == yajl_status_ok && json->is_over;
+    json->is_cut =
+        !size || (status == yajl_status_ok && !json->stream && json->parsed == json->text.length);
+    json->is_over = status != yajl_status_ok || json->is_cut;
     if (status == yajl_status_error)
         json->fault = describe_syntax(json);
     else if (json->is_cut)
         json->fault = error_create("the JSON is cut short");
+    if (json->stream && status != yajl_status_ok)
+        extend_text(json);
 }
 
 static bool refill(struct json *json)
@@ -138,12 +194,13 @@ static bool refill(struct json *json)
     json->tokens.count = json->next = 0;
     json->value = (struct json_token){0};
     /* yajl scans a token again with each block that it spans, so those grow. */
-    for (size_t size = BLOCK_SIZE; !json->tokens.count && !json->is_over; size *= 2)
+    for (size_t size = BLOCK_SIZE; !json->tokens.count && !json->is_over;
+         size = MIN(2 * size, LARGEST_BLOCK))
         parse_block(json, size);
     if (!json->tokens.count && json->fault) {
         struct lines lines = lines_parsed(json);
-        json_fail(json, error_prefix(json->fault, "line %zu, column %zu", lines.number,
-                                     lines.line.length));
+        size_t column = (lines.number == json->lines.number ? json->column : 0) + lines.line.length;
+        json_fail(json, error_prefix(json->fault, "line %zu, column %zu", lines.number, column));
         json->fault = NULL;
     }
     return json->tokens.count;
@@ -177,12 +234,12 @@ static bool find_start(struct lines *lines)
     return false;
 }
 
-static void open_text(struct json *json, struct text text)
+static void open_text(struct json *json, struct text text, struct stream *stream)
 {
     static const yajl_callbacks callbacks = {on_null,   on_boolean, NULL,      NULL,
                                              on_number, on_string,  on_object, on_key,
                                              on_end,    on_array,   on_end};
-    *json = (struct json){.lines = lines_of(text)};
+    *json = (struct json){.lines = lines_of(text), .stream = stream};
     buffer_reserve(&json->texts, 1);
     if (!find_start(&json->lines)) {
         json->error = error_at_byte(0, "expected JSON");
@@ -198,7 +255,7 @@ static void open_text(struct json *json, struct text text)
 
 void json_open(struct json *json, const struct input *input)
 {
-    open_text(json, input_text(input));
+    open_text(json, input_text(input), input->stream);
 }
 
 void json_deinit(struct json *json)
@@ -209,6 +266,7 @@ void json_deinit(struct json *json)
     error_destroy(json->fault);
     free(json->tokens.items);
     buffer_deinit(&json->texts);
+    buffer_deinit(&json->block);
 }
 
 void json_fail(struct json *json, struct error *error)
@@ -276,7 +334,7 @@ bool json_has(const struct input *input, const char *path)
     if (!text_find(head, quoted))
         return false;
     AUTO(json_deinit) struct json json;
-    open_text(&json, head);
+    open_text(&json, head, NULL);
     for (struct text rest = text_of(path); rest.length;) {
         struct text key = text_take_until(&rest, '.');
         if (key.length ? !find_member(&json, key)
@@ -290,6 +348,8 @@ bool json_has(const struct input *input, const char *path)
 double json_real(const struct json *json)
 {
     enum { EXACT_DIGITS = 15 };
+    if (json->value.whole_plus_one)
+        return json->value.whole_plus_one - 1;
     struct text text = json_text(json);
     uint64_t digits = 0, divisor = 0;
     size_t at = 0;
@@ -311,6 +371,8 @@ double json_real(const struct json *json)
 
 uint32_t json_id(const struct json *json)
 {
+    if (json->value.whole_plus_one)
+        return json->value.whole_plus_one - 1;
     double number = json_real(json);
     return number >= 0 && number < NO_ID && number == (uint32_t)number ? (uint32_t)number : NO_ID;
 }

@@ -16,9 +16,10 @@ enum json_kind { JSON_NULL, JSON_BOOLEAN, JSON_NUMBER, JSON_STRING, JSON_OBJECT,
 struct json_token {
     size_t start; /* in `texts`, of its key and then its own text */
     uint32_t key_length, length;
-    uint16_t depth; /* 0 for the outermost value */
-    uint8_t kind;   /* enum json_kind */
-    bool is_end;    /* of an object or array */
+    uint16_t depth;          /* 0 for the outermost value */
+    uint8_t kind;            /* enum json_kind */
+    bool is_end;             /* of an object or array */
+    uint32_t whole_plus_one; /* 0 unless it is a small whole number */
 };
 
 /* It must stay in place. */
@@ -27,9 +28,12 @@ struct json {
     struct error *error;
     bool is_cut; /* the error is that the text ended */
 
-    struct lines lines; /* at the line where it starts */
-    struct text text;
+    struct lines lines; /* at the line where `text` starts */
+    struct text text;   /* the head of the input, and then each block of its stream */
+    size_t column;      /* where that starts in its line */
     size_t parsed;
+    struct stream *stream;
+    struct buffer block;
     struct yajl_handle_t *parser;
     struct error *fault; /* met by the parser, after the last of `tokens` */
     ARRAY(struct json_token) tokens;

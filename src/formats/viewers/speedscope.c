@@ -364,4 +364,4 @@ static struct error *read_speedscope(const struct input *input, struct profile *
 }
 
 const struct format speedscope_format = {"speedscope", "speedscope JSON", recognize_speedscope,
-                                         read_speedscope};
+                                         read_speedscope, .reads_streams = true};
