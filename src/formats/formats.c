@@ -1,3 +1,4 @@
+/* The table of readers, and what is done around each of them. */
 #include "formats/format.h"
 
 #include "base/files.h"
