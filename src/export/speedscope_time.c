@@ -175,18 +175,20 @@ static void change_stack(struct event_writer *writer, struct ids stack, double t
 static double write_evented(const struct thread_tracks *tracks, const struct thread_track *track,
                             const uint32_t *indexes, struct buffer *out)
 {
-    struct event_writer writer = {out, indexes};
+    static const uint32_t no_frames[1];
+    const struct ids nothing = {no_frames, 0};
+    struct event_writer writer = {out, indexes, nothing};
     double end = 0, weight = 0;
     buffer_puts(out, "}, \"type\": \"evented\", \"events\": [");
     array_each (stretch, &track->stretches) {
         double start = start_after(stretch, end, weight);
         if (start > end)
-            change_stack(&writer, (struct ids){0}, end);
+            change_stack(&writer, nothing, end);
         change_stack(&writer, sequences_get(&tracks->stacks, stretch->stack), start);
         weight = stretch->weight;
         end = start + weight;
     }
-    change_stack(&writer, (struct ids){0}, end);
+    change_stack(&writer, nothing, end);
     buffer_putc(out, ']');
     return MAX(end, (double)tracks->profile->timeline.end);
 }

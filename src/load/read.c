@@ -136,7 +136,7 @@ struct error *read_profile(const char *path, const struct read_options *options,
 {
     *profile = NULL;
     AUTO(stream_deinit) struct stream stream = {.fd = -1};
-    struct input input;
+    struct input input = {0};
     TRY(read_input(path, options, warnings, &stream, &input));
     *profile = profile_create();
     struct error *error = format_read(&input, *profile);

@@ -138,15 +138,27 @@ static bool is_frame_next(struct lines lines)
 /* "dtrace: 12 aggregation drops on CPU 0"; or the CPU, id and name of a probe, or their heading. */
 static bool read_message(struct dtrace_reader *reader, struct text line)
 {
-    uint64_t number;
+    uint64_t number, probe;
     if (text_take(&line, "dtrace: ")) {
         if (text_take_u64(&line, &number) && text_find(line, " drop"))
             reader->lost += (double)number;
         return true;
     }
     return text_find(line, "FUNCTION:NAME") ||
-           (text_take_u64(&line, &number) && text_take_u64(&line, &number) &&
-            text_find(line, ":") && !is_frame_next(reader->lines));
+           (text_take_u64(&line, &number) && text_take_u64(&line, &probe) && text_find(line, ":") &&
+            !is_frame_next(reader->lines));
+}
+
+/* It is a line of keys if a stack follows. dtrace indents those, unless all lost its indentation.
+ */
+static void read_other_line(struct dtrace_reader *reader, struct text line)
+{
+    if (read_message(reader, line) || line.data[0] == '#')
+        return;
+    skip_keys(reader);
+    reader->keys = reader->lines;
+    if (line.data == reader->lines.line.data && !is_frame_next(reader->lines))
+        skip_keys(reader);
 }
 
 static void read_line(struct dtrace_reader *reader, struct text line)
@@ -159,8 +171,6 @@ static void read_line(struct dtrace_reader *reader, struct text line)
     double value;
     if (!line.length) {
         records_end_stack(records);
-    } else if (is_plainly_frame(line)) {
-        add_frame(reader, line);
     } else if (is_histogram_heading(line)) {
         add_value(reader, read_histogram(&reader->lines), false);
     } else if (parse_value(line, &value) &&
@@ -170,14 +180,10 @@ static void read_line(struct dtrace_reader *reader, struct text line)
                text_ends_with(keys, "  ")) {
         add_keys(records, keys);
         add_value(reader, value, true);
-    } else if (records->stack.count) {
+    } else if (records->stack.count || is_plainly_frame(line)) {
         add_frame(reader, line); /* a runtime's helper can print anything */
-    } else if (!read_message(reader, line) && line.data[0] != '#') {
-        skip_keys(reader);
-        reader->keys = reader->lines;
-        /* dtrace indents its keys, unless it has all lost its indentation. */
-        if (line.data == reader->lines.line.data && !is_frame_next(reader->lines))
-            skip_keys(reader);
+    } else {
+        read_other_line(reader, line);
     }
 }
 

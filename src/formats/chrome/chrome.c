@@ -22,7 +22,8 @@ static const struct trace_thread *main_thread(const struct chrome_trace *trace, 
 /* uftrace's names are "[ID] NAME". NULL for any other. */
 static const char *after_id(const struct chrome_trace *trace, const char *name, uint32_t id)
 {
-    struct text rest = text_of(name ? name : "");
+    enum { LONGEST = 64 };
+    struct text rest = text_of(name && !is_longer_than(name, LONGEST) ? name : "");
     if (id == NO_ID || !text_take(&rest, "[") ||
         !text_equal(text_take_until(&rest, ']'), trace_id(trace, id)))
         return NULL;

@@ -33,7 +33,7 @@ static const char *build_id_of(struct profile *profile, const struct library *li
     enum { LONGEST = 128 };
     const char *id = library->code_id;
     if (!id || is_longer_than(id, LONGEST) || id[strspn(id, "0123456789abcdefABCDEF")] ||
-        (library->path && strchr(library->path, '\\')))
+        is_longer_than(library->path, PATH_MAX) || (library->path && strchr(library->path, '\\')))
         return NULL;
     AUTO_FREE char *lower = string_copy(id);
     for (char *digit = lower; *digit; digit++)

@@ -27,6 +27,7 @@ static struct error *link_nodes(struct run_tree *tree)
 {
     const struct v8_run *run = tree->run;
     TRY(budget_spend(0));
+    array_reserve(&tree->tree.nodes, run->nodes.count + run->lines.count);
     array_each (node, &run->nodes) {
         uint32_t location = tree->reader->locations.items[node->frame];
         uint32_t added = stack_tree_add(&tree->tree, (struct tree_link){NO_ID, location});
