@@ -5,21 +5,25 @@ BUILD_PACKAGES="gcc make libc6-dev cmake pkgconf libelf-dev libdw-dev libiberty-
 zlib1g-dev libzstd-dev liblzma-dev libpcre2-dev libyajl-dev libedit-dev libcapstone-dev
 libcurl4-openssl-dev libdebuginfod-dev libncurses-dev"
 
+TEST_PACKAGES="libcmocka-dev python3-pytest python3-pytest-xdist"
+
 # The collectors, the tools that results are compared with, and compilers for test programs.
-TEST_PACKAGES="libcmocka-dev python3-pytest python3-pytest-xdist g++ binutils clang lld mold llvm
-libclang-rt-14-dev rustc dwz xz-utils zstd gcc-arm-linux-gnueabihf gcc-mingw-w64-x86-64
+PEER_PACKAGES="g++ binutils clang lld mold llvm
+libclang-rt-dev rustc dwz xz-utils zstd gcc-arm-linux-gnueabihf gcc-mingw-w64-x86-64
 gcc-mingw-w64-i686 libgoogle-perftools-dev google-perftools libjemalloc-dev heaptrack linux-perf valgrind
-debuginfod graphviz ghostscript openssl tmux less chromium firefox-esr python3.11-dbg groff-base zsh fish locales
+debuginfod graphviz ghostscript openssl tmux less chromium firefox-esr python3-dbg groff-base zsh fish locales
 time binutils-powerpc64-linux-gnu iproute2 strace"
 
 # Peers that Debian lacks, or has too old. The tests that need them skip if they are missing.
 PEERS="${XDG_CACHE_HOME:-$HOME/.cache}/hotarc/peers"
 PATH="$PATH:$PEERS/bin"
 
+# The system's own, which has the packaged pytest.
+PYTHON=${PYTHON:-/usr/bin/python3}
+
 install_packages() {
     if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
-        echo "build.sh: this is not Debian; make sure that the equivalents of these are installed:"
-        echo "$1"
+        echo "build.sh: this is not Debian, so nothing is installed; the build names what it lacks"
         return
     fi
     missing=
@@ -52,7 +56,7 @@ install_node_packages() {
 }
 
 install_test_tools() {
-    install_packages "$BUILD_PACKAGES $TEST_PACKAGES"
+    install_packages "$BUILD_PACKAGES $TEST_PACKAGES $PEER_PACKAGES"
     install_peers
     install_node_packages
 }

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import shutil
 import subprocess
@@ -13,7 +14,13 @@ ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT / "tests" / "data"
 HOTARC = os.environ.get("HOTARC", str(ROOT / "build" / "hotarc"))
 SANITIZED = bool(os.environ.get("HOTARC_SANITIZE"))
+LIGHT = os.environ.get("HOTARC_TESTS") == "light"
 MIB = 1 << 20
+
+BASIC_TOOLS = {"gcc", "gprof", "gzip", "objdump", "sprof"}
+# How a command or a case's script shows that it uses more.
+PEERS = re.compile(r"(?:^|; *|\(\s*)(g\+\+|rustc|valgrind|zstd|perf|clang\S*|\S+-gcc) "
+                   r"|(?:-l|lib)(profiler|[jt][ec]malloc)\b|-fuse-ld=(gold|lld|mold)", re.M)
 
 # Tests must not ask a symbol server, and a sanitizer's report must not pass for exit status 1.
 os.environ.pop("DEBUGINFOD_URLS", None)
@@ -22,8 +29,16 @@ os.environ["PAGER"] = "cat"
 os.environ["ASAN_OPTIONS"] = os.environ["UBSAN_OPTIONS"] = "exitcode=99"
 
 
+def leave_out_peers(text):
+    """The light tests need no more than the build does, so that they are the same everywhere."""
+    found = LIGHT and PEERS.search(text)
+    if found:
+        missing(found[found.lastindex])
+
+
 def run(*command, status=0, env=None, text=True, timeout=300, **options):
     """Runs any program and checks its exit status, unless that is None. `env` adds variables."""
+    leave_out_peers(" ".join(map(str, command)))
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
     result = subprocess.run([str(word) for word in command], capture_output=True, text=text,
@@ -75,12 +90,14 @@ def top(*arguments, **options):
 
 def missing(what):
     """CI installs every peer, so there a missing one is a failure. Elsewhere it skips, visibly."""
+    if LIGHT:
+        pytest.skip(f"needs {what}")
     (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
 
 
 def need(program):
     """The path of a peer tool."""
-    return shutil.which(program) or missing(program)
+    return (not LIGHT or program in BASIC_TOOLS) and shutil.which(program) or missing(program)
 
 
 def compile_program(directory, source, *flags, name="prog", compiler="gcc", suffix=".c"):

@@ -2,8 +2,6 @@
  * A jemalloc that is linked into a program never calls the sampler, but it asks the C library for
  * its settings. So one that a script or `cargo run` starts can still be told to profile itself.
  */
-#include "preload/own_jemalloc.h"
-
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,8 +10,6 @@
 #include "preload/channel.h"
 #include "preload/next.h"
 #include "preload/sampler.h"
-
-atomic_bool jemalloc_profiles_itself;
 
 struct program_search {
     uintptr_t caller;

@@ -8,7 +8,8 @@
 #include "preload/channel.h"
 #include "preload/modules.h"
 #include "preload/next.h"
-#include "preload/own_jemalloc.h"
+
+atomic_bool jemalloc_profiles_itself;
 
 enum sampler_state { SAMPLER_UNTRIED, SAMPLER_OFF, SAMPLER_ON };
 

@@ -13,6 +13,9 @@
 #include "preload/live_blocks.h"
 #include "preload/this_thread.h"
 
+/* Set by own_jemalloc.c. The pages that such a jemalloc maps are then in its own profile. */
+extern HIDDEN atomic_bool jemalloc_profiles_itself;
+
 /* None of these changes errno. */
 
 bool sampler_is_on(void);

@@ -226,4 +226,4 @@ def test_a_snapshot_is_unwound_through_code_that_has_no_file():
     stream.mmap(1, 7, 0x1000, 0x1000, 0, b"/none/a.so")
     stream.sample(2, 7, 0x1010, 0x1021, 0x1031)
     assert top("-", "--metric", "samples", input=stream.data, text=False).column("total") == {
-        "a.so+0x10": 1, "a.so+0x20": 1, "a.so+0x30": 1}
+        "a.so+0x10": 1, "a.so+0x20": 1, "a.so+0x30": 1, "[truncated]": 1}

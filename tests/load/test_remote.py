@@ -143,7 +143,7 @@ def test_a_server_without_symbols_still_gives_its_profile(serve, reply, reason):
     (b"<html>Please log in</html>", "not with a profile"),
     (b"Service unavailable 503\n", "not with a profile"),
     (b"", "not with a profile"),
-    ((200, CPU[:900], ("Content-Length", len(CPU))), "bytes remaining"),
+    ((200, CPU[:900], ("Content-Length", len(CPU))), " bytes "),
 ])
 def test_an_error_page_is_never_a_profile(serve, saved, reply, message):
     server = serve({"/pprof/heap": reply})

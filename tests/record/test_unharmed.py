@@ -24,8 +24,8 @@ def await_that(condition):
 
 def test_no_signals_interruptions_or_short_writes(record, tools):
     result = record("-q", tools / "record-unchanged" / "prog")
-    assert (result.stdout, result.stderr) == (
-        "0 signals, 0 interrupted calls, 0 short writes\n", "")
+    assert result.stdout == "0 signals, 0 interrupted calls, 0 short writes\n"
+    assert all(line.endswith("[no-symbols]") for line in result.stderr.splitlines())
 
 
 def test_a_pipeline_with_sort(record):

@@ -238,7 +238,8 @@ def test_a_base_is_subtracted_line_by_line():
 
 
 def test_totals_against_a_gmon_base_follow_each_sides_own_calls(tmp_path):
-    compile_program(tmp_path, "void old_way(void) {} void new_way(void) {}\n"
+    compile_program(tmp_path, "".join(f"void {name}(void) {{ volatile long a = 1, b = 2; }}\n"
+                                      for name in ("old_way", "new_way")) +
                     "int main(int n, char **v) { n > 1 ? old_way() : new_way(); }", "-O0", "-pg")
     for name, arguments, ticks in ("old", ["x"], 500), ("new", [], 400):
         run("./prog", *arguments, cwd=tmp_path)

@@ -189,7 +189,7 @@ def agree(program):
 
 @pytest.fixture
 def python():
-    return need("python3.11-dbg") and os.path.realpath("/usr/bin/python3.11")
+    return need("python3-dbg") and os.path.realpath("/usr/bin/python3")
 
 
 def test_c_agrees_with_llvm_symbolizer(python):

@@ -122,15 +122,17 @@ void code_files_add_kernel(struct code_files *files)
     uint64_t start = 0;
     for (char line[512]; list && fgets(line, sizeof line, list);) {
         struct text text = text_of(line);
-        if (text_ends_with(text, " _text\n") && text_take_hex(&text, &start))
+        if (text_ends_with(text, " _stext\n") &&
+            text_take_hex(&text, &start)) /* Arm lists no _text */
             break;
     }
     if (list)
         (void)fclose(list);
     if (!start)
         return;
-    struct module kernel = {profile_string(files->profile, KERNEL_MODULE), .map_start = start,
-                            .map_end = UINT64_MAX};
+    struct module kernel = {profile_string(files->profile, KERNEL_MODULE "_stext"),
+                            .name = profile_string(files->profile, KERNEL_MODULE),
+                            .map_start = start, .map_end = UINT64_MAX};
     files->kernel = (struct mapping){start, UINT64_MAX, 0, add_module(files, kernel, NULL),
                                      ADDRESS_LOAD_RELATIVE};
 }

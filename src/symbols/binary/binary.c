@@ -57,9 +57,10 @@ bool binary_link_address(const struct binary *binary, enum address_space space, 
     if (space == ADDRESS_UNMAPPED)
         return false;
     if (space != ADDRESS_FILE_OFFSET) {
-        bool relative = space == ADDRESS_LOAD_RELATIVE && binary->segments.count;
-        const struct segment *first = binary->segments.items;
-        *address = relative ? first->address - first->offset + offset : offset;
+        /* As a conditional expression, GCC 14.2 reads the segment even if there is none. */
+        *address = offset;
+        if (space == ADDRESS_LOAD_RELATIVE && binary->segments.count)
+            *address += binary->segments.items[0].address - binary->segments.items[0].offset;
         return binary_code_section(binary, *address) != NULL;
     }
     /* The address's own offset picks the segment: lld starts a mapping in the segment before. */
