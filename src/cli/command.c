@@ -77,6 +77,7 @@ struct error *command_settle(const struct command *command, struct request *requ
         memmove(operands->items, operands->items + 1, operands->count * sizeof *operands->items);
     }
     TRY(time_range_parse(request->time, &request->load.read.range));
+    request->load.read.marks_cut_stacks = true;
     request->load.read.skips_times = !command->uses_times && !request->time;
     terminal_settle(request);
     if (!command->takes_command)

@@ -57,3 +57,13 @@ void mark_cut_stacks(struct profile *profile, const id_array *depths, uint32_t u
             profile, add_mark,
             &(struct marking){profile_add_mark(profile, TRUNCATED_MARK), is_cut});
 }
+
+void mark_deep_stacks(struct profile *profile)
+{
+    enum { LOWEST_OF_GPERFTOOLS = 30 };
+    AUTO_FREE id_array depths = {0};
+    for (uint32_t row = 0; row < profile->samples.rows.count; row++)
+        if (samples_stack(&profile->samples, row).count >= LOWEST_OF_GPERFTOOLS)
+            depths_set(&depths, row, samples_stack(&profile->samples, row).count);
+    mark_cut_stacks(profile, &depths, 0);
+}

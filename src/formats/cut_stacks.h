@@ -14,3 +14,5 @@ void depths_set(id_array *depths, uint32_t row, size_t depth);
  * else those whose outermost frame is seen elsewhere to have a caller. It moves rows.
  */
 void mark_cut_stacks(struct profile *profile, const id_array *depths, uint32_t usual_limit);
+/* The same for whole stacks and any limit from gperftools' lowest up. */
+void mark_deep_stacks(struct profile *profile);

@@ -24,6 +24,7 @@ struct read_options {
     const struct unwinder *unwinder; /* for perf's stack snapshots */
     size_t jobs;                     /* threads a reader may use; 0 for one per core */
     uint64_t max_size;               /* as in base/budget.h */
+    bool marks_cut_stacks;           /* also where the old tools, which do not, read the format */
     bool skips_times;                /* no events are needed */
     struct time_range range;         /* the part of each run to keep */
 };
@@ -49,6 +50,7 @@ struct format {
     struct error *(*read)(const struct input *input, struct profile *profile);
     unsigned traits; /* enum trait: what is true of every such file */
     bool reads_streams;
+    bool has_depth_limit; /* which the file does not state, and its reader does not look for */
 };
 
 /* For the formats that do not state theirs, and have to try each. */

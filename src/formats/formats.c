@@ -2,6 +2,7 @@
 #include "formats/format.h"
 
 #include "base/files.h"
+#include "formats/cut_stacks.h"
 #include "formats/foreign.h"
 #include "formats/viewers/folded.h"
 #include "model/units.h"
@@ -155,6 +156,8 @@ struct error *format_read(const struct input *input, struct profile *profile)
     profile->timeline.is_unwanted = input->options.skips_times;
     size_t earlier_warnings = input->warnings->list.count;
     TRY(error_prefix(read_within_budget(format, input, profile), "%s", input->name));
+    if (format->has_depth_limit && input->options.marks_cut_stacks)
+        mark_deep_stacks(profile);
     timeline_settle(&profile->timeline);
     exchange_caveats(input, earlier_warnings, profile);
     if (input->options.range.end)

@@ -76,3 +76,21 @@ def test_v8(tmp_path):
     far, near = (top(tmp_path / "p", "--focus", f"^{name}$") for name in ("far", "near"))
     assert far.row("[truncated]")["total"] == far.row("far")["total"]
     assert "[truncated]" not in near.column("total")
+
+
+@pytest.mark.parametrize("library, settings, pattern", [
+    ("libprofiler.so.0", {"CPUPROFILE": "out"}, "out"),
+    ("libtcmalloc.so.4", {"HEAPPROFILE": "out"}, "out.*.heap"),
+    ("libjemalloc.so.2", {"MALLOC_CONF": "prof:true,prof_final:true,lg_prof_sample:0"}, "*.heap")])
+def test_gperftools_and_jemalloc(tmp_path, library, settings, pattern):
+    source = DEEP.replace("SPIN; }", "SPIN; sink = (long)__builtin_malloc(1 << 20); }")
+    program = compile_program(tmp_path, source.replace("40000000", "100000000"))
+    run(program, cwd=tmp_path, env={"LD_PRELOAD": library, **settings})
+    path = max(tmp_path.glob(pattern))
+    far, near = (top(path, "--focus", f"^{name}$") for name in ("far", "near"))
+    assert far.row("[truncated]")["total"] == far.row("far")["total"]
+    assert "[truncated]" not in near.column("total")
+    assert "truncated" not in hotarc("pprof", "--text", program, path).stdout
+    for form in "pprof", "raw":
+        hotarc("convert", path, "--to", form, "-o", tmp_path / form)
+        assert top(tmp_path / form).row("[truncated]")["total"] > 0

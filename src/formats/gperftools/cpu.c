@@ -174,5 +174,6 @@ static struct error *read_cpu(const struct input *input, struct profile *profile
     return read_records(input, false, profile);
 }
 
-const struct format gperftools_cpu_format = {"gperftools-cpu", "gperftools or Java CPU profile",
-                                             recognize_cpu, read_cpu, TRAIT_SIGNAL_FRAMES};
+const struct format gperftools_cpu_format = {"gperftools-cpu",    "gperftools or Java CPU profile",
+                                             recognize_cpu,       read_cpu,
+                                             TRAIT_SIGNAL_FRAMES, .has_depth_limit = true};

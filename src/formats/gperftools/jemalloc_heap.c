@@ -158,6 +158,6 @@ static struct error *read_jemalloc(const struct input *input, struct profile *pr
     return NULL;
 }
 
-const struct format jemalloc_heap_format = {"jemalloc-heap", "jemalloc heap profile",
-                                            recognize_jemalloc, read_jemalloc,
-                                            TRAIT_STARTS_IN_ALLOCATOR};
+const struct format jemalloc_heap_format = {"jemalloc-heap",           "jemalloc heap profile",
+                                            recognize_jemalloc,        read_jemalloc,
+                                            TRAIT_STARTS_IN_ALLOCATOR, .has_depth_limit = true};

@@ -102,6 +102,7 @@ static struct error *read_tcmalloc(const struct input *input, struct profile *pr
     return NULL;
 }
 
-const struct format tcmalloc_heap_format = {"tcmalloc-heap", "tcmalloc or Go text heap profile",
-                                            recognize_tcmalloc, read_tcmalloc,
-                                            TRAIT_MAY_OMIT_FREED};
+const struct format tcmalloc_heap_format = {
+    "tcmalloc-heap",      "tcmalloc or Go text heap profile",
+    recognize_tcmalloc,   read_tcmalloc,
+    TRAIT_MAY_OMIT_FREED, .has_depth_limit = true};
