@@ -23,7 +23,7 @@ STEPS = [
     ("sort", "", "o"),
     ("a letter of a search", "/", "1"),
     ("callers and callees", "", "\r"),
-    ("follow a caller", "\rk", "\r"),
+    ("follow a callee", "\rjj", "\r"),
     ("source", "\r", "\r"),
     ("back", "\r", BACK),
     ("flame graph", "", "5"),
@@ -32,7 +32,7 @@ STEPS = [
     ("focus", "", "f"),
     ("hide", "", "h"),
     ("metric", "mg", "\r"),
-    ("hide among callers", "\rk", "h"),
+    ("hide a callee", "\rjj", "h"),
     ("hide in the flame graph", "5gjj", "h"),
 ]
 

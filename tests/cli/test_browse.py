@@ -191,6 +191,12 @@ def test_flame_boxes_are_as_wide_as_their_cost(browser):
     browser.press("Enter Enter", "← parse")
 
 
+def test_a_flame_graph_of_a_change_has_signs_without_colour(browser):
+    browser.open(browser.write("new.folded", "main;lex 70\nmain;emit 10\n"), "--base",
+                 browser.write("old.folded", "main;lex 40\nmain;emit 20\n"), before="NO_COLOR=1")
+    browser.press("5 g", r"^\+lex -emit$", r"^20 \(33.3%\) · all$")
+
+
 def timed_profile():
     """For a second `early` runs in one thread, then for a second `late` in another."""
     return "".join(

@@ -194,7 +194,13 @@ static const char *edge_of(const struct pane *pane, size_t id)
     const struct flame_state *state = state_of(pane);
     if (id == pane->place.cursor)
         return "▸";
-    return id && state->is_found && state->is_found[state->branches[id].node] ? "*" : "▏";
+    if (id && state->is_found && state->is_found[state->branches[id].node])
+        return "*";
+    double change =
+        slice_is_change(pane->slice) && !screen_has_color() ? state->branches[id].total : 0;
+    if (change == 0)
+        return "▏";
+    return change > 0 ? "+" : "-";
 }
 
 static void draw_box(const struct pane *pane, size_t id, const struct short_names *names,
@@ -263,7 +269,8 @@ static void draw_legend(const struct pane *pane, size_t deepest)
     if (pane->place.zoom)
         buffer_puts(&line, " · zoomed");
     if (slice_is_change(pane->slice))
-        buffer_puts(&line, " · as wide as the change; warm grew, cool shrank");
+        buffer_puts(&line,
+                    screen_has_color() ? " · orange grew, blue shrank" : " · + grew, - shrank");
     rows_draw_heading(pane, 0, text_in(&line));
 }
 
