@@ -5,7 +5,7 @@ set(changelog ${share}/doc/${CPACK_PACKAGE_NAME}/changelog)
 string(TIMESTAMP now "%a, %d %b %Y %H:%M:%S +0000" UTC)
 file(WRITE ${changelog}
      "${CPACK_PACKAGE_NAME} (${CPACK_PACKAGE_VERSION}) unstable; urgency=medium\n\n"
-     "  * Built from source. The Git history lists the changes.\n\n"
+     "  * Built from source. CHANGELOG.md lists the changes.\n\n"
      " -- ${CPACK_PACKAGE_CONTACT}  ${now}\n")
 file(CHMOD ${changelog} PERMISSIONS OWNER_READ OWNER_WRITE GROUP_READ WORLD_READ)
 

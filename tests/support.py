@@ -20,7 +20,7 @@ MIB = 1 << 20
 BASIC_TOOLS = {"gcc", "gprof", "gzip", "objdump", "sprof"}
 # How a command or a case's script shows that it uses more.
 PEERS = re.compile(r"(?:^|; *|\(\s*)(g\+\+|rustc|valgrind|zstd|perf|clang\S*|\S+-gcc) "
-                   r"|(?:-l|lib)(profiler|[jt][ec]malloc)\b|-fuse-ld=(gold|lld|mold)", re.M)
+                   r"|(?:-l|lib)(profiler|[jt][ec]malloc)|-fuse-ld=(gold|lld|mold)", re.M)
 
 # Tests must not ask a symbol server, and a sanitizer's report must not pass for exit status 1.
 os.environ.pop("DEBUGINFOD_URLS", None)

@@ -8,7 +8,7 @@ import pytest
 from interchange import random_samples, write
 from pages import choose, go_to, html, shown, source_lines, state_of, table
 from support import DATA, hotarc, need, report, run, top
-from test_naming import NAMES, STACKS
+from test_selecting import NAMES, STACKS
 from test_pictures import CALLS, folded
 from timed import CPU, WAIT, write_timed
 

@@ -108,10 +108,18 @@ static void describe_wait(const struct time_series *waits, struct phase *phase)
     }
 }
 
+/* On a crowded machine even a busy program gets only a small part of the time. */
+static bool is_idle(const struct phase *phase, double mean_rate)
+{
+    const double surely = 0.05, at_most = 0.2;
+    return phase->value / (double)(phase->end - phase->begin) <
+           MAX(surely, MIN(at_most, mean_rate / 3));
+}
+
 void find_phases(const struct time_series *series, const struct time_series *waits,
                  phase_array *phases)
 {
-    const double idle_share = 0.2;
+
     const struct slice *slice = series->slice;
     const struct timeline *timeline = &slice->profile->timeline;
     struct time_grid grid = time_grid_fit(timeline->begin, timeline->end, PHASE_STEPS, 0);
@@ -128,7 +136,7 @@ void find_phases(const struct time_series *series, const struct time_series *wai
                               .waiter = NO_ID,
                               .waits_in = NO_ID};
         describe_work(slice, values + i, count, &phase);
-        if (waits && phase.value < idle_share * (double)(phase.end - phase.begin))
+        if (waits && is_idle(&phase, slice->total / (double)(grid.end - grid.begin)))
             describe_wait(waits, &phase);
         array_push(phases, phase);
     }
