@@ -19,6 +19,7 @@ Usage: ./build.sh [COMMAND [ARGUMENTS]]
   spark      test the Spark job in local mode
   package    make a Debian package in build/package
   portable   make build/portable/hotarc, one file that needs only the C library
+  aarch64    cross-build for Arm, and run the light tests under qemu
   root NAME  run demo and test in a bare Debian, such as trixie or sid; needs root
 USAGE
 }
@@ -68,7 +69,7 @@ demo) demo ;;
 test) run_tests light build "" "$@" ;;
 test-all) run_tests all build "" "$@" ;;
 sanitize) run_tests all build-sanitize address,undefined "$@" ;;
-lint | bench | fuzz | spark | package | portable | root)
+lint | bench | fuzz | spark | package | portable | root | aarch64)
     # shellcheck source=/dev/null
     . "scripts/$command.sh"
     ;;

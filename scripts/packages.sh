@@ -1,9 +1,10 @@
 # shellcheck shell=sh
 # What building and testing need, and how build.sh installs it.
 
-BUILD_PACKAGES="gcc make libc6-dev cmake pkgconf libelf-dev libdw-dev libiberty-dev libdeflate-dev
+LIBRARY_PACKAGES="libc6-dev libelf-dev libdw-dev libiberty-dev libdeflate-dev
 zlib1g-dev libzstd-dev liblzma-dev libpcre2-dev libyajl-dev libedit-dev libcapstone-dev
 libcurl4-openssl-dev libdebuginfod-dev libncurses-dev"
+BUILD_PACKAGES="gcc make cmake pkgconf $LIBRARY_PACKAGES"
 
 TEST_PACKAGES="libcmocka-dev python3-pytest python3-pytest-xdist"
 

@@ -14,7 +14,8 @@ ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT / "tests" / "data"
 HOTARC = os.environ.get("HOTARC", str(ROOT / "build" / "hotarc"))
 SANITIZED = bool(os.environ.get("HOTARC_SANITIZE"))
-LIGHT = os.environ.get("HOTARC_TESTS") == "light"
+EMULATED = os.environ.get("HOTARC_TESTS") == "emulated"
+LIGHT = EMULATED or os.environ.get("HOTARC_TESTS") == "light"
 MIB = 1 << 20
 
 BASIC_TOOLS = {"gcc", "gprof", "gzip", "objdump", "sprof"}
@@ -52,10 +53,10 @@ def hotarc(*arguments, **options):
 
 
 def capped(megabytes=1024, seconds=60):
-    """Sanitizers reserve terabytes of addresses, so only the plain build has its memory capped."""
+    """Sanitizers and qemu reserve vast ranges of addresses, so they get no cap on memory."""
     def apply():
         resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
-        if not SANITIZED:
+        if not SANITIZED and not EMULATED:
             resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20, megabytes << 20))
     return apply
 

@@ -264,3 +264,10 @@ def test_kernel_frames_agree_with_perf_report(tmp_path):
     hottest, count = theirs.most_common(1)[0]
     ours = our_counts(kernel, data)
     assert (ours[hottest], sum(ours.values())) == (count, sum(theirs.values()))
+
+
+def test_an_arm_recording_unwinds_through_signed_return_addresses():
+    folder = DATA / "aarch64"
+    folded = hotarc("convert", folder / "perf.data", folder / "signed", "--to", "folded",
+                    "--metric", "samples").stdout
+    assert folded == "_start;outer 1\n_start;outer;middle;inner 17\n"
