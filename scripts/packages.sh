@@ -13,7 +13,7 @@ PEER_PACKAGES="g++ binutils clang lld mold llvm
 libclang-rt-dev rustc dwz xz-utils zstd gcc-arm-linux-gnueabihf gcc-mingw-w64-x86-64
 gcc-mingw-w64-i686 libgoogle-perftools-dev google-perftools libjemalloc-dev heaptrack linux-perf valgrind
 debuginfod graphviz ghostscript openssl tmux less chromium firefox-esr python3-dbg groff-base zsh fish locales
-time binutils-powerpc64-linux-gnu iproute2 strace"
+time binutils-powerpc64-linux-gnu iproute2 strace musl-tools"
 
 # Peers that Debian lacks, or has too old. The tests that need them skip if they are missing.
 PEERS="${XDG_CACHE_HOME:-$HOME/.cache}/hotarc/peers"

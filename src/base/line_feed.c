@@ -14,8 +14,8 @@ struct text line_feed_open(struct line_feed *feed, struct text head, struct stre
 {
     feed->stream = stream;
     /* A head of one unfinished line may end inside a CR LF. */
-    bool has_only_returns =
-        !whole_lines(head, '\n') && whole_lines((struct text){head.data, head.length - 1}, '\r');
+    bool has_only_returns = head.length && !whole_lines(head, '\n') &&
+                            whole_lines((struct text){head.data, head.length - 1}, '\r');
     feed->separator = has_only_returns ? '\r' : '\n';
     size_t whole = whole_lines(head, feed->separator);
     feed->unfinished = text_after(head, whole);

@@ -6,13 +6,14 @@ int scanner_next(struct scanner *scanner)
 {
     static const struct option only_help[] = {{"help", no_argument, NULL, LONG_HELP}, {0}};
     int start = optind;
+    const char *last = scanner->words[scanner->count - 1]; /* musl moves it if it lacks its value */
     int letter = getopt_long(scanner->count, scanner->words, scanner->letters,
                              scanner->long_options ? scanner->long_options : only_help, NULL);
     if (letter != '?' && letter != ':')
         return MAX(letter, 0);
 
     /* In the middle of a word such as -Xb, getopt has not moved on from the word before. */
-    const char *word = scanner->words[optind - 1];
+    const char *word = letter == ':' ? last : scanner->words[optind - 1];
     bool is_long = optind > start && starts_with(word, "--");
     const char short_form[] = {'-', (char)optopt, '\0'};
     scanner->error = error_usage(letter == ':' ? "%s needs a value; try --help"

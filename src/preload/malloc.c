@@ -26,7 +26,6 @@ NEXT_FUNCTION(posix_memalign, "posix_memalign", NULL);
 NEXT_FUNCTION(aligned_alloc, "aligned_alloc", refuse);
 NEXT_FUNCTION(memalign, "memalign", refuse);
 NEXT_FUNCTION(valloc, "valloc", refuse);
-NEXT_FUNCTION(pvalloc, "pvalloc", refuse);
 NEXT_FUNCTION(free_sized, "free_sized", free);
 NEXT_FUNCTION(free_aligned_sized, "free_aligned_sized", free);
 
@@ -60,10 +59,14 @@ EXPORTED COUNTING void *valloc(size_t size)
     return allocated(NEXT(valloc)(size), size);
 }
 
+#ifdef __GLIBC__
+NEXT_FUNCTION(pvalloc, "pvalloc", refuse);
+
 EXPORTED COUNTING void *pvalloc(size_t size)
 {
     return allocated(NEXT(pvalloc)(size), size);
 }
+#endif
 
 EXPORTED COUNTING int posix_memalign(void **block, size_t alignment, size_t size)
 {

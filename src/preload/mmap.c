@@ -8,7 +8,7 @@
 #include "preload/next.h"
 
 NEXT_FUNCTION(mmap, "mmap", NULL);
-NEXT_FUNCTION(mmap64, "mmap64", NULL);
+
 NEXT_FUNCTION(munmap, "munmap", NULL);
 NEXT_FUNCTION(mremap, "mremap", NULL);
 NEXT_FUNCTION(mprotect, "mprotect", NULL);
@@ -39,12 +39,16 @@ EXPORTED COUNTING void *mmap(void *start, size_t length, int protection, int fla
                   flags);
 }
 
+#ifdef __GLIBC__
+NEXT_FUNCTION(mmap64, "mmap64", NULL);
+
 EXPORTED COUNTING void *mmap64(void *start, size_t length, int protection, int flags, int fd,
                                off64_t offset)
 {
     return mapped(NEXT(mmap64)(start, length, protection, flags, fd, offset), length, protection,
                   flags);
 }
+#endif
 
 EXPORTED int munmap(void *start, size_t length)
 {

@@ -133,6 +133,13 @@ def test_libraries_that_take_each_others_place_and_are_deleted(record, tools):
     assert (cpu["first"], cpu["other"]) == (about(0.2), about(0.2)) and record.top().codes == []
 
 
+def test_a_stack_that_reaches_main_is_whole_though_musl_has_no_tables(record, tools):
+    source = '#include "burn.h"\nNOINLINE void work(void) { BURN(0.2); } int main() { work(); }'
+    record(compile_program(record.folder, source, "-O1", "-static", f"-I{tools}/lib",
+                           compiler=need("musl-gcc")))
+    assert record.totals()["main"] == about(0.2) and "cut-stacks" not in record.top().codes
+
+
 def test_generated_code_is_named_from_its_map(record):
     os.remove(f"/tmp/perf-{int(record(record.awkward, 'generated-code').stdout)}.map")
     assert record.totals("--focus", "^compiled_loop$")["main"] == about(0.2)

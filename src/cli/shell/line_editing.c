@@ -2,6 +2,7 @@
 
 #include <histedit.h>
 #include <locale.h>
+#include <unistd.h>
 
 #include "base/containers/sort.h"
 #include "base/escape.h"

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -132,7 +133,8 @@ struct error *series_add(struct staged_series *series, const char *output,
 
 static bool exchange(const char *a, const char *b)
 {
-    if (renameat2(AT_FDCWD, a, AT_FDCWD, b, RENAME_EXCHANGE) == 0)
+    enum { EXCHANGE = 2 }; /* musl has no renameat2() before 1.2.6 */
+    if (syscall(SYS_renameat2, AT_FDCWD, a, AT_FDCWD, b, EXCHANGE) == 0)
         return true;
     /* Not every file system can. For a moment there is then no series, but never half of one. */
     AUTO_FREE char *aside = string_format("%s.old", a);

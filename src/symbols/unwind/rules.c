@@ -14,6 +14,9 @@ void rule_table_init(struct rule_table *table, const struct binary *binary,
                                  .architecture = architecture,
                                  .is_go = elf_section_named(binary, ".go.buildinfo", NULL).size,
                                  .eh_frame = dwarf_getcfi_elf(binary->elf)};
+    array_each (symbol, &binary_with_symbols(binary)->symbols)
+        if (symbol->type == SYMBOL_FUNCTION && strcmp(symbol->name, "main") == 0)
+            table->main = (struct extent){symbol->address, symbol->address + symbol->size};
 }
 
 void rule_table_deinit(struct rule_table *table)

@@ -36,6 +36,7 @@ struct rule_table {
     ARRAY(struct recipe) recipes;
     ARRAY(Dwarf_Op) operations;
     extent_array functions; /* by address; read on first use */
+    struct extent main;     /* empty if there is no such function */
 };
 
 /* The binary must outlive the table, which must stay in place. */

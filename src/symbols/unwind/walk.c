@@ -153,6 +153,7 @@ bool walk_stack(struct stack_walker *walker, const struct stack_snapshot *snapsh
     memcpy(walk.frame.registers, snapshot->registers, sizeof walk.frame.registers);
     frames->count = 0;
     enum step step = STEP_INTERRUPTED;
+    bool has_main = false; /* what calls it may have no tables, as in musl, and is not missed */
     while (step != STEP_END && step != STEP_LOST && frames->count < MAX_FRAMES) {
         bool is_calling = step == STEP_CALLER;
         uint64_t address = walk.frame.registers[walk.pc];
@@ -162,7 +163,9 @@ bool walk_stack(struct stack_walker *walker, const struct stack_snapshot *snapsh
             array_push(frames,
                        (struct unwound_frame){address, is_calling ? ROLE_RETURN : ROLE_INSTRUCTION,
                                               walk.frame.pc_slot});
+        has_main |= place.table && place.address >= place.table->main.start &&
+                    place.address < place.table->main.end;
         step = place.is_code ? step_out(&walk, &place, is_calling) : STEP_LOST;
     }
-    return step == STEP_END;
+    return step == STEP_END || (step == STEP_LOST && has_main);
 }
