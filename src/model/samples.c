@@ -1,5 +1,7 @@
 #include "model/samples.h"
 
+#include <math.h>
+
 void samples_deinit(struct samples *samples)
 {
     sequences_deinit(&samples->stacks);
@@ -54,6 +56,19 @@ bool samples_row_is_empty(const struct samples *samples, size_t row)
         if (samples_values(samples, row)[metric] != 0)
             return false;
     return true;
+}
+
+double samples_factor(const struct samples *samples, uint32_t metric, uint32_t base)
+{
+    double factor = 0;
+    for (size_t row = 0; row < samples->rows.count; row++) {
+        const double *values = samples_values(samples, row);
+        if (factor == 0 && values[base] != 0)
+            factor = MAX(floor(values[metric] / values[base]), 1);
+        if (values[base] != floor(values[base]) || values[metric] != factor * values[base])
+            return 0;
+    }
+    return factor;
 }
 
 double *samples_by_stack(const struct samples *samples, uint32_t metric)

@@ -48,6 +48,9 @@ static inline const double *samples_values(const struct samples *samples, size_t
 }
 
 bool samples_row_is_empty(const struct samples *samples, size_t row);
+/* If `metric` is everywhere the same whole multiple of the whole numbers of `base`, that; else 0.
+ */
+double samples_factor(const struct samples *samples, uint32_t metric, uint32_t base);
 /* Each stack's sum over its label sets; the caller frees it. */
 NEVER_NULL double *samples_by_stack(const struct samples *samples, uint32_t metric);
 double samples_total(const struct samples *samples, uint32_t metric);

@@ -5,13 +5,16 @@
 #include "analysis/graph/graph.h"
 #include "base/cancel.h"
 #include "base/containers/sort.h"
+#include "base/parallel.h"
 
 /* A step of a path is a node, with this bit set if the frame is inlined. */
 #define INLINED 0x80000000U
 
+enum { LOOKAHEAD = 16 };
+
 /* What is left of one sample's stack. */
 struct path {
-    size_t next;
+    const uint32_t *next;
     uint32_t left, row;
     double value, weight;
 };
@@ -26,7 +29,8 @@ struct grower {
     const struct slice *slice;
     const struct call_tree_options *options;
     struct call_tree *tree;
-    id_array steps;
+    const uint32_t *step_of_frame;
+    id_array steps[WALK_PARTS];
     ARRAY(struct path) paths;
     ARRAY(struct bud) heap; /* heaviest first */
 
@@ -37,20 +41,52 @@ struct grower {
     uint32_t *child_of_node;
 };
 
-static void add_steps(struct grower *self, const id_array *frames, const uint32_t *step_of_frame)
+static uint32_t add_steps(const struct grower *self, const id_array *frames, id_array *steps)
 {
-    array_reserve(&self->steps, frames->count);
-    uint32_t *next = self->steps.items + self->steps.count;
-    uint32_t previous = 0;
-    for (size_t i = 0; i < frames->count; i++) {
-        uint32_t frame = frames->items[self->options->inverted ? i : frames->count - 1 - i];
-        uint32_t step = step_of_frame[frame];
-        bool is_other_node = !i || (step ^ next[-1]) & ~INLINED; /* the quick, usual answer */
-        if (is_other_node || !slice_is_same_call(self->slice, frame, previous))
-            *next++ = step;
-        previous = frame;
+    array_reserve(steps, frames->count);
+    uint32_t *first = steps->items + steps->count;
+    uint32_t *next = first;
+    const uint32_t *step_of_frame = self->step_of_frame;
+    ptrdiff_t stride = self->options->inverted ? 1 : -1;
+    ptrdiff_t at = self->options->inverted ? 0 : (ptrdiff_t)frames->count - 1;
+    uint32_t last = *next++ = step_of_frame[frames->items[at]];
+    for (size_t left = frames->count - 1; left; left--) {
+        at += stride;
+        uint32_t step = step_of_frame[frames->items[at]];
+        bool is_other_node = (step ^ last) & ~INLINED; /* the quick, usual answer */
+        if (is_other_node ||
+            !slice_is_same_call(self->slice, frames->items[at], frames->items[at - stride]))
+            last = *next++ = step;
     }
-    self->steps.count = (size_t)(next - self->steps.items);
+    steps->count += (size_t)(next - first);
+    return (uint32_t)(next - first);
+}
+
+/* A row that has no path gets one with no steps. */
+static void collect_part(void *context, size_t part, size_t worker)
+{
+    (void)worker;
+    struct grower *self = context;
+    const struct slice *slice = self->slice;
+    size_t parts = walk_part_count(slice);
+    struct stack_walk walk = stack_walk_part(slice, part, parts);
+    size_t end = slice->samples->rows.count - walk.skipped_tail;
+    AUTO_FREE id_array frames = {0};
+    id_array steps = {0};
+    array_reserve(&steps, 2 * slice->samples->stacks.items.count / parts);
+    for (size_t row = walk.next_row; row < end; row++) {
+        struct path path = {.row = (uint32_t)row};
+        path.value = samples_values(slice->samples, row)[slice->metric];
+        path.weight = self->options->weights ? self->options->weights[row] : fabs(path.value);
+        self->tree->ends[row] = (struct sample_end){NO_ID, NO_ID};
+        if (path.weight != 0 && !is_cancelled() && slice_stack(slice, row, &frames))
+            path.left = add_steps(self, &frames, &steps);
+        self->paths.items[row] = path;
+    }
+    const uint32_t *next = steps.items;
+    for (size_t row = walk.next_row; row < end; next += self->paths.items[row++].left)
+        self->paths.items[row].next = next;
+    self->steps[part] = steps;
 }
 
 static struct bud collect_paths(struct grower *self)
@@ -60,24 +96,18 @@ static struct bud collect_paths(struct grower *self)
     for (uint32_t frame = 0; frame < slice->profile->frames.count; frame++)
         step_of_frame[frame] =
             slice->nodes->of_frame[frame] | (frame_is_inlined(slice->profile, frame) ? INLINED : 0);
+    self->step_of_frame = step_of_frame;
+    array_resize(&self->paths, slice->samples->rows.count);
+    parallel_for(slice->view->options.jobs, walk_part_count(slice), collect_part, self);
+    self->step_of_frame = NULL;
 
     struct bud root = {.branch = {.node = NO_ID, .parent = NO_ID}};
-    AUTO_FREE id_array frames = {0};
-    array_reserve(&self->steps, slice->samples->stacks.items.count);
-    array_reserve(&self->paths, slice->samples->rows.count);
-    for (uint32_t row = 0; row < slice->samples->rows.count; row++) {
-        struct path path = {.next = self->steps.count, .row = row};
-        path.value = samples_values(slice->samples, row)[slice->metric];
-        path.weight = self->options->weights ? self->options->weights[row] : fabs(path.value);
-        self->tree->ends[row] = (struct sample_end){NO_ID, NO_ID};
-        if (path.weight == 0 || is_cancelled() || !slice_stack(slice, row, &frames))
+    array_each (path, &self->paths) {
+        if (!path->left)
             continue;
-        add_steps(self, &frames, step_of_frame);
-        path.left = (uint32_t)(self->steps.count - path.next);
-        array_push(&self->paths, path);
-        root.branch.total += path.value;
-        root.branch.weight += path.weight;
-        root.count++;
+        root.branch.total += path->value;
+        root.branch.weight += path->weight;
+        self->paths.items[root.count++] = *path;
     }
     return root;
 }
@@ -116,7 +146,9 @@ static void prune(struct grower *self, const struct bud *bud)
     parent->pruned_count++;
     for (uint32_t i = 0; i < bud->count; i++) {
         const struct path *path = &self->paths.items[bud->first + i];
-        uint32_t last = self->steps.items[path->next + path->left - 1] & ~INLINED;
+        if (bud->count - i > LOOKAHEAD)
+            __builtin_prefetch(path[LOOKAHEAD].next + path[LOOKAHEAD].left - 1);
+        uint32_t last = path->next[(ptrdiff_t)path->left - 1] & ~INLINED;
         self->tree->ends[path->row] = (struct sample_end){bud->branch.parent, last, path->left > 0};
     }
 }
@@ -131,7 +163,7 @@ static uint32_t take_step(struct grower *self, uint32_t id, struct path *path)
         return NO_ID;
     }
     path->left--;
-    uint32_t step = self->steps.items[path->next++];
+    uint32_t step = *path->next++;
     uint32_t *known = &self->child_of_node[step & ~INLINED];
     if (*known == NO_ID) {
         *known = (uint32_t)self->children.count;
@@ -170,7 +202,6 @@ static void gather_paths(struct grower *self, const struct bud *bud)
 
 static void grow(struct grower *self, struct bud bud)
 {
-    enum { LOOKAHEAD = 16 };
     uint32_t id = (uint32_t)self->tree->branches.count;
     array_push(&self->tree->branches, bud.branch);
     self->children.count = 0;
@@ -178,7 +209,7 @@ static void grow(struct grower *self, struct bud bud)
     for (uint32_t i = 0; i < bud.count; i++) {
         struct path *path = &self->paths.items[bud.first + i];
         if (bud.count - i > LOOKAHEAD) /* each path's next step is on a cache line of its own */
-            __builtin_prefetch(self->steps.items + path[LOOKAHEAD].next);
+            __builtin_prefetch(path[LOOKAHEAD].next);
         self->child_of_path.items[i] = take_step(self, id, path);
     }
     gather_paths(self, &bud);
@@ -243,7 +274,8 @@ void call_tree_init(struct call_tree *tree, const struct slice *slice,
     array_each (bud, &self.heap)
         prune(&self, bud);
 
-    free(self.steps.items);
+    for (size_t part = 0; part < WALK_PARTS; part++)
+        free(self.steps[part].items);
     free(self.paths.items);
     free(self.heap.items);
     free(self.children.items);

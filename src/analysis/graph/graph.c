@@ -6,13 +6,11 @@
 #include "base/containers/sort.h"
 #include "base/parallel.h"
 
-static void add_rows(struct graph_builder *builder, size_t first, size_t end)
+static void add_rows(struct graph_builder *builder, struct stack_walk walk)
 {
     struct graph *graph = builder->graph;
     const struct slice *slice = graph->slice;
     uint32_t sample_metric = profile_sample_metric(slice->profile, slice->metric);
-    struct stack_walk walk = {slice, .next_row = first,
-                              .skipped_tail = slice->samples->rows.count - end};
     while (stack_walk_next(&walk)) {
         struct cost *leaf = &graph->costs[slice->nodes->of_frame[walk.frames.items[0]]];
         leaf->self += walk.value;
@@ -40,14 +38,12 @@ static void builder_deinit(struct graph_builder *builder)
     map_deinit(&builder->edge_ids);
     free(builder->tallies);
     free(builder->edge_stamps.items);
+    free(builder->calls.items);
 }
-
-/* Their number is fixed, so that the sums are rounded alike with any number of threads. */
-enum { PARTS = 4, FEWEST_ROWS_TO_DIVIDE = 20000 };
 
 struct divided_graph {
     const struct graph_builder *whole;
-    struct graph parts[PARTS];
+    struct graph parts[WALK_PARTS];
 };
 
 static void add_part(void *context, size_t part, size_t worker)
@@ -56,13 +52,12 @@ static void add_part(void *context, size_t part, size_t worker)
     struct divided_graph *divided = context;
     const struct graph_builder *whole = divided->whole;
     const struct graph *graph = whole->graph;
-    size_t rows = graph->slice->samples->rows.count;
     AUTO(builder_deinit) struct graph_builder builder;
     struct graph own; /* neighbours in the array would share a cache line */
     builder_init(&builder, &own, graph->slice,
                  whole->wants_edges ? GRAPH_NODES_AND_EDGES : GRAPH_NODES);
     builder.wanted = whole->wanted;
-    add_rows(&builder, rows * part / PARTS, rows * (part + 1) / PARTS);
+    add_rows(&builder, stack_walk_part(graph->slice, part, WALK_PARTS));
     divided->parts[part] = own;
 }
 
@@ -72,13 +67,13 @@ static void add_samples(struct graph_builder *builder)
     const struct slice *slice = graph->slice;
     size_t rows = slice->samples->rows.count;
     bool has_many_edges = builder->wants_edges && !builder->wanted; /* too many to hold in parts */
-    if (has_many_edges || rows < MAX(FEWEST_ROWS_TO_DIVIDE, PARTS * slice->nodes->count)) {
-        add_rows(builder, 0, rows);
+    if (has_many_edges || walk_part_count(slice) == 1 || rows < WALK_PARTS * slice->nodes->count) {
+        add_rows(builder, (struct stack_walk){slice});
         return;
     }
     struct divided_graph divided = {builder};
-    parallel_for(slice->view->options.jobs, PARTS, add_part, &divided);
-    for (struct graph *part = divided.parts; part < divided.parts + PARTS; part++) {
+    parallel_for(slice->view->options.jobs, WALK_PARTS, add_part, &divided);
+    for (struct graph *part = divided.parts; part < divided.parts + WALK_PARTS; part++) {
         array_each (edge, &part->edges) {
             struct edge *sum = builder_edge(builder, edge->caller, edge->callee);
             sum->cost += edge->cost;

@@ -13,31 +13,47 @@ struct edge *builder_edge(struct graph_builder *builder, uint32_t caller, uint32
     return &graph->edges.items[*id];
 }
 
-/* `callee` and `caller` are frames. */
-static void add_edge(struct graph_builder *builder, uint32_t callee, uint32_t caller, double value)
+static void find_calls(struct graph_builder *builder, const id_array *frames)
 {
     const struct slice *slice = builder->graph->slice;
-    if (slice_is_same_call(slice, callee, caller))
-        return;
-    struct edge *edge =
-        builder_edge(builder, slice->nodes->of_frame[caller], slice->nodes->of_frame[callee]);
-    uint32_t *stamp = &builder->edge_stamps.items[edge - builder->graph->edges.items];
-    edge->cost += *stamp == builder->stack_number ? 0 : value;
-    *stamp = builder->stack_number;
-    if (edge->inlined)
-        edge->inlined = frame_is_inlined(slice->profile, callee);
+    const uint32_t *node_of_frame = slice->nodes->of_frame;
+    const bool *wanted = builder->wanted;
+    array_resize(&builder->calls, frames->count);
+    struct path_call *next = builder->calls.items;
+    uint32_t callee = frames->count ? node_of_frame[frames->items[0]] : NO_ID;
+    for (size_t i = 1; i < frames->count; i++) {
+        uint32_t caller = node_of_frame[frames->items[i]];
+        *next = (struct path_call){caller, callee, frames->items[i - 1]};
+        if (caller != callee || !slice_is_same_call(slice, frames->items[i - 1], frames->items[i]))
+            next += !wanted || (wanted[caller] | wanted[callee]);
+        callee = caller;
+    }
+    builder->calls.count = (size_t)(next - builder->calls.items);
 }
 
+/* In three steps, so that a stack waits for memory three times, and not three times a frame. */
 static void add_edges(struct graph_builder *builder, const id_array *frames, double value)
 {
-    const uint32_t *node_of_frame = builder->graph->slice->nodes->of_frame;
-    const bool *wanted = builder->wanted;
-    bool wants_callee = false;
-    for (size_t i = 0; i < frames->count; i++) {
-        bool wants_caller = !wanted || wanted[node_of_frame[frames->items[i]]];
-        if ((wants_caller || wants_callee) && i)
-            add_edge(builder, frames->items[i - 1], frames->items[i], value);
-        wants_callee = wants_caller;
+    struct graph *graph = builder->graph;
+    find_calls(builder, frames);
+    array_each (call, &builder->calls)
+        map_prefetch(&builder->edge_ids, map_pair(call->caller, call->callee));
+    array_each (call, &builder->calls) {
+        call->edge = map_get(&builder->edge_ids, map_pair(call->caller, call->callee));
+        if (call->edge == NO_ID) {
+            call->edge = (uint32_t)graph->edges.count;
+            builder_edge(builder, call->caller, call->callee);
+        }
+        __builtin_prefetch(&graph->edges.items[call->edge]);
+        __builtin_prefetch(&builder->edge_stamps.items[call->edge]);
+    }
+    array_each (call, &builder->calls) {
+        struct edge *edge = &graph->edges.items[call->edge];
+        uint32_t *stamp = &builder->edge_stamps.items[call->edge];
+        edge->cost += *stamp == builder->stack_number ? 0 : value;
+        *stamp = builder->stack_number;
+        if (edge->inlined)
+            edge->inlined = frame_is_inlined(graph->slice->profile, call->callee_frame);
     }
 }
 

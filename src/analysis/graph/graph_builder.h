@@ -9,6 +9,11 @@ struct tally {
     uint32_t stamp;
 };
 
+struct path_call {
+    uint32_t caller, callee; /* nodes */
+    uint32_t callee_frame, edge;
+};
+
 struct graph_builder {
     struct graph *graph;
     bool wants_edges;
@@ -18,6 +23,7 @@ struct graph_builder {
     uint32_t stack_number;
     struct tally *tallies; /* by node */
     id_array edge_stamps;
+    ARRAY(struct path_call) calls; /* of the current stack */
 };
 
 /* Adds `value` to the total of each node and edge along some frames, leaf first, once each. */

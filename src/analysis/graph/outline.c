@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/containers/sort.h"
+#include "base/parallel.h"
 #include "model/user_code.h"
 
 /* More lines than this for each box make a tangle. */
@@ -31,6 +32,38 @@ static double main_edge_cost(const struct graph *graph, const struct groups *edg
     return -1;
 }
 
+static bool is_main(const struct graph *graph, uint32_t node)
+{
+    const char *name = graph->slice->nodes->items[node].name;
+    return strcmp(name, "main") == 0 || strcmp(name, "main.main") == 0;
+}
+
+static bool may_be_drawn(const struct graph *graph, uint32_t node, double least)
+{
+    const struct cost *cost = &graph->costs[node];
+    return MAX(fabs(cost->total), fabs(cost->self)) >= least || is_main(graph, node);
+}
+
+void graph_init_for_outline(struct graph *graph, const struct slice *slice,
+                            const struct outline_limits *limits)
+{
+    if (slice->profile->evidence != EVIDENCE_STACKS || walk_part_count(slice) == 1 ||
+        limits->node_fraction == 0) {
+        graph_init(graph, slice, GRAPH_NODES_AND_EDGES);
+        return;
+    }
+    graph_init(graph, slice, GRAPH_NODES);
+    double whole = 0;
+    for (uint32_t node = 0; node < slice->nodes->count; node++)
+        whole += fabs(graph->costs[node].self);
+    double least = whole * limits->node_fraction * 0.999; /* the outline adds in another order */
+    AUTO_FREE bool *wanted = allocate(slice->nodes->count, sizeof *wanted);
+    for (uint32_t node = 0; node < slice->nodes->count; node++)
+        wanted[node] = graph->costs[node].present && may_be_drawn(graph, node, least);
+    graph_deinit(graph);
+    graph_init_around(graph, slice, wanted);
+}
+
 static double interest_of(const struct outliner *self, uint32_t node)
 {
     const struct graph *graph = self->graph;
@@ -38,8 +71,7 @@ static double interest_of(const struct outliner *self, uint32_t node)
     double total = fabs(graph->costs[node].total);
     double in = main_edge_cost(graph, &graph->edges_in, node);
     double out = main_edge_cost(graph, &graph->edges_out, node);
-    const char *name = graph->slice->nodes->items[node].name;
-    if (strcmp(name, "main") == 0 || strcmp(name, "main.main") == 0)
+    if (is_main(graph, node))
         return INFINITY;
     if (in < 0)
         return own + total;
@@ -73,11 +105,11 @@ static void choose_nodes(struct outliner *self)
     AUTO_FREE double *interest = allocate_zeroed(graph->slice->nodes->count, sizeof *interest);
     AUTO_FREE id_array chosen = {0};
     array_each (node, &present) {
-        const struct cost *cost = &graph->costs[*node];
-        interest[*node] = interest_of(self, *node);
-        if (MAX(fabs(cost->total), fabs(cost->self)) >= least || isinf(interest[*node]) ||
-            (fits && graph->slice->profile->evidence == EVIDENCE_COUNTED_ARCS))
+        if (may_be_drawn(graph, *node, least) ||
+            (fits && graph->slice->profile->evidence == EVIDENCE_COUNTED_ARCS)) {
+            interest[*node] = interest_of(self, *node);
             array_push(&chosen, *node);
+        }
     }
     sort_ids(chosen.items, chosen.count, by_descending, interest);
     for (size_t i = 0; i < MIN(chosen.count, limit); i++)
@@ -87,33 +119,79 @@ static void choose_nodes(struct outliner *self)
             array_push(&outline->nodes, *node);
 }
 
+struct bridge {
+    uint32_t caller, callee;
+    double cost;
+    size_t last_row; /* a recursive stack counts once */
+};
+
+struct bridges {
+    ARRAY(struct bridge) list;
+    struct map ids;
+};
+
+static struct bridge *bridge_between(struct bridges *bridges, uint32_t caller, uint32_t callee)
+{
+    uint32_t *id = map_slot(&bridges->ids, map_pair(caller, callee));
+    if (*id == NO_ID) {
+        *id = (uint32_t)bridges->list.count;
+        array_push(&bridges->list, (struct bridge){caller, callee, 0, SIZE_MAX});
+    }
+    return &bridges->list.items[*id];
+}
+
+struct bridge_search {
+    const struct slice *slice;
+    const bool *is_kept; /* by frame */
+    struct bridges parts[WALK_PARTS];
+};
+
+static void find_bridges(void *context, size_t part, size_t worker)
+{
+    (void)worker;
+    struct bridge_search *search = context;
+    const struct slice *slice = search->slice;
+    struct bridges found = {0};
+    struct stack_walk walk = stack_walk_part(slice, part, walk_part_count(slice));
+    while (stack_walk_next(&walk)) {
+        uint32_t callee = NO_ID;
+        const uint32_t *after_callee = NULL;
+        array_each (frame, &walk.frames) {
+            if (!search->is_kept[*frame])
+                continue;
+            uint32_t node = slice->nodes->of_frame[*frame];
+            if (callee != NO_ID && frame != after_callee && callee != node) {
+                struct bridge *bridge = bridge_between(&found, node, callee);
+                bridge->cost += bridge->last_row == walk.row ? 0 : walk.value;
+                bridge->last_row = walk.row;
+            }
+            callee = node;
+            after_callee = frame + 1;
+        }
+    }
+    search->parts[part] = found;
+}
+
 static void add_bridges_of_stacks(struct outliner *self, const struct slice *slice)
 {
-    AUTO(map_deinit) struct map ids = {0};
-    AUTO_FREE ARRAY(size_t) last_rows = {0}; /* a recursive stack counts once */
-    array_reserve(&last_rows, 1);
-    array_reserve(&self->links, 1);
-    size_t first = self->links.count;
-    for (struct stack_walk walk = {.slice = slice}; stack_walk_next(&walk);) {
-        uint32_t callee = NO_ID;
-        bool has_gap = false;
-        array_each (frame, &walk.frames) {
-            uint32_t node = slice->nodes->of_frame[*frame];
-            if (self->kept[node] && has_gap && callee != NO_ID && callee != node) {
-                uint32_t *id = map_slot(&ids, map_pair(node, callee));
-                if (*id == NO_ID) {
-                    *id = (uint32_t)last_rows.count;
-                    array_push(&last_rows, SIZE_MAX);
-                    array_push(&self->links, (struct link){{node, callee}, .is_bridge = true});
-                }
-                /* A sum would be mistaken for a mean, so beside those a bridge has no cost. */
-                if (last_rows.items[*id] != walk.row && !slice->view->options.mean)
-                    self->links.items[first + *id].edge.cost += walk.value;
-                last_rows.items[*id] = walk.row;
-            }
-            has_gap = !self->kept[node];
-            callee = has_gap ? callee : node;
-        }
+    size_t frame_count = slice->profile->frames.count;
+    AUTO_FREE bool *is_kept = allocate(frame_count, sizeof *is_kept);
+    for (size_t frame = 0; frame < frame_count; frame++)
+        is_kept[frame] = self->kept[slice->nodes->of_frame[frame]];
+    struct bridge_search search = {slice, is_kept};
+    parallel_for(slice->view->options.jobs, walk_part_count(slice), find_bridges, &search);
+    struct bridges *all = search.parts;
+    for (struct bridges *part = all + 1; part < all + WALK_PARTS; part++)
+        array_each (bridge, &part->list)
+            bridge_between(all, bridge->caller, bridge->callee)->cost += bridge->cost;
+    /* A sum would be mistaken for a mean, so beside those a bridge has no cost. */
+    array_each (bridge, &all->list)
+        array_push(&self->links, (struct link){{bridge->caller, bridge->callee,
+                                                slice->view->options.mean ? 0 : bridge->cost},
+                                               .is_bridge = true});
+    for (struct bridges *part = all; part < all + WALK_PARTS; part++) {
+        free(part->list.items);
+        map_deinit(&part->ids);
     }
 }
 

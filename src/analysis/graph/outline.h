@@ -26,6 +26,9 @@ struct outline {
     double whole;             /* the size of what the filters keep */
 };
 
+/* A graph with no more edges than an outline within these limits needs. */
+void graph_init_for_outline(struct graph *graph, const struct slice *slice,
+                            const struct outline_limits *limits);
 /* The graph must have edges. */
 void outline_init(struct outline *outline, const struct graph *graph,
                   const struct outline_limits *limits);

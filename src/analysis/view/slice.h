@@ -108,3 +108,19 @@ struct stack_walk {
     bool visits_zeros; /* also samples without a value, which count in a mean */
 };
 bool stack_walk_next(struct stack_walk *walk);
+
+/* Threads can each walk a part. Their number is fixed, so that sums are always rounded alike. */
+enum { WALK_PARTS = 4, FEWEST_ROWS_TO_DIVIDE = 20000 };
+
+static inline size_t walk_part_count(const struct slice *slice)
+{
+    return slice->samples->rows.count < FEWEST_ROWS_TO_DIVIDE ? 1 : WALK_PARTS;
+}
+
+static inline struct stack_walk stack_walk_part(const struct slice *slice, size_t part,
+                                                size_t count)
+{
+    size_t rows = slice->samples->rows.count;
+    return (struct stack_walk){slice, .next_row = rows * part / count,
+                               .skipped_tail = rows - rows * (part + 1) / count};
+}

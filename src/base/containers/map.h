@@ -35,6 +35,13 @@ static inline struct map_entry *map_probe(const struct map *map, uint64_t key)
     return &map->entries[at];
 }
 
+/* Starts to fetch what a lookup of the key will need. */
+static inline void map_prefetch(const struct map *map, uint64_t key)
+{
+    if (map->capacity)
+        __builtin_prefetch(&map->entries[hash_word(key) & (map->capacity - 1)]);
+}
+
 /* The key's id, or NO_ID. */
 static inline uint32_t map_get(const struct map *map, uint64_t key)
 {

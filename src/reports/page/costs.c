@@ -105,14 +105,31 @@ static void write_drawing(struct buffer *out, const struct page *page, const str
     error_destroy(error);
 }
 
+static void update_graph(struct graph *graph, const struct slice *slice, double factor)
+{
+    if (factor == 0) {
+        graph_deinit(graph);
+        graph_init(graph, slice, GRAPH_NODES_AND_EDGES);
+        return;
+    }
+    graph->slice = slice;
+    graph->shown *= factor;
+    for (struct cost *cost = graph->costs; cost < graph->costs + slice->nodes->count; cost++) {
+        cost->self *= factor;
+        cost->total *= factor;
+    }
+    array_each (edge, &graph->edges)
+        edge->cost *= factor;
+}
+
 void write_page_costs(struct buffer *out, struct page *page)
 {
     buffer_puts(out, ",\n\"metrics\":[");
+    AUTO(graph_deinit) struct graph graph = {0};
     for (uint32_t metric = 0; metric < page->metric_count; metric++) {
         AUTO(slice_deinit) struct slice slice;
         slice_init(&slice, page->slice.view, (struct slice_options){metric, .sides = SIDES_APART});
-        AUTO(graph_deinit) struct graph graph;
-        graph_init(&graph, &slice, GRAPH_NODES_AND_EDGES);
+        update_graph(&graph, &slice, factor_from_previous(page, metric));
         page_comma(out, metric);
         buffer_puts(out, "{\"name\":");
         escape_json(out, slice_metric(&slice)->name);

@@ -96,14 +96,23 @@ static void write_span(struct buffer *out, struct lister *self, uint32_t node,
     buffer_puts(out, "]}");
 }
 
-static void write_lines(struct buffer *out, struct lister *self, const struct slice *slice)
+/* `costs` may hold those of the metric before. */
+static void write_lines(struct buffer *out, struct lister *self, const struct slice *slice,
+                        struct line_costs *costs)
 {
-    AUTO(line_costs_deinit) struct line_costs costs;
-    line_costs_init(&costs, slice);
+    double factor = costs->lines.count ? factor_from_previous(self->page, slice->metric) : 0;
+    array_each (line, &costs->lines) {
+        line->cost.self *= factor;
+        line->cost.total *= factor;
+    }
+    if (factor == 0) {
+        line_costs_deinit(costs);
+        line_costs_init(costs, slice);
+    }
     size_t count = 0;
     buffer_puts(out, "\n[");
     array_each (node, &self->page->listed)
-        for (struct line_span rest = line_costs_of(&costs, slice->nodes->items[*node].function);
+        for (struct line_span rest = line_costs_of(costs, slice->nodes->items[*node].function);
              rest.count;) {
             page_comma(out, count++);
             write_span(out, self, *node, line_span_take_file(&rest),
@@ -118,14 +127,17 @@ static void write_metrics(struct buffer *out, struct lister *self, const char *k
 {
     json_key(out, key);
     buffer_putc(out, '[');
+    AUTO(line_costs_deinit) struct line_costs costs = {0};
     for (uint32_t metric = 0; metric < self->page->metric_count; metric++) {
         AUTO(slice_deinit) struct slice slice;
         slice_init(&slice, self->page->slice.view, (struct slice_options){metric, .sides = sides});
         page_comma(out, metric);
-        if (sides == SIDES_LATER || slice_is_change(&slice))
-            write_lines(out, self, &slice);
-        else
+        if (sides == SIDES_LATER || slice_is_change(&slice)) {
+            write_lines(out, self, &slice, &costs);
+        } else {
             buffer_puts(out, "null");
+            line_costs_deinit(&costs);
+        }
     }
     buffer_putc(out, ']');
 }

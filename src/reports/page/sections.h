@@ -80,6 +80,14 @@ static inline uint32_t number_of(struct first_uses *uses, uint32_t id)
     return id == NO_ID ? NO_ID : uses->numbers[id];
 }
 
+/* Time is often just a multiple of the samples before it, and so needs no adding up. Else 0. */
+static inline double factor_from_previous(const struct page *page, uint32_t metric)
+{
+    const struct profile *profile = page->slice.profile;
+    bool has_only_stacks = profile->evidence == EVIDENCE_STACKS && !profile->arcs.count;
+    return metric && has_only_stacks ? samples_factor(&profile->samples, metric, metric - 1) : 0;
+}
+
 /* NO_ID for NULL. */
 static inline uint32_t page_file(struct page *page, const char *path)
 {

@@ -221,7 +221,7 @@ void write_dot(struct buffer *out, const struct report *report, const struct dot
 {
     AUTO(graph_deinit) struct graph own = {0};
     if (!settings->graph)
-        graph_init(&own, report->slice, GRAPH_NODES_AND_EDGES);
+        graph_init_for_outline(&own, report->slice, &settings->limits);
     struct graph_drawing self = {report, settings->graph ? settings->graph : &own,
                                  .is_bare = settings->bare};
     outline_init(&self.outline, self.graph, &settings->limits);
