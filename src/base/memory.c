@@ -1,8 +1,10 @@
 #include "base/memory.h"
 
+#include <errno.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum { HUGE_PAGE = 2 << 20 };
@@ -10,16 +12,38 @@ enum { HUGE_PAGE = 2 << 20 };
 _Thread_local struct memory_account *memory_account;
 void (*before_dying)(void);
 
-void out_of_memory(void)
+static char *_Atomic memory_user;
+
+void name_memory_user(const char *input)
+{
+    char *none = NULL, *copy = string_copy(input);
+    if (!atomic_compare_exchange_strong(&memory_user, &none, copy))
+        free(copy);
+}
+
+_Noreturn static void die(const char *file, const char *cause)
 {
     if (before_dying)
         before_dying();
-    if (memory_account)
-        fprintf(stderr, "hotarc: error: %s: it unfolds into more than the memory that is left\n",
-                memory_account->input);
-    else
-        fputs("hotarc: error: out of memory\n", stderr);
+    struct rlimit cap = {RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &cap);
+    fprintf(stderr, "hotarc: error: %s%s%s; %s, or try -j 1, which needs less\n", file ? file : "",
+            file ? ": " : "", cause,
+            cap.rlim_cur == RLIM_INFINITY ? "free some memory" : "raise `ulimit -v`");
     _exit(1);
+}
+
+void out_of_memory(void)
+{
+    if (memory_account && memory_account->input)
+        die(memory_account->input, "it unfolds into more than the memory that is left");
+    die(memory_user, "out of memory");
+}
+
+void exit_if_out_of_memory(const char *file)
+{
+    if (errno == ENOMEM)
+        die(file, "there is not enough memory left to open it");
 }
 
 /* Smaller blocks are scratch. They are soon freed, which no account hears of. */

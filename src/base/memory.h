@@ -48,6 +48,10 @@ extern _Thread_local struct memory_account *memory_account;
 /* If set, out_of_memory() calls it first, on any thread. */
 extern void (*before_dying)(void);
 _Noreturn void out_of_memory(void);
+/* The file that it names when no account is open. Only the first call counts. */
+void name_memory_user(const char *input);
+/* For after a call into a library failed, with errno cleared before: was it for want of memory? */
+void exit_if_out_of_memory(const char *file);
 
 #define NEVER_NULL __attribute__((returns_nonnull))
 NEVER_NULL void *allocate(size_t count, size_t size);

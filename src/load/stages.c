@@ -7,6 +7,7 @@
 #include "load/dump_names.h"
 #include "load/expansion.h"
 #include "load/read.h"
+#include "sources/source.h"
 #include "symbols/find/binder.h"
 #include "symbols/name/counters.h"
 #include "symbols/name/naming.h"
@@ -22,6 +23,7 @@ void draft_deinit(struct draft *draft)
 struct error *draft_read(struct draft *draft, const struct inputs *inputs,
                          const struct load_options *options, struct warnings *warnings)
 {
+    name_memory_user(source_name(inputs->profiles.items[0]));
     array_each (path, &inputs->programs)
         TRY(bindings_give(&draft->programs, *path));
     struct reading reading;

@@ -1,5 +1,6 @@
 #include "symbols/binary/open.h"
 
+#include <errno.h>
 #include <libelf.h>
 #include <unistd.h>
 
@@ -40,7 +41,12 @@ struct error *binary_open(const char *path, struct binary **binary)
     opened->path = string_copy(path);
     if (fstat(fd, &opened->status) != 0)
         return error_errno("%s", path);
-    TRY(error_prefix(read_container(fd, opened), "%s", path));
+    errno = 0;
+    struct error *error = read_container(fd, opened);
+    /* Else the search would go on as if the file, or its symbols, were not there. */
+    if (error)
+        exit_if_out_of_memory(path);
+    TRY(error_prefix(error, "%s", path));
     *binary = opened;
     opened = NULL;
     return NULL;

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <elfutils/version.h>
+#include <errno.h>
 #include <libdeflate.h>
 #include <zstd.h>
 
@@ -287,14 +288,20 @@ static Dwarf *begin(const struct dwarf_sections *sections, Elf **elf)
     AUTO(close_fd) int fd = -1;
     if (sections->file && sections->is_read_in_place)
         error_destroy(open_regular_file(sections->file->path, &fd));
+    errno = 0;
     *elf = fd >= 0                      ? elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL)
            : sections->is_read_in_place ? NULL
                                         : elf_memory((char *)sections->image, sections->image_size);
-    if (!*elf)
+    /* libelf goes on without a mapping, and then has no sections. */
+    if (!*elf || (fd >= 0 && errno == ENOMEM && !elf_rawfile(*elf, NULL))) {
+        exit_if_out_of_memory(sections->file ? sections->file->path : NULL);
         return NULL;
+    }
     if (sections->is_read_in_place)
         hide_other_sections(*elf, sections);
     Dwarf *dwarf = dwarf_begin_elf(*elf, DWARF_C_READ, NULL);
+    if (!dwarf)
+        exit_if_out_of_memory(sections->file ? sections->file->path : NULL);
     elf_cntl(*elf, ELF_C_FDDONE);
     if (!dwarf || dwarf_would_follow_link(dwarf)) {
         dwarf_end(dwarf);
