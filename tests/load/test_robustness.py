@@ -18,7 +18,7 @@ import pytest
 from pytest import approx
 
 from gmon_files import Gmon
-from support import DATA, HOTARC, ROOT, capped, hotarc, need, run, top
+from support import DATA, HOTARC, ROOT, SANITIZED, capped, hotarc, need, run, top
 
 FUZZ = Path(HOTARC).parent / "fuzz"
 
@@ -143,6 +143,16 @@ def test_a_program_through_a_pipe_is_explained():
 
 def test_a_large_plain_file_names_the_flag():
     assert "--max-size" in hotarc("-", "--max-size", "1K", input="a 1\n" * 999, status=1).stderr
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizer needs more than the cap")
+def test_a_program_that_does_not_fit_in_memory_is_not_called_stripped(tmp_path):
+    with open(tmp_path / "calls", "wb") as program:
+        program.write((DATA / "gmon" / "x86_64-pie" / "calls").read_bytes())
+        program.truncate(1 << 30)
+    message = hotarc(tmp_path / "calls", DATA / "gmon" / "x86_64-pie" / "gmon.out", status=1,
+                     preexec_fn=capped(256, 10)).stderr
+    assert "calls: there is not enough memory" in message and "ulimit -v" in message
 
 
 def test_sums_that_lose_digits_say_so():

@@ -370,6 +370,19 @@ def test_a_large_profile_is_folded_with_exact_totals(page, tmp_path):
     assert unseen > 1 and seen + unseen == pytest.approx(100, abs=0.11)
 
 
+def test_the_thinnest_of_very_many_functions_are_one(page, tmp_path):
+    lines = (f"main;f{i}_{'x' * 1000} {1 + (i < 100)}\n" for i in range(10000))
+    path = html(tmp_path, folded(tmp_path, "".join(lines) + "main;hot 9900\n"))
+    assert path.stat().st_size < 5e6
+    page.open(path)
+    joined = int(re.search(r"The (\d+) thinnest functions", page.text("body"))[1])
+    assert 5000 < joined < 9900
+    assert [row[:2] for row in table(page)[:2]] == [["hot", "9,900"],
+                                                    ["[thinner functions]", f"{joined:,}"]]
+    assert box_at(page, 1, 0.5) == ("main", "20,000 (100.0%)")
+    assert top(download(page, tmp_path))["total"] == 20000
+
+
 def test_a_very_deep_stack_draws(page, tmp_path):
     deep = folded(tmp_path, ";".join(f"f{i % 50}" for i in range(100000)) + " 7\n")
     page.open(html(tmp_path, deep), "hide=%2F%5Ef1%24")

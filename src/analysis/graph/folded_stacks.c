@@ -119,7 +119,7 @@ static uint32_t location_of_node(struct translation *ids, const struct slice *sl
                                  uint32_t *known)
 {
     const struct node *node = &slice->nodes->items[id];
-    if (known[id] == NO_ID && slice->nodes->granularity != BY_FUNCTION)
+    if (known[id] == NO_ID && (slice->nodes->granularity != BY_FUNCTION || node->function == NO_ID))
         known[id] = named_location(ids->into, node->name);
     if (known[id] == NO_ID)
         known[id] = profile_add_frame_location(

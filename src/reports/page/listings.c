@@ -26,7 +26,8 @@ static int by_importance(const void *importance, uint32_t a, uint32_t b)
 void choose_page_listings(struct page *page)
 {
     for (uint32_t node = 0; node < page->slice.nodes->count; node++)
-        if (page->importance[node] >= 0 && page->slice.nodes->granularity == BY_FUNCTION)
+        if (page->importance[node] >= 0 && page->slice.nodes->granularity == BY_FUNCTION &&
+            page->slice.nodes->items[node].function != NO_ID)
             array_push(&page->listed, node);
     sort_ids(page->listed.items, page->listed.count, by_importance, page->importance);
     page->lacks_listings = page->listed.count > MAX_LISTED_FUNCTIONS;

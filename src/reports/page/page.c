@@ -3,6 +3,7 @@
 #include "base/escape.h"
 #include "export/writer.h"
 #include "reports/abridge.h"
+#include "reports/page/rows.h"
 #include "reports/page/sections.h"
 #include "reports/pictures/box_labels.h"
 #include "reports/pictures/palette.h"
@@ -91,7 +92,8 @@ static const struct slice *download_slice(const struct page *page)
 
 static bool is_download_folded(const struct page *page)
 {
-    return download_slice(page)->samples->stacks.items.count > MAX_DOWNLOAD_FRAMES;
+    return page->joins_functions ||
+           download_slice(page)->samples->stacks.items.count > MAX_DOWNLOAD_FRAMES;
 }
 
 static struct error *export_download(const struct page *page, struct buffer *out)
@@ -185,9 +187,24 @@ static void write_document(struct buffer *out, struct page *page)
 
 void write_page(struct buffer *out, const struct report *report, const struct page_parts *parts)
 {
-    const struct slice *slice = report->slice;
+    AUTO(page_rows_deinit) struct page_rows rows;
+    page_rows_init(&rows, report->slice);
+    struct report shown = *report;
+    const struct slice *slice = shown.slice = rows.slice;
+    AUTO_FREE char *remark = string_format(
+        "%s%sThe %zu thinnest functions are shown as one, " THINNER_FUNCTIONS
+        "; `top`, or a report with --focus, shows any.",
+        parts->remark ? parts->remark : "", parts->remark ? " " : "", rows.joined_count);
+    struct page_parts remarked = *parts;
+    if (rows.joined_count) {
+        remarked.remark = remark;
+        warnings_note(report->warnings,
+                      "to stay small, the report shows the %zu thinnest functions as one",
+                      rows.joined_count);
+    }
 
-    struct page page = {report, parts, .metric_count = slice->profile->metrics.count,
+    struct page page = {&shown, &remarked, .metric_count = slice->profile->metrics.count,
+                        .joins_functions = rows.joined_count > 0,
                         .importance = allocate(slice->nodes->count, sizeof(double))};
     for (size_t node = 0; node < slice->nodes->count; node++)
         page.importance[node] = -1;

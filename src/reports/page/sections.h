@@ -11,6 +11,10 @@
 #define PAGE_FOLDING \
     ((struct folding_limits){.branches = 200000, .leaves = 150000, .labelled_rows = 250000})
 
+/* Where names take most of the room (rows.h). */
+#define TIGHT_PAGE_FOLDING \
+    ((struct folding_limits){.branches = 50000, .leaves = 30000, .labelled_rows = 60000})
+
 /*
  * A site is a frame as far as the page tells frames apart: by row, file, line and instruction. The
  * page's stacks are made of sites, so that it can add up any pane again under its filters.
@@ -29,7 +33,8 @@ struct page {
     /* As `top` would see the profile. It is of the report's view. */
     struct slice slice;
     size_t metric_count;
-    double *importance; /* by node: its largest share of any metric; negative if it is absent */
+    bool joins_functions; /* the last node stands for many */
+    double *importance;   /* by node: its largest share of any metric; negative if it is absent */
 
     id_array listed;                 /* the nodes that have listings, the most important first */
     bool lacks_listings, lacks_code; /* because of the limits */

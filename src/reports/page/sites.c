@@ -21,11 +21,12 @@ static void find_sites(struct page *page)
     for (uint32_t id = 0; id < profile->frames.count; id++) {
         const struct frame *frame = &profile->frames.items[id];
         uint32_t node = rows->of_frame[id];
+        bool is_joined = rows->granularity == BY_FUNCTION && rows->items[node].function == NO_ID;
         uint32_t *file = map_slot(&first_of_file, (uintptr_t)frame_file(profile, frame));
         *file = MIN(*file, id);
         const uint32_t key[SITE_KEY_SIZE] = {
             [NODE] = node,
-            [FILE_FRAME] = *file,
+            [FILE_FRAME] = is_joined ? NO_ID : *file,
             [LINE] = is_listed[node] ? frame->line : NO_ID,
             [INSTRUCTION] = page->instruction_of_location[frame->location],
             [PART] = rows->items[node].function == NO_ID ? NO_ID : frame->function,
@@ -113,7 +114,7 @@ void write_sites(struct buffer *out, struct page *page, struct ids sites)
         const uint32_t *key = sequences_get(&page->sites.keys, sites.items[i]).items;
         page->importance[key[NODE]] = MAX(page->importance[key[NODE]], 0);
         uint32_t *file = map_slot(&files, key[FILE_FRAME]);
-        if (*file == NO_ID)
+        if (*file == NO_ID && key[FILE_FRAME] != NO_ID)
             *file = page_file(page, frame_file(profile, &profile->frames.items[key[FILE_FRAME]]));
         uint32_t fields[SITE_KEY_SIZE];
         memcpy(fields, key, sizeof fields);

@@ -116,7 +116,8 @@ static void write_arcs(struct buffer *out, const struct page *page, struct first
 void write_page_stacks(struct buffer *out, struct page *page)
 {
     sites_init(page);
-    folded_stacks_init(&page->stacks, &page->sites.slice, PAGE_FOLDING);
+    folded_stacks_init(&page->stacks, &page->sites.slice,
+                       page->joins_functions ? TIGHT_PAGE_FOLDING : PAGE_FOLDING);
     AUTO(first_uses_deinit) struct first_uses sites = {ids_create(page->sites.nodes.count)};
     write_tree(out, &page->stacks.tree, &sites);
     write_samples(out, page, &sites);

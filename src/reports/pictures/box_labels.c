@@ -5,7 +5,7 @@ void box_labels_set(struct box_labels *labels, const struct slice *slice,
 {
     const char *label = labels->forms[0] = names->of_node[node];
     labels->forms[1] = labels->forms[2] = NULL;
-    if (slice->nodes->granularity != BY_FUNCTION ||
+    if (slice->nodes->granularity != BY_FUNCTION || slice->nodes->items[node].function == NO_ID ||
         is_longer_than(slice->nodes->items[node].name, LONGEST_PARSED_NAME))
         return;
     const struct function *function =
