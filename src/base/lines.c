@@ -61,17 +61,6 @@ bool lines_next_content(struct lines *lines)
     return false;
 }
 
-bool lines_advance(struct lines *lines)
-{
-    while (lines_next(lines)) {
-        lines_forget(lines);
-        struct text content = text_trim(lines->line);
-        if (content.length && content.data[0] != '#')
-            return true;
-    }
-    return false;
-}
-
 void lines_skip(struct lines *lines)
 {
     if (lines->skipped_count++)

@@ -36,8 +36,6 @@ void lines_forget(struct lines *lines);
 bool lines_next(struct lines *lines);
 /* The same, but passes over blank lines and "#" comments, and trims the line. */
 bool lines_next_content(struct lines *lines);
-/* As that, for a reader of a stream: it forgets the lines before, and does not trim. */
-bool lines_advance(struct lines *lines);
 
 /* Counts the current line as not understood. */
 void lines_skip(struct lines *lines);

@@ -145,8 +145,8 @@ static void skip_command(struct lines *lines)
 static struct error *read_records(struct heaptrack_reader *reader, struct lines *lines)
 {
     bool has_command = false;
-    while (lines_advance(lines)) {
-        lines->line = text_trim(lines->line);
+    while (lines_next_content(lines)) {
+        lines_forget(lines);
         char letter = lines->line.data[0];
         struct text fields = text_after(lines->line, 1);
         if (!lines->terminated && letter != 'c' && letter != 'R')

@@ -18,11 +18,20 @@ struct recent_address {
     uint32_t location_plus_one; /* 0 marks a free entry */
 };
 
+enum { RECENT_PAGES = 1024, PAGE_BITS = 12 };
+
+/* How far the search for any address of a page goes. A zeroed one is true of the empty layout. */
+struct recent_page {
+    uint64_t page;
+    uint32_t version, link;
+};
+
 void layout_table_deinit(struct layout_table *table)
 {
     free(table->mappings.items);
     free(table->nodes.items);
     free(table->recent);
+    free(table->pages);
 }
 
 struct code_layout layout_fork(const struct layout_table *table, struct code_layout *parent)
@@ -69,6 +78,8 @@ struct error *layout_add(struct layout_table *table, struct code_layout *layout,
 {
     if (table->mappings.count == MAX_MAPPINGS)
         return error_create("it has more than the limit of %d mappings", MAX_MAPPINGS);
+    if (!table->pages)
+        table->pages = allocate_zeroed(RECENT_PAGES, sizeof *table->pages);
     array_push(&table->mappings, mapping);
     layout->version = (uint32_t)table->mappings.count;
     layout->root = overlay(table, layout, layout->root, 0, UINT64_MAX);
@@ -78,8 +89,17 @@ struct error *layout_add(struct layout_table *table, struct code_layout *layout,
 const struct mapping *layout_find(const struct layout_table *table, struct code_layout layout,
                                   uint64_t address)
 {
-    uint32_t link = layout.root;
-    for (; link & IS_NODE; address <<= 1)
+    if (!table->pages)
+        return NULL;
+    uint64_t page = address >> PAGE_BITS;
+    struct recent_page *recent = &table->pages[hash_add(page, layout.version) % RECENT_PAGES];
+    if (recent->page != page || recent->version != layout.version) {
+        *recent = (struct recent_page){page, layout.version, layout.root};
+        for (int bit = 63; bit >= PAGE_BITS && recent->link & IS_NODE; bit--)
+            recent->link = table->nodes.items[recent->link - IS_NODE].halves[address >> bit & 1];
+    }
+    uint32_t link = recent->link;
+    for (address <<= 64 - PAGE_BITS; link & IS_NODE; address <<= 1)
         link = table->nodes.items[link - IS_NODE].halves[address >> 63];
     return link ? &table->mappings.items[link - 1] : NULL;
 }

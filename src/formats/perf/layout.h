@@ -26,6 +26,7 @@ struct layout_table {
     ARRAY(struct mapping) mappings;
     ARRAY(struct layout_node) nodes;
     struct recent_address *recent; /* a cache for layout_locate() */
+    struct recent_page *pages;     /* and one for layout_find() */
 };
 
 void layout_table_deinit(struct layout_table *table);

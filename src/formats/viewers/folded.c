@@ -2,6 +2,7 @@
 #include "formats/viewers/folded.h"
 
 #include "base/files.h"
+#include "base/parallel.h"
 #include "formats/gperftools/pprof_names.h"
 #include "formats/interchange.h"
 #include "formats/named.h"
@@ -14,12 +15,22 @@ struct spelling {
     bool is_inlined;
 };
 
+enum { BATCH_BYTES = 1 << 20, BATCH_LINES = 1 << 14, BATCH_PARTS = 8, FEWEST_TO_DIVIDE = 500 };
+
+struct stack_line {
+    struct text frames;
+    double values[2];
+    size_t depth; /* 0 unless its locations are already known */
+};
+
 struct folded_reader {
     struct profile *profile;
     struct sample_feed feed;
     ARRAY(struct spelling) spellings;
     struct index index;
-    struct text wanted;
+    ARRAY(struct stack_line) batch;
+    size_t batch_bytes;
+    id_array known[BATCH_PARTS]; /* the stacks of each part's lines that have a depth */
     id_array stack;
     ARRAY(struct frame) inlined; /* waiting for their host, innermost first */
 };
@@ -29,6 +40,9 @@ static void reader_deinit(struct folded_reader *reader)
     free(reader->spellings.items);
     index_deinit(&reader->index);
     free(reader->stack.items);
+    free(reader->batch.items);
+    for (size_t part = 0; part < BATCH_PARTS; part++)
+        free(reader->known[part].items);
     free(reader->inlined.items);
 }
 
@@ -202,17 +216,22 @@ static struct spelling interpret(struct profile *profile, struct text text)
     return spelling;
 }
 
+struct wanted_spelling {
+    const struct spelling *spellings;
+    struct text text;
+};
+
 static bool spelling_matches(const void *opaque, uint32_t id)
 {
-    const struct folded_reader *reader = opaque;
-    return text_equal(reader->spellings.items[id].text, reader->wanted);
+    const struct wanted_spelling *wanted = opaque;
+    return text_equal(wanted->spellings[id].text, wanted->text);
 }
 
 static const struct spelling *look_up(struct folded_reader *reader, struct text text)
 {
-    reader->wanted = text;
     uint32_t id = index_intern(&reader->index, hash_bytes(text.data, text.length), spelling_matches,
-                               reader, reader->spellings.count);
+                               &(struct wanted_spelling){reader->spellings.items, text},
+                               reader->spellings.count);
     if (id == reader->spellings.count) {
         /* Names are compared often, and copies lie closer together than the originals. */
         text.data = arena_copy(&reader->profile->strings.arena, text.data, text.length);
@@ -236,7 +255,74 @@ static void push_frame(struct folded_reader *reader, const struct spelling *spel
     array_push(&reader->stack, location);
 }
 
-static void add_stack(struct folded_reader *reader, struct text frames, const double *values)
+static struct text take_last_frame(struct text *frames)
+{
+    const char *separator = memrchr(frames->data, ';', frames->length);
+    struct text name = text_between(separator ? separator + 1 : frames->data, text_end(*frames));
+    frames->length -= name.length + (separator != NULL);
+    return name;
+}
+
+/* It changes nothing in the reader, and so gives up on a new name or an inlined call. */
+static size_t append_known_stack(const struct folded_reader *reader, struct text frames,
+                                 id_array *stacks)
+{
+    size_t start = stacks->count;
+    while (frames.length) {
+        struct wanted_spelling wanted = {reader->spellings.items, take_last_frame(&frames)};
+        uint64_t hash = hash_bytes(wanted.text.data, wanted.text.length);
+        uint32_t found = index_probe(&reader->index, hash, spelling_matches, &wanted)->id_plus_one;
+        if (!found || wanted.spellings[found - 1].is_inlined) {
+            stacks->count = start;
+            break;
+        }
+        array_push(stacks, wanted.spellings[found - 1].location);
+    }
+    return stacks->count - start;
+}
+
+static size_t start_of_part(const struct folded_reader *reader, size_t part)
+{
+    return reader->batch.count * part / BATCH_PARTS;
+}
+
+static void find_known_stacks(void *context, size_t part, size_t worker)
+{
+    (void)worker;
+    struct folded_reader *reader = context;
+    id_array stacks = reader->known[part]; /* the original shares a cache line with others */
+    stacks.count = 0;
+    for (size_t i = start_of_part(reader, part); i < start_of_part(reader, part + 1); i++)
+        reader->batch.items[i].depth =
+            append_known_stack(reader, reader->batch.items[i].frames, &stacks);
+    reader->known[part] = stacks;
+}
+
+/* Threads look the names up. New ones are then added in order, so that their ids are the same. */
+static void add_batch(struct folded_reader *reader, size_t jobs)
+{
+    if (reader->spellings.count && reader->batch.count >= FEWEST_TO_DIVIDE)
+        parallel_for(jobs, BATCH_PARTS, find_known_stacks, reader);
+    for (size_t part = 0; part < BATCH_PARTS; part++) {
+        size_t used = 0;
+        for (size_t i = start_of_part(reader, part); i < start_of_part(reader, part + 1); i++) {
+            struct stack_line *line = &reader->batch.items[i];
+            reader->stack.count = 0;
+            while (!line->depth && line->frames.length) {
+                const struct spelling *spelling = look_up(reader, take_last_frame(&line->frames));
+                push_frame(reader, spelling, !line->frames.length);
+            }
+            struct ids stack = IDS_OF(&reader->stack);
+            if (line->depth)
+                stack = (struct ids){reader->known[part].items + used, line->depth};
+            used += line->depth;
+            sample_feed_add(&reader->feed, stack, NO_LABELS, line->values);
+        }
+    }
+    reader->batch.count = reader->batch_bytes = 0;
+}
+
+static void batch_stack(struct folded_reader *reader, struct text frames, const double *values)
 {
     if (text_take(&frames, ESTIMATED_MARK ";"))
         reader->profile->estimated_stacks = true;
@@ -244,14 +330,7 @@ static void add_stack(struct folded_reader *reader, struct text frames, const do
         frames.length--;
     while (text_starts_with(frames, ";"))
         frames = text_after(frames, 1);
-    reader->stack.count = 0;
-    while (frames.length) {
-        const char *separator = memrchr(frames.data, ';', frames.length);
-        struct text name = text_between(separator ? separator + 1 : frames.data, text_end(frames));
-        frames.length -= name.length + (separator != NULL);
-        push_frame(reader, look_up(reader, name), !separator);
-    }
-    sample_feed_add(&reader->feed, IDS_OF(&reader->stack), NO_LABELS, values);
+    array_push(&reader->batch, (struct stack_line){frames, {values[0], values[1]}});
 }
 
 /* A name can end in a number too, so it takes every line of the head to tell that there are two
@@ -304,16 +383,25 @@ static struct error *read_folded(const struct input *input, struct profile *prof
 
     AUTO(reader_deinit) struct folded_reader reader = {.profile = profile};
     sample_feed_init(&reader.feed, profile, input->options.jobs);
-    while (lines_advance(&lines)) {
+    while (lines_next(&lines)) {
+        reader.batch_bytes += lines.line.length + 1;
+        if (reader.batch_bytes > BATCH_BYTES || reader.batch.count == BATCH_LINES) {
+            add_batch(&reader, input->options.jobs);
+            reader.batch_bytes = lines.line.length;
+            lines_forget(&lines);
+        }
+        if (!text_trim(lines.line).length || text_trim(lines.line).data[0] == '#')
+            continue;
         bool is_indented = is_blank(lines.line.data[0]);
         struct text frames = lines.line = text_trim(lines.line);
-        double values[2];
+        double values[2] = {0};
         if (take_value(&frames, &values[differential]) &&
             (!differential || take_value(&frames, &values[0])) && is_stack(frames, is_indented))
-            add_stack(&reader, frames, values);
+            batch_stack(&reader, frames, values);
         else
             lines_skip(&lines);
     }
+    add_batch(&reader, input->options.jobs);
     sample_feed_finish(&reader.feed);
     if (!profile->samples.rows.count && lines.skipped_count)
         return error_create("line %zu: expected a stack and a value, as in \"main;parse 12\"",

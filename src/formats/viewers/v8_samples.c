@@ -157,6 +157,23 @@ static int64_t time_of_end(const struct run_clock *clock, int64_t first, int64_t
     return whole_nanoseconds(clock->end ? clock->end * 1000 : (double)last + (double)mean);
 }
 
+/* A sample needs its node, and then that node's row; in a large run neither is in the cache. */
+static void prefetch_samples(const struct run_tree *tree, size_t current)
+{
+    enum { NEAR = 16, FAR = 32 };
+    const id_array *samples = &tree->run->samples;
+    if (samples->count - current <= FAR)
+        return;
+    uint32_t far = samples->items[current + FAR], near = samples->items[current + NEAR];
+    if (far != NO_ID) {
+        __builtin_prefetch(&tree->run->nodes.items[far].line_count);
+        __builtin_prefetch(&tree->tree.nodes.items[far].row);
+    }
+    if (near != NO_ID && tree->tree.nodes.items[near].row != NO_ID)
+        __builtin_prefetch(
+            samples_values(&tree->tree.profile->samples, tree->tree.nodes.items[near].row));
+}
+
 /* Each sample has the time until the next. A clock that ran backwards stands still instead. */
 static struct error *add_samples(struct run_tree *tree, struct run_clock clock, int64_t *covered)
 {
@@ -175,6 +192,7 @@ static struct error *add_samples(struct run_tree *tree, struct run_clock clock, 
 
     int64_t first = time_of_sample(&clock, 0), now = first, earlier_end = *covered;
     for (size_t i = 0; i < count; i++) {
+        prefetch_samples(tree, i);
         int64_t next =
             i + 1 < count ? time_of_sample(&clock, i + 1) : time_of_end(&clock, first, now);
         struct timed_cost cost = {now, .metric = tree->reader->cpu_metric, .lasts = true};

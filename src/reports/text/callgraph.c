@@ -1,5 +1,6 @@
 #include "reports/text/callgraph.h"
 
+#include "base/containers/sort.h"
 #include "base/escape.h"
 #include "reports/matching.h"
 #include "reports/records.h"
@@ -294,14 +295,30 @@ static void add_edges_around(struct graph *graph, struct ids entries)
     graph_init_around(graph, slice, is_entry);
 }
 
+/* One pass is enough for a pattern that picks one node. Returns that, or NO_ID without a pass. */
+static uint32_t init_around_match(struct graph *graph, const struct slice *slice,
+                                  const char *pattern)
+{
+    AUTO_FREE id_array matches = {ids_in_order(slice->nodes->count), slice->nodes->count};
+    error_destroy(keep_matching_nodes(slice, pattern, &matches)); /* the caller meets it again */
+    if (matches.count != 1)
+        return NO_ID;
+    graph->slice = slice;
+    add_edges_around(graph, IDS_OF(&matches));
+    return matches.items[0];
+}
+
 struct error *report_callgraph(const struct report *report, struct buffer *out)
 {
     const struct report_options *options = report->options;
     bool shows_all =
         !options->pattern && report_row_count(options, report->slice->nodes->count, TEXT_ENTRIES) ==
                                  report->slice->nodes->count;
-    AUTO(graph_deinit) struct graph graph;
-    graph_init(&graph, report->slice, shows_all ? GRAPH_NODES_AND_EDGES : GRAPH_NODES);
+    AUTO(graph_deinit) struct graph graph = {0};
+    uint32_t matched =
+        options->pattern ? init_around_match(&graph, report->slice, options->pattern) : NO_ID;
+    if (matched == NO_ID)
+        graph_init(&graph, report->slice, shows_all ? GRAPH_NODES_AND_EDGES : GRAPH_NODES);
     AUTO_FREE id_array all = {0};
     graph_sort(&graph, options->sort == SORT_DEFAULT ? SORT_TOTAL : options->sort, &all);
     if (options->pattern) {
@@ -310,7 +327,7 @@ struct error *report_callgraph(const struct report *report, struct buffer *out)
             return error_create("nothing in the profile matches '%s'", options->pattern);
     }
     struct ids entries = {all.items, report_row_count(options, all.count, TEXT_ENTRIES)};
-    if (!shows_all)
+    if (!shows_all && !(all.count == 1 && all.items[0] == matched))
         add_edges_around(&graph, entries);
 
     if (wants_records(options))
