@@ -370,8 +370,9 @@ def test_ranges_agree_with_perf_report(phases):
 def test_fields_around_the_frame_change_nothing(tmp_path, chains):
     program = compile_program(tmp_path, SPIN, "-DFIRST=hot", "-DSECOND=idle")
     data = tmp_path / "data"
-    perf("record", "-N", "-e", "cpu-clock:u", "-d", "--user-regs=ax,ip", *chains, "-o", data,
-         program)
+    # With --show-round-events perf does not sort, so all records must come from one buffer.
+    perf("record", "-N", "-e", "cpu-clock:u", "-d", "--user-regs=ax,ip", *chains, "--per-thread",
+         "-o", data, program)
     plain = top("-", input=perf("script", "-i", data))
     assert plain.row("hot")["self"] > 0
     for field in "addr", "data_src", "uregs", "insn,+insnlen", "srccode":
