@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.19)
-project(hotarc VERSION 0.1.0 LANGUAGES C)
+project(hotarc VERSION 0.2.0 LANGUAGES C)
 
 option(HOTARC_TESTS "Build the unit tests" OFF)
 option(HOTARC_WERROR "Treat warnings as errors" OFF)

@@ -10,17 +10,31 @@ void depths_set(id_array *depths, uint32_t row, size_t depth)
     depths->items[row] = (uint32_t)MIN(depth, UINT32_MAX);
 }
 
-struct marking {
-    uint32_t mark;
-    const bool *is_cut; /* of the next row */
-};
-
-static void add_mark(void *context, uint32_t labels, id_array *stack)
+/* Many threads may share a deep stack, so each is copied only once. */
+static void add_marks(struct profile *profile, const bool *is_cut)
 {
-    (void)labels;
-    struct marking *marking = context;
-    if (*marking->is_cut++)
-        array_push(stack, marking->mark);
+    uint32_t mark = profile_add_mark(profile, TRUNCATED_MARK);
+    AUTO(samples_deinit) struct samples old = profile->samples;
+    AUTO_FREE uint32_t *new_stacks = ids_create(2 * sequences_count(&old.stacks));
+    AUTO_FREE uint32_t *rows = ids_create(old.rows.count);
+    AUTO_FREE id_array stack = {0};
+    struct samples *samples = &profile->samples;
+    *samples = (struct samples){.metric_count = old.metric_count};
+    for (size_t row = 0; row < old.rows.count; row++) {
+        struct sample sample = old.rows.items[row];
+        uint32_t *id = &new_stacks[2 * (size_t)sample.stack + is_cut[row]];
+        if (*id == NO_ID) {
+            struct ids recorded = samples_stack(&old, row);
+            array_resize(&stack, recorded.count + 1);
+            memcpy(stack.items, recorded.items, recorded.count * sizeof *stack.items);
+            array_last(&stack) = mark;
+            *id = sequences_intern(&samples->stacks,
+                                   (struct ids){stack.items, recorded.count + is_cut[row]});
+        }
+        rows[row] = samples_add_row(samples, (struct sample){*id, sample.labels},
+                                    samples_values(&old, row));
+    }
+    timeline_move_rows(&profile->timeline, rows);
 }
 
 /* By location. The caller frees it. */
@@ -53,9 +67,7 @@ void mark_cut_stacks(struct profile *profile, const id_array *depths, uint32_t u
         has_any |= is_cut[row] = !has_caller || has_caller[stack.items[stack.count - 1]];
     }
     if (has_any)
-        profile_rewrite_stacks(
-            profile, add_mark,
-            &(struct marking){profile_add_mark(profile, TRUNCATED_MARK), is_cut});
+        add_marks(profile, is_cut);
 }
 
 void mark_deep_stacks(struct profile *profile)

@@ -304,7 +304,7 @@ def test_a_heap_that_cannot_be_seen_is_not_passed_off_as_empty(tmp_path):
     assert "its own malloc" in record(own, status=1).stderr
     static = compile_program(tmp_path, "int main() { return 42; }", "-static")
     assert "statically linked" in record(static, status=1).stderr
-    assert "cannot find missing.so" in record("--collector", "missing.so", "true", status=1).stderr
+    assert "library missing.so" in record("--collector", "missing.so", "true", status=1).stderr
     assert not Path(OUTPUT).exists()
 
 

@@ -96,6 +96,18 @@ def test_split_dwarf_moves_with_its_program(tmp_path):
     assert naming(tmp_path / "new" / profile) == ("symbols", [])
 
 
+def test_a_dwp_package_is_used_where_libdw_can_and_else_named(tmp_path):
+    program = build(tmp_path, "-gsplit-dwarf", "-gdwarf-4")
+    (unit,) = tmp_path.glob("*.dwo")
+    run(need("llvm-dwp"), unit, "-o", f"{program}.dwp")
+    unit.unlink()
+    profile = record(program)
+    if run("pkg-config", "--atleast-version=0.191", "libdw", status=None).returncode == 0:
+        assert naming(profile) == FULL
+    else:
+        assert naming(profile) == ("symbols", []) and "0.191" in hotarc(profile).stderr
+
+
 @pytest.mark.parametrize("where, option", [
     ("profiles/my prog", None), ("root/srv/my app/my prog", "--sysroot"),
     ("root/my prog", "--debug-dir"), ("root/my prog", "PPROF_BINARY_PATH"),
