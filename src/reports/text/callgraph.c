@@ -295,17 +295,25 @@ static void add_edges_around(struct graph *graph, struct ids entries)
     graph_init_around(graph, slice, is_entry);
 }
 
-/* One pass is enough for a pattern that picks one node. Returns that, or NO_ID without a pass. */
-static uint32_t init_around_match(struct graph *graph, const struct slice *slice,
-                                  const char *pattern)
+/* One pass is enough for a pattern that picks few nodes. Else `matches` stays empty. */
+static void init_around_matches(struct graph *graph, const struct slice *slice, const char *pattern,
+                                id_array *matches)
 {
-    AUTO_FREE id_array matches = {ids_in_order(slice->nodes->count), slice->nodes->count};
-    error_destroy(keep_matching_nodes(slice, pattern, &matches)); /* the caller meets it again */
-    if (matches.count != 1)
-        return NO_ID;
+    *matches = (id_array){ids_in_order(slice->nodes->count), slice->nodes->count};
+    error_destroy(keep_matching_nodes(slice, pattern, matches)); /* the caller meets it again */
+    matches->count = matches->count <= TEXT_ENTRIES ? matches->count : 0;
     graph->slice = slice;
-    add_edges_around(graph, IDS_OF(&matches));
-    return matches.items[0];
+    if (matches->count)
+        add_edges_around(graph, IDS_OF(matches));
+}
+
+static bool are_among(struct ids entries, const id_array *matches)
+{
+    size_t found = 0;
+    array_each (match, matches)
+        for (size_t i = 0; i < entries.count; i++)
+            found += entries.items[i] == *match;
+    return found == entries.count;
 }
 
 struct error *report_callgraph(const struct report *report, struct buffer *out)
@@ -315,9 +323,10 @@ struct error *report_callgraph(const struct report *report, struct buffer *out)
         !options->pattern && report_row_count(options, report->slice->nodes->count, TEXT_ENTRIES) ==
                                  report->slice->nodes->count;
     AUTO(graph_deinit) struct graph graph = {0};
-    uint32_t matched =
-        options->pattern ? init_around_match(&graph, report->slice, options->pattern) : NO_ID;
-    if (matched == NO_ID)
+    AUTO_FREE id_array matches = {0};
+    if (options->pattern)
+        init_around_matches(&graph, report->slice, options->pattern, &matches);
+    if (!matches.count)
         graph_init(&graph, report->slice, shows_all ? GRAPH_NODES_AND_EDGES : GRAPH_NODES);
     AUTO_FREE id_array all = {0};
     graph_sort(&graph, options->sort == SORT_DEFAULT ? SORT_TOTAL : options->sort, &all);
@@ -327,7 +336,7 @@ struct error *report_callgraph(const struct report *report, struct buffer *out)
             return error_create("nothing in the profile matches '%s'", options->pattern);
     }
     struct ids entries = {all.items, report_row_count(options, all.count, TEXT_ENTRIES)};
-    if (!shows_all && !(all.count == 1 && all.items[0] == matched))
+    if (!shows_all && !(matches.count && are_among(entries, &matches)))
         add_edges_around(&graph, entries);
 
     if (wants_records(options))
