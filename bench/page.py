@@ -66,10 +66,14 @@ def check_answer(page: Browser, folder: Path) -> None:
         sys.exit(f"the page says {facts}, but {time} has {expected}")
 
 
+def open_report(page: Browser, folder: Path) -> str:
+    page("goto", (folder / "report.html").as_uri())
+    return f"{page('evaluate', 'performance.now()') / 1000:.1f} s"
+
+
 def measure_views(page: Browser, folder: Path) -> list[str]:
     page("setViewportSize", {"width": 1280, "height": 800})
-    page("goto", (folder / "report.html").as_uri())
-    cells = [f"{page('evaluate', 'performance.now()') / 1000:.1f} s"]
+    cells = [open_report(page, folder)]
     for view in VIEWS.values():
         page("click", f"#tabs [data-view={view}]")
         rng = random.Random(1)
@@ -80,11 +84,17 @@ def measure_views(page: Browser, folder: Path) -> list[str]:
     return [*cells, summary(times)]
 
 
+def write_report(workload: str, profile: str) -> Path:
+    folder = prepare(BENCH.parent / "build" / "bench", workload)
+    output_of(HOTARC, "html", profile, "-o", "report.html", cwd=folder)
+    print(f"The report of {workload} has {(folder / 'report.html').stat().st_size / 1e6:.1f} MB.\n")
+    return folder
+
+
 def main() -> None:
-    folder = prepare(BENCH.parent / "build" / "bench", "timed")
-    output_of(HOTARC, "html", "cpu.pb.gz", "-o", "report.html", cwd=folder)
-    print(f"The report has {(folder / 'report.html').stat().st_size / 1e6:.0f} MB.\n")
-    columns = ["Browser", "Opening", *VIEWS, "A thread"]
+    folder = write_report("timed", "cpu.pb.gz")
+    functions = write_report("functions", "stacks.folded")
+    columns = ["Browser", "Opening", *VIEWS, "A thread", "Opening functions"]
     print(f"| {' | '.join(columns)} |\n|{'---|' * len(columns)}")
     for kind, name in BROWSERS.items():
         if not (program := shutil.which(name)):
@@ -93,7 +103,9 @@ def main() -> None:
         command = ["node", str(BENCH.parent / "tests" / "browser_driver.js"), kind, program]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                               encoding="utf-8") as driver:
-            print(f"| {kind} | {' | '.join(measure_views(Browser(driver), folder))} |", flush=True)
+            page = Browser(driver)
+            cells = [*measure_views(page, folder), open_report(page, functions)]
+            print(f"| {kind} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

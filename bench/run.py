@@ -26,12 +26,16 @@ class Row:
     peer: str = ""
     floor: str = "cat"
     peer_stdin: str = os.devnull
+    is_piped: bool = False
+    status: int = 0
 
 
 GMON = "program gmon.out"
 GUNZIP = "libdeflate-gunzip -c"
 SYMBOLIZER = "llvm-symbolizer --obj=program"
 JSON_PARSE = "node -e JSON.parse(fs.readFileSync('profile.json','utf8'))"
+FLAT_REPORT = "perf report -i perf.data --stdio -g none"
+OWN_TOP = f"{HOTARC} top cpu.pb.gz"
 ROWS = {
     "gmon": Row("gmon", "gprof -b", GMON, f"gprof -b {GMON}"),
     "gmon-x10": Row("gmon-x10", "gprof -b", GMON, f"gprof -b {GMON}"),
@@ -43,16 +47,31 @@ ROWS = {
     "heap": Row("heap", "top", "jemalloc.heap", "jeprof --text program jemalloc.heap"),
     "proto": Row("proto", "top", "cpu.pb.gz", "go tool pprof -top cpu.pb.gz", floor=GUNZIP),
     "folded": Row("folded", "flame", "stacks.folded", f"perl {FLAMEGRAPH} stacks.folded"),
-    "v8": Row("v8", "top", "profile.json", JSON_PARSE),
-    "speedscope": Row("speedscope", "top", "profile.json", JSON_PARSE),
     "fleet": Row("fleet", "merge -o merged.gz", "host*.pb.gz",
                  "go tool pprof -proto -output=theirs.gz host*.pb.gz", floor=GUNZIP),
     "perf": Row("perf", "callgraph", "perf.data", "perf report --stdio"),
     "perf-dwarf": Row("perf-dwarf", "top", "perf.data", "perf report --stdio"),
     "ldprofile": Row("ldprofile", "sprof", "./libwork.so libwork.so.profile"),
 }
+LARGE_ROWS = {
+    "long": Row("long", "top", "perf.data", FLAT_REPORT),
+    "long-pipe": Row("long-pipe", "top", "perf.data", FLAT_REPORT, is_piped=True),
+    "long-z": Row("long-z", "top", "perf.data", FLAT_REPORT),
+    "folded-zstd": Row("folded-zstd", "top", "stacks.zst", floor="zstd -dc"),
+    "v8": Row("v8", "top", "profile.json", JSON_PARSE),
+    "speedscope": Row("speedscope", "top", "profile.json", JSON_PARSE),
+    "junk": Row("junk", "top", "junk", floor="head -c 8M", status=1),
+    "graph": Row("proto-x4", "graph", "cpu.pb.gz", OWN_TOP, floor=GUNZIP),
+    "html": Row("proto-x4", "html -o report.html", "cpu.pb.gz", OWN_TOP, floor=GUNZIP),
+    "functions": Row("functions", "html -o report.html", "stacks.folded",
+                     f"{HOTARC} top stacks.folded"),
+}
+ALL_ROWS = ROWS | LARGE_ROWS
+SHELL_COMMANDS = ["top", "tree", "peek 1234$", "callgraph"]
 SCALED = [("gmon-x0.1", "gmon"), ("gmon", "gmon-x10"),
           *((f"{name}-x0.1", name) for name in ("cpu", "heap", "proto", "folded", "fleet"))]
+LARGE_SCALED = [("proto-x0.4" if row.workload == "proto-x4" else f"{name}-x0.1", name)
+                for name, row in LARGE_ROWS.items()]
 
 
 def words(command: str, folder: Path) -> Command:
@@ -85,8 +104,11 @@ def check_answer(row: Row, folder: Path) -> None:
 
 
 def measure_ours(row: Row, folder: Path) -> Measurement:
-    check_answer(row, folder)
-    return measure([HOTARC, *words(f"{row.ours} {row.inputs}", folder)], folder)
+    if not row.status:
+        check_answer(row, folder)
+    if row.is_piped:
+        return measure(["sh", "-c", f'cat {row.inputs} | "$0" {row.ours} -', HOTARC], folder)
+    return measure([HOTARC, *words(f"{row.ours} {row.inputs}", folder)], folder, status=row.status)
 
 
 def cell(result: Optional[Measurement]) -> str:
@@ -110,31 +132,49 @@ def compare(name: str, row: Row, folder: Path) -> str:
 
 
 def scaling(tenth: str, name: str, root: Path) -> str:
-    small, large = (measure_ours(ROWS[name], prepare(root, workload))
-                    for workload in (tenth, name))
+    row = ALL_ROWS[name]
+    small, large = (measure_ours(row, prepare(root, workload))
+                    for workload in (tenth, row.workload))
     return (f"| {name} | {cell(small)} | {cell(large)} | {large.seconds / small.seconds:.1f}x "
             f"| {large.megabytes / small.megabytes:.1f}x |")
 
 
+def report_shell(folder: Path) -> None:
+    """A command's time is what ten of them add to a session."""
+    def session(script: str) -> float:
+        (folder / "script").write_text(script)
+        return measure([HOTARC, "shell", "cpu.pb.gz"], folder, "script").seconds
+
+    loading = session("")
+    print(f"\n| {' | '.join(f'`{command}`' for command in SHELL_COMMANDS)} |")
+    print("|---" * len(SHELL_COMMANDS) + "|")
+    times = [(session(f"{command}\n" * 10) - loading) / 10 for command in SHELL_COMMANDS]
+    print(f"| {' | '.join(f'{1000 * time:.0f} ms' for time in times)} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", help=f"any of {', '.join(ROWS)}, scaling, browse")
+    parser.add_argument("rows", nargs="*", help=f"any of {', '.join(ALL_ROWS)}, scaling, shell, "
+                        f"browse, or large for those from {next(iter(LARGE_ROWS))} on")
     parser.add_argument("--folder", type=Path, default=BENCH.parent / "build" / "bench")
     parser.add_argument("--no-peers", action="store_true", help="time only hotarc and the floor")
     options = parser.parse_args()
     root = options.folder.resolve()
-    chosen = options.rows or [*ROWS, "scaling", "browse"]
+    chosen = options.rows or [*ROWS, "scaling", "shell", "browse"]
+    if unknown := set(chosen) - {*ALL_ROWS, "scaling", "shell", "browse", "large"}:
+        parser.error(f"unknown rows: {', '.join(sorted(unknown))}")
     print("| Workload | Command | hotarc | Peer | Speed-up | Time over floor |")
     print("|---|---|---|---|---|---|")
-    for name in chosen:
-        if name not in ("scaling", "browse"):
-            row = ROWS[name]
+    for name, row in ALL_ROWS.items():
+        if name in chosen or ("large" in chosen and name in LARGE_ROWS):
             row.peer = "" if options.no_peers else row.peer
             print(compare(name, row, prepare(root, row.workload)), flush=True)
-    if "scaling" in chosen:
+    if scaled := SCALED * ("scaling" in chosen) + LARGE_SCALED * ("large" in chosen):
         print("\n| Workload | A tenth | Whole | Time | Memory |\n|---|---|---|---|---|")
-        for tenth, name in SCALED:
+        for tenth, name in scaled:
             print(scaling(tenth, name, root), flush=True)
+    if "shell" in chosen:
+        report_shell(prepare(root, "proto"))
     if "browse" in chosen:
         report_keys(HOTARC, prepare(root, "proto"))
 

@@ -1,6 +1,7 @@
 """Makes each workload's folder, with a facts.json of its true totals, unless it is there."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -60,12 +61,31 @@ def make_tiny(folder: Path) -> None:
     gprof_facts(folder)
 
 
-def make_perf(folder: Path, seconds: int, *options: str) -> None:
-    output_of("perf", "record", "-N", "--no-bpf-event", "-e", "cpu-clock:u", *options,
-              "-o", "perf.data", "--", "/usr/bin/python3", "-c",
-              BUSY_PYTHON.replace("SECONDS", str(seconds)), cwd=folder)
-    counts = output_of("perf", "report", "--stats", cwd=folder)
+def make_perf(folder: Path, program: list[str], *options: str, output: str = "perf.data") -> None:
+    with open(folder / ("perf.data" if output == "-" else os.devnull), "wb") as piped:
+        subprocess.run(["perf", "record", "-q", "-N", "--no-bpf-event", "-e", "cpu-clock:u",
+                        *options, "-o", output, "--", *program],
+                       cwd=folder, stdout=piped, check=True)
+    counts = output_of("perf", "report", "-i", "perf.data", "--stats", cwd=folder)
     write_facts(folder, samples=int(re.findall(r"SAMPLE events: +(\d+)", counts)[0]))
+
+
+def busy_python(seconds: int) -> list[str]:
+    return ["/usr/bin/python3", "-c", BUSY_PYTHON.replace("SECONDS", str(seconds))]
+
+
+def make_long_perf(folder: Path) -> None:
+    name, _, scale = folder.name.partition("-x")
+    output_of("gcc", "-O2", "-g", "-o", "program", BENCH / "recursing.c", cwd=folder)
+    make_perf(folder, ["./program", str(14 * float(scale or 1))], "--call-graph", "dwarf",
+              "-F", "10000", *["-z"] * (name == "long-z"),
+              output="-" if name == "long-pipe" else "perf.data")
+
+
+def make_zstd(folder: Path) -> None:
+    plain = prepare(folder.parent, folder.name.replace("-zstd", ""))
+    output_of("zstd", "-3", plain / "stacks.folded", "-o", "stacks.zst", cwd=folder)
+    shutil.copy(plain / "facts.json", folder)
 
 
 def make_generated(folder: Path) -> None:
@@ -84,9 +104,13 @@ def prepare(root: Path, name: str) -> Path:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
         if name == "perf":
-            make_perf(folder, 20, "-g", "-F", "10000")
+            make_perf(folder, busy_python(20), "-g", "-F", "10000")
         elif name == "perf-dwarf":
-            make_perf(folder, 10, "--call-graph", "dwarf", "-F", "1000")
+            make_perf(folder, busy_python(10), "--call-graph", "dwarf", "-F", "1000")
+        elif name.startswith("long"):
+            make_long_perf(folder)
+        elif name.startswith("folded-zstd"):
+            make_zstd(folder)
         else:
             makers = {"gmon-stripped": make_stripped, "sqlite": make_sqlite, "tiny": make_tiny}
             makers.get(name, make_generated)(folder)

@@ -2,7 +2,7 @@
 # ./build.sh bench [ROW...]: see docs/performance.md.
 
 install_packages "$BUILD_PACKAGES python3 python3-dbg time binutils google-perftools
-libjemalloc-dev heaptrack llvm linux-perf libdevel-nytprof-perl libdeflate-tools"
+libjemalloc-dev heaptrack llvm linux-perf libdevel-nytprof-perl libdeflate-tools zstd"
 install_peers
 command -v npm >/dev/null || install_packages "nodejs npm"
 build build hotarc

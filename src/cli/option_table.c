@@ -82,7 +82,7 @@ const struct option_group input_options = {.title = "Inputs and symbols", .optio
     {"files-from", 0, OPTION_STRING, IN_REQUEST(load.files_from), "FILE", .help = "read more inputs from this list, one a line"},
     {"keep-going", 0, OPTION_FLAG, IN_REQUEST(load.keep_going), .help = "skip a damaged profile, with a warning"},
     {"input-format", 0, OPTION_CUSTOM, IN_REQUEST(load.read.format), "NAME", .help = "read profiles as this format", .parse = parse_input_format},
-    {"max-size", 0, OPTION_CUSTOM, IN_REQUEST(load.read.max_size), "SIZE", .help = "largest input, decompressed (default 8G); lifts the memory budget", .parse = parse_max_size},
+    {"max-size", 0, OPTION_CUSTOM, IN_REQUEST(load.read.max_size), "SIZE", .help = "largest input, decompressed (8G; a stream 64G); lifts the memory budget", .parse = parse_max_size},
     {"sysroot", 0, OPTION_LIST, IN_REQUEST(load.symbols.sysroots), "DIR", .help = "look for the recorded paths under this folder"},
     {"debug-dir", 0, OPTION_LIST, IN_REQUEST(load.symbols.debug_directories), "DIR", .help = "look for programs and debug files here"},
     {"source-map", 0, OPTION_LIST, IN_REQUEST(report.source_maps), "OLD=NEW", .help = "sources recorded under OLD are now under NEW"},
