@@ -79,8 +79,8 @@ void buffer_u64(struct buffer *buffer, uint64_t value, int width)
 
 void buffer_fixed(struct buffer *buffer, double value, int width, int decimals)
 {
-    static const double scales[] = {1, 10, 100, 1000, 10000};
-    if ((size_t)decimals < COUNT_OF(scales) && !signbit(value) && value < 1e8) {
+    static const double scales[] = {1, 10, 100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8};
+    if ((size_t)decimals < COUNT_OF(scales) && !signbit(value) && value * scales[decimals] < 1e12) {
         double scaled = value * scales[decimals];
         uint64_t whole = (uint64_t)scaled;
         double fraction = scaled - (double)whole;

@@ -66,7 +66,9 @@ static struct quantity format_count(double value)
         return result;
     }
     char digits[24];
-    int length = snprintf(digits, sizeof digits, "%.0f", fabs(value));
+    int length = fabs(value) < 1e15 /* whole numbers are printed several times faster */
+                     ? snprintf(digits, sizeof digits, "%lld", llrint(fabs(value)))
+                     : snprintf(digits, sizeof digits, "%.0f", fabs(value));
     char *next = result.text;
     if (value <= -0.5)
         *next++ = '-';

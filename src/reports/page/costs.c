@@ -107,7 +107,7 @@ static void write_drawing(struct buffer *out, const struct page *page, const str
 
 static void update_graph(struct graph *graph, const struct slice *slice, double factor)
 {
-    if (factor == 0) {
+    if (factor == 0 || !graph->costs) {
         graph_deinit(graph);
         graph_init(graph, slice, GRAPH_NODES_AND_EDGES);
         return;
