@@ -116,6 +116,14 @@ static void index_edges(struct graph *graph)
                      groups_get(both[side], node).count, by_edge_cost, graph);
 }
 
+/* Equal fractions of two sides are rounded differently, and so do not quite cancel. */
+static double without_residue(const struct slice *slice, double value)
+{
+    return slice->has_base && fabs(value) < 1e-14 * fabs(slice->whole) && value != round(value)
+               ? 0
+               : value;
+}
+
 static void add_up(struct graph *graph, const struct slice *slice, enum graph_parts parts,
                    const bool *wanted)
 {
@@ -125,8 +133,11 @@ static void add_up(struct graph *graph, const struct slice *slice, enum graph_pa
     add_samples(&builder);
     if (slice->profile->evidence != EVIDENCE_STACKS)
         builder_add_arcs(&builder);
-    for (struct cost *cost = graph->costs; cost < graph->costs + slice->nodes->count; cost++)
+    for (struct cost *cost = graph->costs; cost < graph->costs + slice->nodes->count; cost++) {
+        cost->self = without_residue(slice, cost->self);
+        cost->total = without_residue(slice, cost->total);
         cost->present |= cost->self != 0 || cost->total != 0;
+    }
 }
 
 static void divide_by_counts(struct graph *graph, enum graph_parts parts, const bool *wanted)

@@ -89,7 +89,7 @@ static void list_stays(const struct profile *profile, struct map *site_numbers, 
         uint32_t id = number_of(
             &stay_numbers,
             map_pair(number_of(site_numbers, map_pair(site.function, site.call)), thread));
-        if (id == stays->count)
+        while (id >= stays->count)
             array_push(stays, (struct stay){site, thread});
         stays->items[id].wait += values[wait];
     }

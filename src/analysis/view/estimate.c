@@ -200,11 +200,7 @@ static void add_stack(struct estimator *self, size_t row, double share)
     double values[samples->metric_count];
     for (size_t metric = 0; metric < samples->metric_count; metric++)
         values[metric] = samples_values(samples, row)[metric] * share;
-    uint32_t added = samples_add(self->stacks, IDS_OF(&self->stack), NO_LABELS, values);
-    /* Equal shares of two sides must cancel, though they were rounded differently. */
-    double *sums = self->stacks->values.items + (size_t)added * samples->metric_count;
-    for (size_t metric = 0; self->is_on_base && metric < samples->metric_count; metric++)
-        sums[metric] = fabs(sums[metric]) < 1e-9 * fabs(values[metric]) ? 0 : sums[metric];
+    samples_add(self->stacks, IDS_OF(&self->stack), NO_LABELS, values);
 
     /* No more is divided once the budget is spent, and the shares that wait must fit in another. */
     self->all_steps += self->steps;
