@@ -117,11 +117,15 @@ static void index_edges(struct graph *graph)
 }
 
 /* Equal fractions of two sides are rounded differently, and so do not quite cancel. */
-static double without_residue(const struct slice *slice, double value)
+static void clear_residues(struct graph *graph)
 {
-    return slice->has_base && fabs(value) < 1e-14 * fabs(slice->whole) && value != round(value)
-               ? 0
-               : value;
+    const struct slice *slice = graph->slice;
+    double residue = MIN(1e-14 * fabs(slice->whole), 0.5);
+    for (size_t node = 0; slice->has_base && node < slice->nodes->count; node++) {
+        struct cost *cost = &graph->costs[node];
+        cost->self = fabs(cost->self) < residue ? 0 : cost->self;
+        cost->total = fabs(cost->total) < residue ? 0 : cost->total;
+    }
 }
 
 static void add_up(struct graph *graph, const struct slice *slice, enum graph_parts parts,
@@ -131,13 +135,11 @@ static void add_up(struct graph *graph, const struct slice *slice, enum graph_pa
     builder_init(&builder, graph, slice, parts);
     builder.wanted = wanted;
     add_samples(&builder);
+    clear_residues(graph);
     if (slice->profile->evidence != EVIDENCE_STACKS)
         builder_add_arcs(&builder);
-    for (struct cost *cost = graph->costs; cost < graph->costs + slice->nodes->count; cost++) {
-        cost->self = without_residue(slice, cost->self);
-        cost->total = without_residue(slice, cost->total);
+    for (struct cost *cost = graph->costs; cost < graph->costs + slice->nodes->count; cost++)
         cost->present |= cost->self != 0 || cost->total != 0;
-    }
 }
 
 static void divide_by_counts(struct graph *graph, enum graph_parts parts, const bool *wanted)
