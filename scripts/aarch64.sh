@@ -1,6 +1,5 @@
 # shellcheck shell=sh
-# ./build.sh aarch64 [PYTEST ARGUMENTS]: cross-builds, and runs the light tests under qemu. Those
-# that record cannot run there.
+# ./build.sh aarch64 [PYTEST ARGUMENTS]: cross-builds, and runs the light tests under qemu.
 
 install_packages "$TEST_PACKAGES $BUILD_PACKAGES gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user"
 work=$PWD/build/aarch64
@@ -33,7 +32,10 @@ build "$work" all -DHOTARC_TESTS=ON -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PRO
 
 mkdir -p "$work/emulated"
 # shellcheck disable=SC2016
-printf '#!/bin/sh\nexec qemu-aarch64 -L "%s" -0 "$0" "%s" "$@"\n' "$sysroot" "$work/hotarc" \
-    >"$work/emulated/hotarc"
+printf '#!/bin/sh\nexec %s -L "%s" -0 "$0" "%s" "$@"\n' \
+    "$(command -v qemu-aarch64)" "$sysroot" "$work/hotarc" >"$work/emulated/hotarc"
 chmod +x "$work/emulated/hotarc"
-HOTARC_TESTS=emulated HOTARC="$work/emulated/hotarc" "$PYTHON" -m pytest --ignore tests/record "$@"
+# These record, limit hotarc's time, or need it to be the real program in its build folder.
+HOTARC_TESTS=emulated HOTARC="$work/emulated/hotarc" "$PYTHON" -m pytest --ignore tests/record \
+    --ignore tests/cli/test_install.py -k "not (recordings_of_two_builds or slow_front_end or \
+    expands_hugely or optional_library or what_fuzzing_found)" "$@"

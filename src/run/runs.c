@@ -17,7 +17,7 @@ struct side {
     struct warnings *warnings;
     string_array *names; /* of the runs so far, also the other side's */
     struct loaded *loaded;
-    double_array *times; /* gets when each run was taken, in seconds; or NULL */
+    double_array *times; /* gets when each run was taken, in seconds */
 };
 
 static struct error *collect(const string_array *operands, const struct load_options *options,
@@ -96,8 +96,7 @@ static struct error *load_side(const struct side *side)
             needs_naming = true;
         else
             TRY(name_alone(side, &run));
-        if (side->times)
-            array_push(side->times, (double)run->start_time / 1e9);
+        array_push(side->times, (double)run->start_time / 1e9);
         mark_run(run, side->names->count);
         TRY(batches_add(&draft.batches, run, side->warnings));
         array_push(side->names, string_copy(source_name(*path)));
@@ -136,11 +135,12 @@ struct error *load_comparison(const string_array *old, const string_array *new,
 
     AUTO(loaded_deinit) struct loaded before = {0};
     TRY(load_side(&(struct side){request, &old_inputs, &new_inputs.programs, warnings, &runs->names,
-                                 &before}));
+                                 &before, &runs->times}));
     bindings_deinit(&before.bindings);
     runs->old_count = runs->names.count;
     TRY(load_side(&(struct side){request, &new_inputs, &old_inputs.programs, warnings, &runs->names,
-                                 &runs->loaded}));
+                                 &runs->loaded, &runs->times}));
+    runs->times.count = 0; /* two sides are no series */
     return load_join_builds(&runs->loaded, &before, warnings);
 }
 

@@ -316,7 +316,7 @@ def test_ctrl_z_and_ctrl_c(browser):
     assert browser.terminal.ask("alternate_on") == "0"
     browser.press("fg Enter", "^2/6")
     browser.press("Down", "^3/6")
-    browser.press("C-c", without="q quit")
+    browser.press("C-c", r"^\$\s*\Z", without="q quit")
     browser.terminal.press("echo status $?", "Enter")
     browser.shows("^status 0")
 
@@ -364,7 +364,8 @@ def test_the_shell_has_it_too(terminal):
     ("", ["--focus", "("], 2, "--focus"), ("", ["--metric", "x"], 2, "no metric"),
     ("", ["-o", "out"], 2, "needs a terminal")])
 def test_a_failed_start_leaves_a_message(browser, before, options, status, cause):
-    browser.launch(*CPU, *options, before=before)
+    # ncurses keeps a block when it does not know the terminal.
+    browser.launch(*CPU, *options, before=f"{before} LSAN_OPTIONS=detect_leaks=0")
     browser.ends_well(status)
     assert cause in browser.terminal.screen()
 

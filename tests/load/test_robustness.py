@@ -112,6 +112,7 @@ def test_decompression_has_a_limit(tool):
     assert b"4,194,304" in hotarc("-", "--max-size", "25M", input=bomb, text=False).stdout
 
 
+@pytest.mark.skipif(SANITIZED, reason="the budget follows a cap on memory")
 @pytest.mark.parametrize("tool", ["gzip", "zstd"])
 def test_a_small_file_that_expands_hugely_is_refused_in_little_memory(tool):
     piece = run(need(tool), input=bytes(32 << 20), text=False).stdout

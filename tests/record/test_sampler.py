@@ -224,7 +224,7 @@ def test_more_threads_than_open_files(record):
 
 def test_the_cause_is_named_when_no_method_is_allowed(tools, tmp_path):
     message = run(tools / "refuse", 1, 1, tools / "hotarc", "record", "touch", "ran", cwd=tmp_path,
-                  status=1).stderr
+                  status=1, env={"LSAN_OPTIONS": "detect_leaks=0"}).stderr  # that needs ptrace
     assert message.count("seccomp") == 2 and "paranoid" not in message
     assert not list(tmp_path.iterdir())
 

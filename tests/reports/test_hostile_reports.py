@@ -46,8 +46,9 @@ def test_a_deep_stack_gives_output_in_proportion(tmp_path, command, distinct):
     assert 0 < len(output_of(command, deep_profile(tmp_path, distinct), tmp_path)) < 400 * DEPTH
 
 
-@pytest.mark.parametrize("distinct", [1, DEPTH])
+@pytest.mark.parametrize("distinct", [1, 40_000])
 def test_a_deep_stack_in_a_browser(tmp_path, distinct):
+    """With many more names, the page would join the thinnest functions."""
     profile = deep_profile(tmp_path, distinct)
     hotarc("html", profile, "-o", tmp_path / "deep.html")
     leaf = f"f{(DEPTH - 1) % distinct}"

@@ -57,7 +57,7 @@ static bool recognize_bpftrace(const struct input *input)
     enum { HEAD_SIZE = 1 << 20 };
     struct text head = input_text(input);
     head.length = MIN(head.length, HEAD_SIZE);
-    if (!memchr(head.data, '@', head.length))
+    if (!head.length || !memchr(head.data, '@', head.length))
         return false;
     bool is_open = false;
     struct text name;

@@ -32,6 +32,16 @@ void layout_table_deinit(struct layout_table *table)
     free(table->nodes.items);
     free(table->recent);
     free(table->pages);
+    *table = (struct layout_table){0};
+}
+
+void layout_table_copy(struct layout_table *copy, const struct layout_table *table)
+{
+    array_each (mapping, &table->mappings)
+        array_push(&copy->mappings, *mapping);
+    array_each (node, &table->nodes)
+        array_push(&copy->nodes, *node);
+    copy->pages = allocate_zeroed(RECENT_PAGES, sizeof *copy->pages);
 }
 
 struct code_layout layout_fork(const struct layout_table *table, struct code_layout *parent)

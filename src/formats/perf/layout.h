@@ -29,7 +29,10 @@ struct layout_table {
     struct recent_page *pages;     /* and one for layout_find() */
 };
 
+/* Leaves it empty. */
 void layout_table_deinit(struct layout_table *table);
+/* `copy` must be empty. The layouts of `table` are then its too. */
+void layout_table_copy(struct layout_table *copy, const struct layout_table *table);
 
 struct code_layout layout_fork(const struct layout_table *table, struct code_layout *parent);
 MUST_USE struct error *layout_add(struct layout_table *table, struct code_layout *layout,

@@ -30,8 +30,8 @@ static bool read_live(void *memory, uint64_t address, uint64_t *word)
     if (!window_holds(window, address)) {
         window->start = address - address % PAGE;
         struct iovec here = {window->bytes, sizeof window->bytes};
-        struct iovec there = {(void *)window->start,
-                              here.iov_len}; /* NOLINT(performance-no-int-to-ptr) */
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+        struct iovec there = {(void *)window->start, here.iov_len};
         ssize_t size = process_vm_readv(window->tid, &here, 1, &there, 1, 0);
         window->size = (size_t)MAX(size, 0);
         if (!window_holds(window, address))

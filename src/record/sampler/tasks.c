@@ -7,16 +7,14 @@
 
 static void forget_code(struct process *process)
 {
-    process->code.mappings.count = process->code.nodes.count = process->listed_paths.count = 0;
+    layout_table_deinit(&process->code);
+    process->listed_paths.count = 0;
     process->layout = (struct code_layout){0};
 }
 
 static void copy_code(struct process *child, const struct process *parent)
 {
-    array_each (mapping, &parent->code.mappings)
-        array_push(&child->code.mappings, *mapping);
-    array_each (node, &parent->code.nodes)
-        array_push(&child->code.nodes, *node);
+    layout_table_copy(&child->code, &parent->code);
     array_each (path, &parent->listed_paths)
         array_push(&child->listed_paths, *path);
     child->layout = parent->layout;

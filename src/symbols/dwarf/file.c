@@ -189,7 +189,7 @@ static bool has_split_units(const struct dwarf_sections *sections)
  * them again. */
 static void finish_image(struct dwarf_sections *sections, const inflation_array *jobs)
 {
-    sections->is_read_in_place = !sections->image || has_split_units(sections);
+    sections->is_read_in_place = !sections->file || !sections->image || has_split_units(sections);
     array_each (job, jobs)
         if (job->sections == sections && job->method == COMPRESSED_ZSTD &&
             !_ELFUTILS_PREREQ(0, 189))

@@ -142,14 +142,14 @@ bool walk_stack(struct stack_walker *walker, const struct stack_snapshot *snapsh
 {
     const struct architecture *architecture = snapshot->architecture;
     struct walk walk = {walker,
-                        NULL,
+                        all_habits[0],
                         architecture->frame_pointer,
                         architecture->stack_pointer,
                         architecture->program_counter,
                         {snapshot, .unknown = snapshot->unknown_registers},
                         frames};
-    for (size_t i = 0; !walk.habits; i++)
-        walk.habits = all_habits[i]->architecture == architecture ? all_habits[i] : NULL;
+    for (size_t i = 0; i < COUNT_OF(all_habits); i++)
+        walk.habits = all_habits[i]->architecture == architecture ? all_habits[i] : walk.habits;
     memcpy(walk.frame.registers, snapshot->registers, sizeof walk.frame.registers);
     frames->count = 0;
     enum step step = STEP_INTERRUPTED;
