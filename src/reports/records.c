@@ -69,7 +69,7 @@ static void add_field(struct records *records, const char *key, struct record_fi
         write_field(records->out, field, false);
         return;
     }
-    for (size_t i = 0; current(records)->is_tabled && i < records->column_count; i++) {
+    for (size_t i = 0; key && current(records)->is_tabled && i < records->column_count; i++) {
         struct record_column *column = &records->columns[i];
         if (text_is(column->name, key))
             *column = (struct record_column){column->name, field, records->depth};
