@@ -39,7 +39,7 @@ def leave_out_peers(text):
 
 def run(*command, status=0, env=None, text=True, timeout=300, **options):
     """Runs any program and checks its exit status, unless that is None. `env` adds variables."""
-    leave_out_peers(" ".join(map(str, command)))
+    leave_out_peers(" ".join(map(str, [*command, (env or {}).get("LD_PRELOAD", "")])))
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
     result = subprocess.run([str(word) for word in command], capture_output=True, text=text,

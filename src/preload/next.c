@@ -31,7 +31,8 @@ static void *look_up(void *handle, const char *symbol)
 any_function *next_look_up(struct next_function *function)
 {
     /* Before glibc 2.34 dlsym() calls calloc(), and copes with its failure. */
-    static THREAD_LOCAL const struct next_function *wanted;
+    /* It is declared a leaf, so the compiler would drop stores to a plain variable. */
+    static THREAD_LOCAL const struct next_function *volatile wanted;
     if (wanted && wanted == function)
         return function->substitute;
     const struct next_function *outer = wanted;

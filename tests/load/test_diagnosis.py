@@ -102,7 +102,7 @@ def test_signal_frames_and_coroutines_are_not_a_mismatch(tmp_path):
     assert {"handler", "idle"} <= set(top(tmp_path / "cpu.prof").column("total"))
 
 
-@pytest.mark.parametrize("edit", [("sink = 1;", "sink = 1; sink = 3;"),
+@pytest.mark.parametrize("edit", [("sink = 1;", "sink = 1; sink = 3; sink = 4; sink = 5;"),
                                   ("warm(); ret", "warm(); sink++; sink++; ret"), ("", "")])
 @pytest.mark.parametrize("flags", ["-O0", "-O2 -fno-inline -no-pie",
                                    "-O1 -fno-inline -fuse-ld=lld"])

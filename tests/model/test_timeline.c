@@ -38,10 +38,10 @@ TEST(thinning_an_hour_keeps_the_totals_and_a_stall)
     }
     timeline_settle(&timeline);
     assert_true(timeline.is_thinned);
-    assert_in_range(timeline.events.count, 4000000, MAX_EVENTS);
+    assert_true(timeline.events.count >= 4000000 && timeline.events.count <= MAX_EVENTS);
     assert_true(fabs(weight_within(&timeline, NO_ID, 0, INT64_MAX) / total - 1) < 1e-7);
-    assert_in_range(weight_within(&timeline, STALL_ROW, stall, stall + length),
-                    0.99 * (double)length, length);
+    assert_true(fabs(weight_within(&timeline, STALL_ROW, stall, stall + length) / (double)length -
+                     1) < 0.01);
     double running = 0;
     for (uint32_t row = 0; row < ROWS_OF_A_THREAD; row += 10)
         running += weight_within(&timeline, row, stall, stall + length);

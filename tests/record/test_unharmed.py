@@ -29,7 +29,7 @@ def test_no_signals_interruptions_or_short_writes(record, tools):
 
 
 def test_a_pipeline_with_sort(record):
-    script = "seq 300000 | rev | sort --parallel=2 | wc -l"
+    script = "seq 300000 | tac | sort --parallel=2 | wc -l"
     assert record("sh", "-c", script).stdout == "300000\n"
 
 
