@@ -97,8 +97,9 @@ def test_a_colleague_needs_no_program(case, tmp_path):
 
 
 def test_an_export_joins_its_source_function_by_function():
-    alone = {(row["name"], row["file"]): row["total"] for row in rows(*SHOP)}
-    both = rows(*SHOP, "-", input=convert("pprof", *SHOP))
+    """The recording has no build ID for libc, so its names depend on this machine's."""
+    alone = {(row["name"], row["file"]): row["total"] for row in rows(*SHOP, "--hide=libc")}
+    both = rows(*SHOP, "-", "--hide=libc", input=convert("pprof", *SHOP))
     assert len(both) == len(alone)
     assert {(row["name"], row["file"]): row["total"] / 2 for row in both} == pytest.approx(alone)
 
