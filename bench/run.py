@@ -158,6 +158,7 @@ def main() -> None:
                         f"browse, or large for those from {next(iter(LARGE_ROWS))} on")
     parser.add_argument("--folder", type=Path, default=BENCH.parent / "build" / "bench")
     parser.add_argument("--no-peers", action="store_true", help="time only hotarc and the floor")
+    parser.add_argument("--against", type=Path, help="another build of hotarc, to be the peer")
     options = parser.parse_args()
     root = options.folder.resolve()
     chosen = options.rows or [*ROWS, "scaling", "shell", "browse"]
@@ -168,6 +169,8 @@ def main() -> None:
     for name, row in ALL_ROWS.items():
         if name in chosen or ("large" in chosen and name in LARGE_ROWS):
             row.peer = "" if options.no_peers else row.peer
+            if options.against:
+                row.peer = f"{options.against.resolve()} {row.ours} {row.inputs}"
             print(compare(name, row, prepare(root, row.workload)), flush=True)
     if scaled := SCALED * ("scaling" in chosen) + LARGE_SCALED * ("large" in chosen):
         print("\n| Workload | A tenth | Whole | Time | Memory |\n|---|---|---|---|---|")

@@ -56,13 +56,26 @@ const struct format *format_named(const char *name)
     return format;
 }
 
+/* Among the bytes of a profile.proto, some lines may by chance look like a stack. */
+static bool could_be_proto(const struct input *input)
+{
+    enum { BYTES_TRIED = 64 };
+    for (size_t i = 0; i < MIN(input->bytes.size, BYTES_TRIED); i++)
+        if (input->bytes.data[i] < '\t')
+            return proto_format.recognize(input);
+    return false;
+}
+
 const struct format *format_recognize(const struct input *input)
 {
     const struct format *format;
+    bool is_binary = could_be_proto(input);
     for (size_t i = 0; (format = format_at(i)); i++) {
         if (format == &folded_format && is_foreign(input))
             return NULL; /* from here on, formats have no mark of their own */
-        if (format->recognize(input))
+        bool seeks_stacks = format == &bpftrace_format || format == &dtrace_format ||
+                            format == &perf_script_format || format == &folded_format;
+        if (!(is_binary && seeks_stacks) && format->recognize(input))
             break;
     }
     return format;

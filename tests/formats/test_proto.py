@@ -149,3 +149,9 @@ def test_damage_is_one_line_with_its_place(tmp_path, data, cause):
 def test_unknown_fields_are_skipped(tmp_path):
     (tmp_path / "p").write_bytes(field(99, b"xyz") + GOOD + b"\xa1\x06" + bytes(8) + field(16, 1))
     assert costs(tmp_path / "p") == {"f": (10, 10), "main": (0, 10)}
+
+
+@pytest.mark.parametrize("text", [b"\n  a`f+0x1\n  5\n", b"\n@[\n    f+1\n]: 5\n"])
+def test_bytes_that_look_like_a_tracers_stack_are_still_a_profile(text):
+    data = field(100, text) + encode([chain("leaf")])
+    assert top("-", "--metric", "samples", input=data, text=False).column() == {"leaf": 1}
