@@ -95,3 +95,12 @@ def trace_by_choice(tools):
 @pytest.fixture
 def user(tools):
     return Recorder(tools, "user")
+
+
+@pytest.fixture
+def in_own_folder(tmp_path, monkeypatch):
+    (tmp_path / "tmp").mkdir()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
+    yield
+    assert not list((tmp_path / "tmp").iterdir()) and not list(tmp_path.glob(".hotarc*"))

@@ -19,6 +19,8 @@ SOURCE = (PROGRAMS / "recorded.c").read_text()
 OUTPUT = "hotarc.pb.gz"
 ALLOCATORS = ["", "libjemalloc.so.2", "libtcmalloc.so.4"]
 
+pytestmark = pytest.mark.usefixtures("in_own_folder")
+
 
 @pytest.fixture(scope="module")
 def prog(tmp_path_factory):
@@ -30,15 +32,6 @@ def allocating(tmp_path_factory):
     return compile_program(tmp_path_factory.mktemp("allocating"),
                            (PROGRAMS / "allocating.c").read_text(), "-O2", "-fno-builtin",
                            "-fno-optimize-sibling-calls", "-pthread", "-ldl")
-
-
-@pytest.fixture(autouse=True)
-def in_own_folder(tmp_path, monkeypatch):
-    (tmp_path / "tmp").mkdir()
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
-    yield
-    assert not list((tmp_path / "tmp").iterdir()) and not list(tmp_path.glob(".hotarc*"))
 
 
 def record(*arguments, **options):

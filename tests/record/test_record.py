@@ -14,6 +14,8 @@ from support import HOTARC, ROOT, compile_program, hotarc, need, report, run, to
 SOURCE = (ROOT / "tests" / "programs" / "recorded.c").read_text()
 OUTPUT = "hotarc.pb.gz"
 
+pytestmark = pytest.mark.usefixtures("in_own_folder")
+
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
@@ -26,15 +28,6 @@ def built(tmp_path_factory):
 @pytest.fixture
 def prog(built):
     return built / "prog"
-
-
-@pytest.fixture(autouse=True)
-def in_own_folder(tmp_path, monkeypatch):
-    (tmp_path / "tmp").mkdir()
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
-    yield
-    assert not list((tmp_path / "tmp").iterdir())
 
 
 @pytest.fixture

@@ -119,7 +119,6 @@ static bool is_idle(const struct phase *phase, double mean_rate)
 void find_phases(const struct time_series *series, const struct time_series *waits,
                  phase_array *phases)
 {
-
     const struct slice *slice = series->slice;
     const struct timeline *timeline = &slice->profile->timeline;
     struct time_grid grid = time_grid_fit(timeline->begin, timeline->end, PHASE_STEPS, 0);

@@ -44,7 +44,8 @@ static double scale_of(const struct time_series *series, size_t row)
         if (!time_series_has(series, event))
             continue;
         sum += event->weight;
-        *(event->weight < 0 ? &has_losses : &has_gains) = true;
+        has_losses |= event->weight < 0;
+        has_gains |= event->weight >= 0;
     }
     if (sum == 0 || (has_gains && has_losses && !series->is_count))
         return !series->is_count;

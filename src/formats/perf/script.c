@@ -150,4 +150,5 @@ const struct format perf_script_format = {"perf-script",
                                           recognize_perf_script,
                                           read_perf_script,
                                           TRAIT_STRAY_CALLERS | TRAIT_UNPLACED_ADDRESSES,
-                                          .reads_streams = true};
+                                          .reads_streams = true,
+                                          .is_unmarked_text = true};

@@ -410,5 +410,9 @@ static struct error *read_folded(const struct input *input, struct profile *prof
     return NULL;
 }
 
-const struct format folded_format = {"folded", "folded stacks, as for flame graphs",
-                                     recognize_folded, read_folded, .reads_streams = true};
+const struct format folded_format = {"folded",
+                                     "folded stacks, as for flame graphs",
+                                     recognize_folded,
+                                     read_folded,
+                                     .reads_streams = true,
+                                     .is_unmarked_text = true};

@@ -54,6 +54,7 @@ static struct quantity thread_time_format(const struct report *report, double ti
 /* Column widths include the space before them; 0 leaves a column out. */
 struct top_layout {
     int value, total, error, calls, bar, thread_times[THREAD_METRICS];
+    const char *value_name;
     bool by_total; /* which value the bar shows */
     double longest_bar;
 };
@@ -85,6 +86,7 @@ static struct top_layout plan_layout(const struct report *report, const struct t
     const struct graph *graph = &table->graph;
     size_t width = report->options->width;
     struct top_layout layout = {.value = (int)strlen("  total"),
+                                .value_name = "self",
                                 .bar = width && width < NARROW_TERMINAL ? BAR_WIDTH / 2 : BAR_WIDTH,
                                 .by_total = report->options->sort == SORT_TOTAL};
     for (size_t i = 0; i < rows.count; i++) {
@@ -102,8 +104,10 @@ static struct top_layout plan_layout(const struct report *report, const struct t
     }
     layout.total = table->lists_threads ? 0 : layout.value;
     for (size_t m = 0; m < THREAD_METRICS && table->thread_times[m]; m++) {
-        if (strcmp(thread_metrics[m], slice_metric(report->slice)->name) == 0)
+        if (strcmp(thread_metrics[m], slice_metric(report->slice)->name) == 0) {
+            layout.value_name = thread_metrics[m];
             continue;
+        }
         layout.thread_times[m] = (int)strlen("  wait");
         for (size_t i = 0; i < rows.count; i++)
             layout.thread_times[m] =
@@ -118,12 +122,8 @@ static void write_column_names(struct buffer *out, const struct report *report,
 {
     const struct report_options *options = report->options;
     style_begin(out, options, STYLE_DIM);
-    const char *own = "self";
-    for (size_t m = 0; m < THREAD_METRICS; m++)
-        if (!layout->thread_times[m] && layout->thread_times[1 - m])
-            own = thread_metrics[m];
-    buffer_printf(out, "%*s%*s%*s %*s", layout->value, own, PERCENT_WIDTH, "%", layout->error,
-                  layout->error ? "error" : "", layout->bar, "");
+    buffer_printf(out, "%*s%*s%*s %*s", layout->value, layout->value_name, PERCENT_WIDTH, "%",
+                  layout->error, layout->error ? "error" : "", layout->bar, "");
     if (layout->total)
         buffer_printf(out, "%*s%*s", layout->total, total_name(report->slice), PERCENT_WIDTH, "%");
     for (size_t m = 0; m < THREAD_METRICS; m++)

@@ -78,12 +78,11 @@ static uint32_t add_rule(struct rule_table *table, Dwarf_Frame *row, struct unwi
     add_recipe(table, (struct recipe){0}, operations, count);
     for (int number = 0; number <= architecture->program_counter; number++) {
         if (dwarf_frame_register(row, number, spare, &operations, &count) != 0 || !count) {
-            /* No operations at all means that it is unchanged, which only a link register can be.
-             */
-            if (number == return_column)
-                *(operations || number == architecture->program_counter
-                      ? &rule.is_outermost
-                      : &rule.returns_by_register) = true;
+            /* NULL means unchanged, not undefined, which only a link register can be. */
+            if (number == return_column) {
+                rule.is_outermost = operations || number == architecture->program_counter;
+                rule.returns_by_register = !rule.is_outermost;
+            }
             continue;
         }
         add_recipe(table, (struct recipe){.number = (uint8_t)number, .is_address = true},
