@@ -95,6 +95,21 @@ def test_growth_is_followed_up_the_calls(tmp_path, costs, calls, reason):
     assert result["reason"].startswith(reason) and len(result["causes"]) == 1
 
 
+@pytest.mark.parametrize("new_costs, kind", [
+    ({"parse_request": 2}, "renamed"), ({"parse_head": 1, "parse_body": 1}, "split")])
+def test_the_order_of_a_files_calls_hides_no_move(tmp_path, new_costs, kind):
+    """Both callers are equally costly, and each file lists another one first."""
+    def build(name, callers, costs):
+        calls = [("main", caller, 100) for caller in callers]
+        calls += [(caller, callee, 1) for caller in callers for callee in costs]
+        return write_calls(tmp_path / name, {"main": 10, "handle": 5, "audit": 5, **costs}, calls)
+
+    result = report("diff", build("old", ["handle", "audit"], {"parse": 2}),
+                    build("new", ["audit", "handle"], new_costs))
+    assert [(kind, old, set(new)) for kind, old, new in moves(result)] == [
+        (kind, ["parse"], set(new_costs))]
+
+
 def test_a_part_has_its_recorded_total_whatever_happens_outside_it(tmp_path):
     """Each helper is too light to be divided between its callers, and the heavier one changes."""
     helpers = [f"helper{i}" for i in range(200)]
@@ -140,6 +155,12 @@ def test_without_counts_growth_is_followed_by_its_costs(tmp_path, part, cause):
 def test_moves_are_named(tmp_path, new, move):
     result = compare_stacks(tmp_path, {**STACKS, **new})
     assert (moves(result), result["causes"]) == ([move], [])
+
+
+def test_a_rename_is_found_though_another_caller_became_the_costliest(tmp_path):
+    old = write_folded(tmp_path / "old", {"handle;parse": 5050, "audit;parse": 4950, "idle": 9000})
+    new = write_folded(tmp_path / "new", {"handle;scan": 4950, "audit;scan": 5050, "idle": 9000})
+    assert moves(report("diff", old, new)) == [("renamed", ["parse"], ["scan"])]
 
 
 def test_sorting_by_total_lists_callers_without_self_cost(tmp_path):

@@ -138,8 +138,12 @@ static void choose_parents(struct paired_graph *graph)
         graph->nodes[*node].parent = NO_ID;
         for (size_t i = 0; i < in.count; i++) {
             const struct paired_edge *edge = &graph->edges.items[in.items[i]];
-            if (is_placed[edge->caller] && edge->cost.old + edge->cost.new > costliest) {
-                costliest = edge->cost.old + edge->cost.new;
+            double cost = edge->cost.old + edge->cost.new;
+            /* The order of edges is a file's, so it must not break a tie. */
+            if (is_placed[edge->caller] &&
+                (cost > costliest ||
+                 (cost == costliest && edge->caller < graph->nodes[*node].parent))) {
+                costliest = cost;
                 graph->nodes[*node].parent = edge->caller;
             }
         }

@@ -16,6 +16,7 @@ struct renaming {
     const struct paired_graph *graph;
     double speed;
     uint32_t *same_as;
+    bool *is_paired;
 };
 
 static bool are_close(const struct renaming *self, double old, double new)
@@ -61,11 +62,16 @@ static uint32_t only_match(const struct renaming *self, uint32_t node, const id_
     return found;
 }
 
+static void pair(const struct renaming *self, uint32_t gone, uint32_t fresh)
+{
+    self->same_as[gone] = fresh;
+    self->is_paired[gone] = self->is_paired[fresh] = true;
+}
+
 static void pair_in_place(const struct renaming *self, const id_array *gone, const id_array *fresh)
 {
     if (gone->count > MOST_CANDIDATES || fresh->count > MOST_CANDIDATES)
         return;
-    AUTO_FREE bool *is_taken = allocate_zeroed(fresh->count, sizeof *is_taken);
     size_t pairs = 0;
     uint32_t left_over = NO_ID;
     array_each (node, gone) {
@@ -74,14 +80,14 @@ static void pair_in_place(const struct renaming *self, const id_array *gone, con
             left_over = *node;
             continue;
         }
-        self->same_as[*node] = fresh->items[match];
-        is_taken[match] = true;
+        pair(self, *node, fresh->items[match]);
         pairs++;
     }
-    for (size_t i = 0; gone->count == pairs + 1 && fresh->count == pairs + 1 && i < fresh->count;
-         i++)
-        if (!is_taken[i] && could_be_one(self, left_over, fresh->items[i], true))
-            self->same_as[left_over] = fresh->items[i];
+    if (gone->count != pairs + 1 || fresh->count != pairs + 1)
+        return;
+    array_each (node, fresh)
+        if (!self->is_paired[*node] && could_be_one(self, left_over, *node, true))
+            pair(self, left_over, *node);
 }
 
 /* A function with a few samples is missing from one side by chance. */
@@ -90,33 +96,64 @@ static bool is_candidate(const struct paired_graph *graph, struct pair total)
     return fabs(growth_of(total)) >= fmax(LIGHTEST * graph->whole, 4 * paired_noise(graph, total));
 }
 
+static bool is_one_sided(const struct paired_node *node)
+{
+    return is_new(node->total) || is_gone(node->total);
+}
+
+/* A node's place is its nearest caller that both sides have, and how far below that it is. */
+static uint64_t place_under(const uint64_t *places, uint32_t caller)
+{
+    return (caller == NO_ID ? map_pair(NO_ID, 0) : places[caller]) + 1;
+}
+
+/* Pairs the candidates that have the same key, their place. */
+static void pair_by_place(const struct renaming *self, struct keyed_id *candidates, size_t count)
+{
+    sort_keyed_ids(candidates, count);
+    AUTO_FREE id_array gone = {0};
+    AUTO_FREE id_array fresh = {0};
+    for (size_t i = 0; i < count; i++) {
+        uint32_t id = candidates[i].id;
+        id_array *side = is_gone(self->graph->nodes[id].total) ? &gone : &fresh;
+        if (!self->is_paired[id] && !(side->count && array_last(side) == id))
+            array_push(side, id);
+        if (i + 1 < count && candidates[i + 1].key == candidates[i].key)
+            continue;
+        pair_in_place(self, &gone, &fresh);
+        gone.count = fresh.count = 0;
+    }
+}
+
 uint32_t *find_renames(const struct paired_graph *graph, double speed)
 {
     size_t count = graph->top_down.count;
-    struct renaming self = {graph, speed, ids_in_order(count)};
-    /* A node's place is its nearest caller that both sides have, and how far below that it is. */
+    AUTO_FREE bool *is_paired = allocate_zeroed(count, sizeof *is_paired);
+    struct renaming self = {graph, speed, ids_in_order(count), is_paired};
     AUTO_FREE uint64_t *places = allocate(count, sizeof *places);
     AUTO_FREE ARRAY(struct keyed_id) candidates = {0};
     array_each (id, &graph->top_down) {
         const struct paired_node *node = &graph->nodes[*id];
-        places[*id] = map_pair(*id, 0);
-        if (!is_new(node->total) && !is_gone(node->total))
-            continue;
-        places[*id] = (node->parent == NO_ID ? map_pair(NO_ID, 0) : places[node->parent]) + 1;
-        if (is_candidate(graph, node->total))
+        places[*id] = is_one_sided(node) ? place_under(places, node->parent) : map_pair(*id, 0);
+        if (is_one_sided(node) && is_candidate(graph, node->total))
             array_push(&candidates, (struct keyed_id){places[*id], *id});
     }
-    sort_keyed_ids(candidates.items, candidates.count);
+    pair_by_place(&self, candidates.items, candidates.count);
 
-    AUTO_FREE id_array gone = {0};
-    AUTO_FREE id_array fresh = {0};
+    /* Noise can make another caller the costliest, so the rest are tried under each main one. */
+    AUTO_FREE ARRAY(struct keyed_id) rest = {0};
     array_each (candidate, &candidates) {
-        id_array *side = is_gone(graph->nodes[candidate->id].total) ? &gone : &fresh;
-        array_push(side, candidate->id);
-        if (candidate != &array_last(&candidates) && candidate[1].key == candidate->key)
-            continue;
-        pair_in_place(&self, &gone, &fresh);
-        gone.count = fresh.count = 0;
+        struct ids in = groups_get(&graph->edges_in, candidate->id);
+        double costliest = 0;
+        for (size_t i = 0; i < in.count; i++)
+            costliest = fmax(costliest, fabs(growth_of(graph->edges.items[in.items[i]].cost)));
+        for (size_t i = 0; i < in.count; i++) {
+            const struct paired_edge *edge = &graph->edges.items[in.items[i]];
+            if (fabs(growth_of(edge->cost)) >= costliest / 2)
+                array_push(&rest,
+                           (struct keyed_id){place_under(places, edge->caller), candidate->id});
+        }
     }
+    pair_by_place(&self, rest.items, rest.count);
     return self.same_as;
 }
