@@ -114,8 +114,13 @@ static void handled_signal(void)
     puts(epoll_wait(epoll_create1(0), &event, 1, -1) < 0 && errno == EINTR ? "interrupted" : "not");
 }
 
+/* Freeing the old program's pages makes the exec last for several polls. */
 static void *exec_later(void *unused)
 {
+    const size_t size = 300 << 20;
+    char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    madvise(pages, size, MADV_NOHUGEPAGE);
+    memset(pages, 1, size);
     other_work(NULL);
     execl(arguments[0], arguments[0], "plain", NULL);
     return unused;
@@ -124,6 +129,12 @@ static void *exec_later(void *unused)
 static void exec_from_thread(void)
 {
     pthread_join(start(exec_later), NULL);
+}
+
+static void exec_after_leader(void)
+{
+    start(exec_later);
+    pthread_exit(NULL);
 }
 
 static void leader_exits(void)
@@ -289,6 +300,7 @@ int main(int argc, char **argv)
                 {"ignored-signals", ignored_signals},
                 {"handled-signal", handled_signal},
                 {"exec-from-thread", exec_from_thread},
+                {"exec-after-leader", exec_after_leader},
                 {"leader-exits", leader_exits},
                 {"plugins", plugins},
                 {"generated-code", generated_code},

@@ -81,10 +81,14 @@ def test_an_idle_pool_does_not_bury_the_wait(record):
     assert record.top().codes == []
 
 
+def record_and_count(record, script):
+    """Returns the CPU time that the kernel charged."""
+    return sum(60 * float(part.split("m")[0]) + float(part.split("m")[1][:-1])
+               for part in record("-q", "bash", "-c", f"{script}; times").stdout.split())
+
+
 def test_short_processes_add_up_to_what_the_kernel_charged(record):
-    script = "for i in $(seq 300); do seq 3000 >/dev/null; done; times"
-    charged = sum(60 * float(part.split("m")[0]) + float(part.split("m")[1][:-1])
-                  for part in record("-q", "bash", "-c", script).stdout.split())
+    charged = record_and_count(record, "for i in $(seq 300); do seq 3000 >/dev/null; done")
     assert record.top()["total"] == about(charged)
     assert sum(row["name"].startswith("seq (") for row in record.top("--by=process")["rows"]) > 270
 
@@ -106,11 +110,13 @@ def test_short_threads_that_only_sleep_are_not_blamed(record, tools):
     assert cpu["hot"] > 0.1 and cpu["cold"] < cpu["hot"] / 3
 
 
-def test_exec_from_a_second_thread(record):
-    record(record.awkward, "exec-from-thread")
+@pytest.mark.parametrize("act", ["exec-from-thread", "exec-after-leader"])
+def test_exec_from_a_second_thread(record, act):
+    charged = record_and_count(record, f"{record.awkward} {act}")
     cpu = record.totals()
     assert (cpu["other_work"], cpu["work"], record.top()["total"]) == (
-        about(0.2), about(0.2), about(0.4))
+        about(0.2), about(0.2), about(charged))
+    assert "set-user-ID" not in str(record.top()["warnings"])
 
 
 def test_a_first_thread_that_ends_early(record):

@@ -189,5 +189,11 @@ static int64_t counted(const struct sampler *sampler)
     return sum;
 }
 
-const struct method perf_events_method = {"perf events", start, collect, .counted = counted,
-                                          .leave = leave};
+static bool awaits_end(const struct sampler *sampler, const struct thread *thread)
+{
+    (void)sampler;
+    return thread->process->is_reported && !thread->events_ended_at;
+}
+
+const struct method perf_events_method = {"perf events",      start,         collect, awaits_end,
+                                          .counted = counted, .leave = leave};

@@ -136,25 +136,13 @@ static void follow_mapping(struct sampler *sampler, struct thread *thread, struc
     process_map(&sampler->tasks, thread->process, listed);
 }
 
-/* The thread that calls exec takes the process's id. It is the one whose events have not ended. */
-static pid_t find_survivor(const struct tasks *tasks, pid_t pid)
-{
-    const struct thread *leader = tasks_find(tasks, pid);
-    for (size_t i = 0; (!leader || leader->events_ended_at) && i < tasks->threads.count; i++) {
-        const struct thread *thread = tasks->threads.items[i];
-        if (thread->process->pid == pid && !thread->events_ended_at)
-            return thread->tid;
-    }
-    return pid;
-}
-
 static void follow_name(struct sampler *sampler, struct cursor in, bool is_exec, int64_t time)
 {
     pid_t pid = (pid_t)cursor_u32(&in);
-    pid_t tid = (pid_t)cursor_u32(&in);
+    struct thread *thread = thread_of(sampler, pid, (pid_t)cursor_u32(&in), time);
     if (is_exec)
-        follow_exec(sampler, pid, find_survivor(&sampler->tasks, pid), time);
-    thread_rename(&sampler->tasks, thread_of(sampler, pid, tid, time), take_name(&in));
+        follow_exec(sampler, thread, time);
+    thread_rename(&sampler->tasks, thread, take_name(&in));
 }
 
 static void follow_fork(struct sampler *sampler, struct cursor in, int64_t time)
@@ -181,6 +169,26 @@ static void follow_loss(struct sampler *sampler, struct cursor in)
         (*thread)->process->is_reported = false;
 }
 
+/* Under the id of a first thread that has ended, it is one that is calling exec. NULL if unknown.
+ */
+static struct thread *find_writer(struct sampler *sampler, const struct map *family_of_event,
+                                  struct record_source source)
+{
+    struct thread *thread = tasks_find(&sampler->tasks, source.tid);
+    if (source.tid != source.pid || (thread && !thread->events_ended_at))
+        return thread;
+    if (thread && !is_of_family(thread, family_of_event, source.event))
+        return thread; /* its second set of events is ending too */
+    array_each (other, &sampler->tasks.threads) {
+        struct thread *survivor = *other;
+        if (survivor->process->pid == source.pid && !survivor->events_ended_at) {
+            succeed_leader(sampler, survivor, source.time);
+            return survivor;
+        }
+    }
+    return thread;
+}
+
 void follow_perf_record(struct sampler *sampler, const struct map *family_of_event,
                         struct bytes record)
 {
@@ -189,7 +197,7 @@ void follow_perf_record(struct sampler *sampler, const struct map *family_of_eve
     struct cursor in =
         cursor_of(record, (struct encoding){8, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__});
     cursor_seek(&in, sizeof header);
-    struct thread *thread = tasks_find(&sampler->tasks, source.tid);
+    struct thread *thread = find_writer(sampler, family_of_event, source);
     if (!thread && source.tid > 0 && header.type == PERF_RECORD_SAMPLE)
         thread = thread_of(sampler, source.pid, source.tid, source.time);
 

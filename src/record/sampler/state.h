@@ -45,6 +45,8 @@ struct method {
     struct error *(*start)(struct sampler *sampler);
     /* Reads what has happened since the last call, also to the child. */
     void (*collect)(struct sampler *sampler);
+    /* Whether the thread's end will be reported, and has not been. */
+    bool (*awaits_end)(const struct sampler *sampler, const struct thread *thread);
     /* Optional: whether it is we who have the thread standing still. */
     bool (*holds)(const struct sampler *sampler, const struct thread *thread);
     /* Optional: a thread that is not sampled has been using the processor. */

@@ -124,22 +124,24 @@ void thread_rename(struct tasks *tasks, struct thread *thread, struct text name)
     tasks->identities.items[thread->identity].name = profile_text(tasks->files.profile, name);
 }
 
+void thread_take_process_id(struct tasks *tasks, struct thread *thread)
+{
+    uint32_t position = map_get(&tasks->position_of_tid, (uint32_t)thread->tid);
+    *map_slot(&tasks->position_of_tid, (uint32_t)thread->tid) = NO_ID;
+    thread->tid = thread->process->pid;
+    *map_slot(&tasks->position_of_tid, (uint32_t)thread->tid) = position;
+    close_fd(&thread->times_fd);
+    thread->times_fd = -1;
+    thread->has_ended = false;
+}
+
 void thread_follow_exec(struct tasks *tasks, struct thread *thread, int64_t time)
 {
     const int64_t brief = 20L * MILLISECOND;
-    struct process *process = thread->process;
-    forget_code(process);
-    bool was_leader = thread->tid == process->pid;
-    if (!was_leader) {
-        uint32_t position = map_get(&tasks->position_of_tid, (uint32_t)thread->tid);
-        *map_slot(&tasks->position_of_tid, (uint32_t)thread->tid) = NO_ID;
-        *map_slot(&tasks->position_of_tid, (uint32_t)process->pid) = position;
-        thread->tid = process->pid;
-        close_fd(&thread->times_fd);
-        thread->times_fd = -1;
-    }
+    forget_code(thread->process);
     /* The moment between a shell's fork and its exec is not worth a row of its own. */
-    if (!was_leader || thread->samples || time - thread->started_at > brief)
+    if (thread->identity != thread->process->identity || thread->samples ||
+        time - thread->started_at > brief)
         give_identity(tasks, thread, NULL);
     tasks->identities.items[thread->identity].program = NO_ID;
     thread->has_ended = false;

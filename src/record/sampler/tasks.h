@@ -78,7 +78,9 @@ struct thread *tasks_add_existing(struct tasks *tasks, pid_t tid);
 void tasks_remove(struct tasks *tasks, struct thread *thread);
 
 void thread_rename(struct tasks *tasks, struct thread *thread, struct text name);
-/* The thread is now its process's first, and runs another program. The others must be removed. */
+/* The thread that had it must have been removed. */
+void thread_take_process_id(struct tasks *tasks, struct thread *thread);
+/* The process's first thread runs another program. */
 void thread_follow_exec(struct tasks *tasks, struct thread *thread, int64_t time);
 bool thread_read_times(const struct tasks *tasks, struct thread *thread, struct run_times *times);
 

@@ -83,12 +83,38 @@ static void place_blocked_time(struct sampler *sampler, struct thread *thread, u
     wait->unplaced = MAX(MIN(wait->unplaced, MAX(elapsed, POLL_INTERVAL)), 0);
 }
 
+/* One that calls exec leaves /proc, to come back as its process's first, before we are told. */
+static bool may_be_in_exec(const struct sampler *sampler, struct thread *thread)
+{
+    const int64_t longest_exec = 10000L * MILLISECOND;
+    struct run_times times;
+    return thread->tid != thread->process->pid && sampler->method->awaits_end(sampler, thread) &&
+           monotonic_now() - thread->polled_at < longest_exec &&
+           !thread_read_times(&sampler->tasks, thread, &times);
+}
+
+/* Whether what was just read under the thread's id may be the counters of its successor. */
+static bool may_be_succeeded(const struct sampler *sampler, const struct thread *thread,
+                             const struct run_times *times)
+{
+    if (thread->tid != thread->process->pid || thread->process->thread_count == 1 ||
+        same_times(times, &thread->times))
+        return false;
+    bool is_too_much = times->running - thread->times.running >
+                       monotonic_now() - thread->polled_at + POLL_INTERVAL;
+    array_each (other, &sampler->tasks.threads)
+        if ((*other)->process == thread->process && (is_too_much || (*other)->has_ended) &&
+            may_be_in_exec(sampler, *other))
+            return true;
+    return false;
+}
+
 /* Perf events end where a process exits, but also where it gains privileges. */
 static void check_events_ended(struct sampler *sampler, struct thread *thread)
 {
     struct thread_stat stat;
-    if (!thread->events_ended_at || !thread->is_sampled || !read_thread_stat(thread->tid, &stat) ||
-        stat.is_exiting)
+    if (!thread->events_ended_at || !thread->is_sampled || thread->process->thread_count > 1 ||
+        !read_thread_stat(thread->tid, &stat) || stat.is_exiting)
         return;
     thread_follow_exec(&sampler->tasks, thread, thread->events_ended_at);
     thread_rename(&sampler->tasks, thread, text_of(stat.name));
@@ -99,13 +125,12 @@ static void check_events_ended(struct sampler *sampler, struct thread *thread)
 static void poll_thread(struct sampler *sampler, struct thread *thread)
 {
     ledger_settle(sampler, thread, thread->polled_at);
-    struct run_times before = thread->times;
-    if (!thread_read_times(&sampler->tasks, thread, &thread->times) ||
-        thread->times.running < before.running) {
-        thread->times = before;
-        thread->has_ended = true;
+    struct run_times before = thread->times, times;
+    thread->has_ended =
+        !thread_read_times(&sampler->tasks, thread, &times) || times.running < before.running;
+    if (thread->has_ended || may_be_succeeded(sampler, thread, &times))
         return;
-    }
+    thread->times = times;
     int64_t now = monotonic_now();
     int64_t elapsed = now - thread->polled_at;
     struct open_wait *wait = &thread->wait;
@@ -143,8 +168,10 @@ void poll_threads(struct sampler *sampler)
     for (size_t i = tasks->threads.count; i-- > 0;) {
         struct thread *thread = tasks->threads.items[i];
         if (thread->has_ended) {
-            finish_thread(sampler, thread,
-                          thread->events_ended_at ? thread->events_ended_at : thread->polled_at);
+            if (!may_be_in_exec(sampler, thread))
+                finish_thread(sampler, thread,
+                              thread->events_ended_at ? thread->events_ended_at
+                                                      : thread->polled_at);
         } else if (thread->next_poll <= now) {
             poll_thread(sampler, thread);
             thread->next_poll = now + MIN((now - thread->moved_at) / 2, longest_rest);
@@ -159,8 +186,9 @@ void poll_threads(struct sampler *sampler)
 void finish_thread(struct sampler *sampler, struct thread *thread, int64_t time)
 {
     struct run_times last;
-    bool was_read =
-        thread_read_times(&sampler->tasks, thread, &last) && last.running >= thread->times.running;
+    bool was_read = thread_read_times(&sampler->tasks, thread, &last) &&
+                    last.running >= thread->times.running &&
+                    !may_be_succeeded(sampler, thread, &last);
     if (!was_read)
         last = thread->times;
     int64_t elapsed = time - thread->polled_at;
@@ -175,19 +203,23 @@ void finish_thread(struct sampler *sampler, struct thread *thread, int64_t time)
     tasks_remove(&sampler->tasks, thread);
 }
 
-struct thread *follow_exec(struct sampler *sampler, pid_t pid, pid_t former_tid, int64_t time)
+void succeed_leader(struct sampler *sampler, struct thread *thread, int64_t time)
 {
-    struct thread *thread = tasks_find(&sampler->tasks, former_tid);
-    struct thread *leader = former_tid == pid ? NULL : tasks_find(&sampler->tasks, pid);
-    if (!thread)
-        return NULL;
+    struct thread *leader = tasks_find(&sampler->tasks, thread->process->pid);
+    if (leader == thread)
+        return;
     if (leader) {
         /* Its counters in /proc are now the other thread's. */
         ledger_close(sampler, leader, time, 0);
         close_wait(sampler, leader);
         tasks_remove(&sampler->tasks, leader);
     }
+    thread_take_process_id(&sampler->tasks, thread);
+}
+
+void follow_exec(struct sampler *sampler, struct thread *thread, int64_t time)
+{
+    succeed_leader(sampler, thread, time);
     close_wait(sampler, thread);
     thread_follow_exec(&sampler->tasks, thread, time);
-    return thread;
 }

@@ -10,8 +10,10 @@
 void poll_threads(struct sampler *sampler);
 /* Charges all that is left of the thread's time, and removes it. */
 void finish_thread(struct sampler *sampler, struct thread *thread, int64_t time);
-/* After an exec by `former_tid`, the process's one thread; NULL if it is not known. */
-struct thread *follow_exec(struct sampler *sampler, pid_t pid, pid_t former_tid, int64_t time);
+/* A thread that calls exec takes the id of its process's first, which has ended. */
+void succeed_leader(struct sampler *sampler, struct thread *thread, int64_t time);
+/* The thread is now its process's only one, and runs another program. */
+void follow_exec(struct sampler *sampler, struct thread *thread, int64_t time);
 
 /* The mean time between polls. */
 #define POLL_INTERVAL (4L * MILLISECOND)

@@ -258,8 +258,9 @@ static void on_exec(struct tracer *tracer, struct tracee *tracee)
                               .has_new_program = true,
                               .expects_pause = true};
     struct sampler *sampler = tracer->sampler;
-    struct thread *thread =
-        sampler ? follow_exec(sampler, tracee->pid, (pid_t)former_tid, monotonic_now()) : NULL;
+    struct thread *thread = sampler ? tasks_find(&sampler->tasks, (pid_t)former_tid) : NULL;
+    if (thread)
+        follow_exec(sampler, thread, monotonic_now());
     struct thread_stat stat;
     if (thread && read_thread_stat(tracee->tid, &stat)) {
         thread_rename(&sampler->tasks, thread, text_of(stat.name));

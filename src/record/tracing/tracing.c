@@ -126,6 +126,11 @@ static void collect(struct sampler *sampler)
     answer_all(sampler->state);
 }
 
+static bool awaits_end(const struct sampler *sampler, const struct thread *thread)
+{
+    return tracer_find(sampler->state, thread->tid);
+}
+
 static bool holds(const struct sampler *sampler, const struct thread *thread)
 {
     siginfo_t news = {0};
@@ -199,4 +204,5 @@ static bool leave(void *state, bool must_end)
     return true;
 }
 
-const struct method tracing_method = {"tracing", start, collect, holds, notice, .leave = leave};
+const struct method tracing_method = {"tracing", start,  collect,       awaits_end,
+                                      holds,     notice, .leave = leave};
