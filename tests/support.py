@@ -104,5 +104,6 @@ def need(program):
 def compile_program(directory, source, *flags, name="prog", compiler="gcc", suffix=".c"):
     path = Path(directory, name + suffix)
     path.write_text(source)
-    run(compiler, "-g", "-o", name, path.name, *flags, cwd=directory)
+    run(compiler, "-g", "-o", name, path.name, *flags, cwd=directory,
+        env={"CPATH": str(ROOT / "tests" / "cases" / "lib")})
     return Path(directory, name)

@@ -167,13 +167,13 @@ static void generated_code(void)
     FILE *map = fopen(path, "w");
     fprintf(map, "%lx %zx compiled_loop\n", (unsigned long)code, sizeof loop);
     fclose(map);
-    for (double end = thread_seconds() + 0.2; thread_seconds() < end;)
+    WHILE_BURNING (0.2)
         ((void (*)(long))code)(3000000);
 }
 
 static void read_clock(void)
 {
-    for (double end = thread_seconds() + 0.3; thread_seconds() < end;)
+    WHILE_BURNING (0.3)
         for (int i = 0; i < 50000; i++)
             now();
 }

@@ -4,17 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
-#define SEPARATE __attribute__((noipa))
-#define BURNER(name)                                  \
-    SEPARATE void name(int milliseconds)              \
-    {                                                 \
-        clock_t end = clock() + milliseconds * 1000L; \
-        while (clock() < end)                         \
-            for (volatile int i = 0; i < 300000; i++) \
-                continue;                             \
+#include "burn.h"
+
+#define BURNER(name)                     \
+    NOINLINE void name(int milliseconds) \
+    {                                    \
+        BURN(milliseconds / 1000.0);     \
     }
 
 BURNER(parse)
@@ -26,7 +23,7 @@ void *cache[2560], *table[4000];
 static void *volatile held;
 static volatile sig_atomic_t signals_seen;
 
-SEPARATE void refresh_cache(void)
+NOINLINE void refresh_cache(void)
 {
     for (int i = 0; i < 2560; i++) {
         free(cache[i]);
@@ -34,13 +31,13 @@ SEPARATE void refresh_cache(void)
     }
 }
 
-SEPARATE void warm_up(int round)
+NOINLINE void warm_up(int round)
 {
     for (int i = 0; round < 4 && i < 1000; i++)
         table[round * 1000 + i] = malloc(4096);
 }
 
-SEPARATE void handle_request(int leaks)
+NOINLINE void handle_request(int leaks)
 {
     for (int i = 0; i < 1024; i++) {
         held = malloc(1024); /* the leak */

@@ -167,8 +167,7 @@ def test_gmon_includes_other_programs_and_shows_calls(built):
 
 def test_gmon_counts_time_before_a_fork_once(built):
     assert "forked" in record("--gmon", built / "pg", "parse", 300, "fork", 1).stderr
-    # glibc samples on the tick, and so is far off on a busy machine; twice would be 0.6.
-    assert 0.1 < seconds("parse") < 0.55
+    assert 0.2 < seconds("parse") < 0.45  # twice would be 0.6
 
 
 def test_gmon_behind_a_script(built, prog):

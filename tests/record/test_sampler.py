@@ -93,7 +93,7 @@ def test_short_processes_add_up_to_what_the_kernel_charged(record):
     assert sum(row["name"].startswith("seq (") for row in record.top("--by=process")["rows"]) > 270
 
 
-def test_short_threads_that_only_sleep_are_not_blamed(record, tools):
+def test_short_threads_that_only_sleep_are_not_blamed(record):
     source = """#define _GNU_SOURCE
         #include "burn.h"
         #include <pthread.h>
@@ -105,7 +105,7 @@ def test_short_threads_that_only_sleep_are_not_blamed(record, tools):
             for (int i = 0; i < 400; i++)
                 pthread_create(&thread, 0, i % 2 ? hot : cold, 0), pthread_join(thread, 0);
         }"""
-    record(compile_program(record.folder, source, "-pthread", f"-I{tools}/lib"))
+    record(compile_program(record.folder, source, "-pthread"))
     cpu = record.totals("--by", "pool")
     assert cpu["hot"] > 0.1 and cpu["cold"] < cpu["hot"] / 3
 
@@ -129,19 +129,19 @@ def test_a_handler_leads_back_to_the_program(record):
     assert record.totals("--focus", "^on_alarm$")["main"] == about(0.2)
 
 
-def test_libraries_that_take_each_others_place_and_are_deleted(record, tools):
+def test_libraries_that_take_each_others_place_and_are_deleted(record):
     for name in "first", "other":
         compile_program(record.folder, f'#include "burn.h"\nNOINLINE void {name}(void) '
                         f"{{ BURN(0.2); }} void enter(void) {{ {name}(); }}",
-                        "-O1", "-shared", "-fPIC", f"-I{tools}/lib", name=f"{name}.so")
+                        "-O1", "-shared", "-fPIC", name=f"{name}.so")
     record(record.awkward, "plugins", "./first.so", "./other.so")
     cpu = record.totals()
     assert (cpu["first"], cpu["other"]) == (about(0.2), about(0.2)) and record.top().codes == []
 
 
-def test_a_stack_that_reaches_main_is_whole_though_musl_has_no_tables(record, tools):
+def test_a_stack_that_reaches_main_is_whole_though_musl_has_no_tables(record):
     source = '#include "burn.h"\nNOINLINE void work(void) { BURN(0.2); } int main() { work(); }'
-    record(compile_program(record.folder, source, "-O1", "-static", f"-I{tools}/lib",
+    record(compile_program(record.folder, source, "-O1", "-static",
                            compiler=need("musl-gcc")))
     assert record.totals()["main"] == about(0.2) and "cut-stacks" not in record.top().codes
 
@@ -156,11 +156,11 @@ def test_stacks_lead_out_of_the_vdso(record):
     assert record.totals("--focus", "vdso")["main"] > 0.1 and "[truncated]" not in record.totals()
 
 
-def test_a_program_that_is_rebuilt_keeps_each_builds_names(record, tools):
+def test_a_program_that_is_rebuilt_keeps_each_builds_names(record):
     for name in "before", "after":
         compile_program(record.folder, f'#include "burn.h"\nNOINLINE void {name}(void) '
                         f"{{ BURN(0.2); }} int main(void) {{ {name}(); }}",
-                        "-O1", f"-I{tools}/lib", name=name)
+                        "-O1", name=name)
     record("sh", "-c", "for b in before after; do cp $b prog; ./prog; rm prog; done")
     cpu = record.totals()
     assert (cpu["before"], cpu["after"]) == (about(0.2), about(0.2))

@@ -71,14 +71,10 @@ def test_dragging_over_a_stall_finds_it(page, stalled):
     assert state_of(page) == {"metric": "wait"}
 
 
-STALLING = """#include <time.h>
-#include <unistd.h>
-__attribute__((noinline)) void serve(void)
-{
-    for (clock_t end = clock() + CLOCKS_PER_SEC / 10; clock() < end;)
-        for (volatile int i = 0; i < 100000; i++) {}
-}
-__attribute__((noinline)) void sync_journal(void) { usleep(200000); }
+STALLING = """#include <unistd.h>
+#include "burn.h"
+NOINLINE void serve(void) { BURN(0.1); }
+NOINLINE void sync_journal(void) { usleep(200000); }
 int main(void) { serve(); sync_journal(); serve(); }
 """
 
