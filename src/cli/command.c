@@ -60,6 +60,7 @@ void command_begin(const struct command *command, struct request *request)
     if (command->default_settings)
         memcpy(request->settings, command->default_settings, command->settings_size);
     request->needs_stacks = command->needs_stacks;
+    request->walks_often = command->walks_often;
     request->lists_threads = command->lists_threads;
     if (command->prefers_threads && request->view.granularity == BY_FUNCTION)
         request->view.granularity = BY_THREAD;

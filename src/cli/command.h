@@ -27,6 +27,7 @@ struct command {
     bool takes_pattern;           /* the first operand is a regular expression */
     bool takes_command;           /* the operands are a program and its arguments */
     bool needs_stacks;
+    bool walks_often;     /* so that putting the stacks in order pays */
     bool uses_times;      /* else events are read only for --time */
     bool lists_threads;   /* --by thread makes them its rows, not the roots of its stacks */
     bool prefers_threads; /* --by is `thread` unless it is given */

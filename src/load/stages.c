@@ -145,6 +145,7 @@ struct profile *loaded_take(struct loaded *loaded)
 {
     struct profile *profile = (struct profile *)loaded->profile;
     loaded->profile = NULL;
+    stack_order_deinit(&loaded->order);
     return profile;
 }
 

@@ -11,6 +11,7 @@
 
 #include "load/batches.h"
 #include "load/inputs.h"
+#include "model/stack_order.h"
 
 /* A zeroed one is empty. It needs draft_deinit() even after an error. */
 struct draft {
@@ -24,6 +25,7 @@ struct loaded {
     struct bindings bindings;
     /* With --base, `profile` is the difference and these are its two sides. Else both are NULL. */
     const struct profile *before, *after;
+    struct stack_order order; /* of `profile`, once a report has asked for it */
 };
 
 void draft_deinit(struct draft *draft);

@@ -12,8 +12,8 @@ struct request {
     string_array versus; /* the inputs after --vs */
     struct load_options load;
     struct view_options view;
-    const char *metric;               /* NULL for the profile's default */
-    bool needs_stacks, lists_threads; /* as in struct command */
+    const char *metric;                            /* NULL for the profile's default */
+    bool needs_stacks, walks_often, lists_threads; /* as in struct command */
     bool keep_wrappers;
     const char *label_roots;
     const char *time; /* A..B */

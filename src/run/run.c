@@ -9,6 +9,7 @@
 void kept_view_deinit(struct kept_view *kept)
 {
     view_deinit(&kept->view);
+    stack_order_deinit(&kept->order);
     profile_release(&kept->derived);
     free(kept->key);
     kept->key = NULL;
@@ -93,6 +94,11 @@ struct error *prepare(const struct request *request, const struct profile *profi
     struct kept_view *kept =
         request->kept && profile == loaded->profile ? request->kept : &prepared->own;
     TRY(keep_view(kept, request, profile));
+    struct stack_order *order =
+        kept->view.profile == loaded->profile ? &loaded->order : &kept->order;
+    if (request->walks_often && !order->samples)
+        stack_order_init(order, kept->view.profile, request->load.jobs);
+    kept->view.order = order;
     TRY(choose_metric(kept->view.profile, request->metric, &options.metric));
     if (request->view.mean && options.metric == profile_find_metric(profile, PEAK_METRIC))
         return error_usage("--mean needs a count of blocks, which " PEAK_METRIC " does not have");

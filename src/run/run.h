@@ -9,6 +9,7 @@ struct kept_view {
     char *key;               /* the options that it was made for; NULL if there is none */
     struct profile *derived; /* for a time range, labels as roots, or threads as frames */
     struct view view;
+    struct stack_order order; /* unless the view is of the loaded profile */
 };
 
 /* Accepts a zeroed one. */

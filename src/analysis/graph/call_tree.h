@@ -41,7 +41,7 @@ struct sample_end {
 struct call_tree {
     /* In depth-first order. The first is a root that stands for everything. */
     ARRAY(struct tree_branch) branches;
-    struct sample_end *ends; /* by row */
+    struct sample_end *ends; /* by row; NULL unless the options have weights */
 };
 
 /* The slice must have stacks. */

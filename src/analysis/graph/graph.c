@@ -3,23 +3,23 @@
 #include <math.h>
 
 #include "analysis/graph/graph_arcs.h"
+#include "analysis/view/path_walk.h"
 #include "base/containers/sort.h"
 #include "base/parallel.h"
 
-static void add_rows(struct graph_builder *builder, struct stack_walk walk)
+static void add_rows(struct graph_builder *builder, size_t part)
 {
     struct graph *graph = builder->graph;
     const struct slice *slice = graph->slice;
     uint32_t sample_metric = profile_sample_metric(slice->profile, slice->metric);
-    while (stack_walk_next(&walk)) {
-        struct cost *leaf = &graph->costs[slice->nodes->of_frame[walk.frames.items[0]]];
+    for (struct path_walk walk = {slice, part}; path_walk_next(&walk);) {
+        builder_add_path(builder, walk.frames, walk.shared, walk.value);
+        struct cost *leaf = &graph->costs[array_last(&builder->nodes)];
         leaf->self += walk.value;
         if (sample_metric != NO_ID)
-            leaf->samples += samples_values(slice->samples, walk.row)[sample_metric];
+            leaf->samples += walk.values[sample_metric];
         graph->shown += walk.value;
-        builder_add_path(builder, &walk.frames, walk.value);
     }
-    builder_flush(builder);
 }
 
 static void builder_init(struct graph_builder *builder, struct graph *graph,
@@ -38,6 +38,9 @@ static void builder_deinit(struct graph_builder *builder)
     map_deinit(&builder->edge_ids);
     free(builder->tallies);
     free(builder->edge_stamps.items);
+    free(builder->nodes.items);
+    free(builder->edges.items);
+    free(builder->held.items);
     free(builder->calls.items);
 }
 
@@ -57,7 +60,8 @@ static void add_part(void *context, size_t part, size_t worker)
     builder_init(&builder, &own, graph->slice,
                  whole->wants_edges ? GRAPH_NODES_AND_EDGES : GRAPH_NODES);
     builder.wanted = whole->wanted;
-    add_rows(&builder, stack_walk_part(graph->slice, part, WALK_PARTS));
+    add_rows(&builder, part);
+    builder_flush(&builder);
     divided->parts[part] = own;
 }
 
@@ -66,9 +70,12 @@ static void add_samples(struct graph_builder *builder)
     struct graph *graph = builder->graph;
     const struct slice *slice = graph->slice;
     size_t rows = slice->samples->rows.count;
-    bool has_many_edges = builder->wants_edges && !builder->wanted; /* too many to hold in parts */
-    if (has_many_edges || walk_part_count(slice) == 1 || rows < WALK_PARTS * slice->nodes->count) {
-        add_rows(builder, (struct stack_walk){slice});
+
+    size_t parts = walk_part_count(slice->samples);
+    if (parts == 1 || rows < WALK_PARTS * slice->nodes->count) {
+        for (size_t part = 0; part < parts; part++)
+            add_rows(builder, part);
+        builder_flush(builder);
         return;
     }
     struct divided_graph divided = {builder};
@@ -104,16 +111,19 @@ static int by_edge_cost(const void *context, uint32_t a, uint32_t b)
     return order ? order : node_compare(graph->slice, left->callee, right->callee);
 }
 
-static void index_edges(struct graph *graph)
+static void index_side(void *context, size_t is_out, size_t worker)
 {
+    (void)worker;
+    struct graph *graph = context;
     size_t node_count = graph->slice->nodes->count;
-    groups_init_by(&graph->edges_in, node_count, &graph->edges, callee);
-    groups_init_by(&graph->edges_out, node_count, &graph->edges, caller);
-    struct groups *both[] = {&graph->edges_in, &graph->edges_out};
-    for (size_t side = 0; side < COUNT_OF(both); side++)
-        for (uint32_t node = 0; node < node_count; node++)
-            sort_ids(both[side]->rows + both[side]->starts[node],
-                     groups_get(both[side], node).count, by_edge_cost, graph);
+    struct groups *side = is_out ? &graph->edges_out : &graph->edges_in;
+    if (is_out)
+        groups_init_by(side, node_count, &graph->edges, caller);
+    else
+        groups_init_by(side, node_count, &graph->edges, callee);
+    for (uint32_t node = 0; node < node_count; node++)
+        sort_ids(side->rows + side->starts[node], groups_get(side, node).count, by_edge_cost,
+                 graph);
 }
 
 /* Equal fractions of two sides are rounded differently, and so do not quite cancel. */
@@ -170,7 +180,8 @@ static void build(struct graph *graph, const struct slice *slice, enum graph_par
     if (slice->view->options.mean)
         divide_by_counts(graph, parts, wanted);
     if (parts == GRAPH_NODES_AND_EDGES)
-        index_edges(graph);
+        parallel_for(graph->edges.count < FEWEST_ROWS_TO_DIVIDE ? 1 : slice->view->options.jobs, 2,
+                     index_side, graph);
 }
 
 void graph_init(struct graph *graph, const struct slice *slice, enum graph_parts parts)

@@ -87,9 +87,12 @@ static void add_to_caller(struct graph_builder *builder, uint32_t id, id_array *
         view_location_frames(slice->view, arc->from, frames);
         caller = slice->nodes->of_frame[frames->items[0]];
         if (!slice->view->filtered) {
-            array_each (frame, frames)
+            uint32_t host = array_last(frames);
+            array_each (frame, frames) { /* a location's frames are numbered toward the root */
                 graph->costs[slice->nodes->of_frame[*frame]].present = true;
-            builder_add_path(builder, frames, arc_cost(slice, id));
+                *frame = host--;
+            }
+            builder_add_path(builder, IDS_OF(frames), 0, arc_cost(slice, id));
         } else if (!graph->costs[caller].present && graph->costs[caller].total == 0) {
             return;
         }

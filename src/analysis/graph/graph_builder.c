@@ -13,67 +13,116 @@ struct edge *builder_edge(struct graph_builder *builder, uint32_t caller, uint32
     return &graph->edges.items[*id];
 }
 
-static void find_calls(struct graph_builder *builder, const id_array *frames)
+#define HELD UINT32_MAX
+
+/* What a path adds to a node or edge: nothing the second time. A branch could not be foreseen. */
+static inline double add_once(uint32_t *stamp, uint32_t path_number, const double amounts[2])
+{
+    double amount = amounts[*stamp >= path_number];
+    *stamp = MAX(*stamp, path_number);
+    return amount;
+}
+
+static void find_calls(struct graph_builder *builder, struct ids frames, size_t shared)
 {
     const struct slice *slice = builder->graph->slice;
-    const uint32_t *node_of_frame = slice->nodes->of_frame;
+    const uint32_t *nodes = builder->nodes.items;
     const bool *wanted = builder->wanted;
-    array_resize(&builder->calls, frames->count);
+    array_resize(&builder->edges, frames.count);
+    array_resize(&builder->calls, frames.count);
     struct path_call *next = builder->calls.items;
-    uint32_t callee = frames->count ? node_of_frame[frames->items[0]] : NO_ID;
-    for (size_t i = 1; i < frames->count; i++) {
-        uint32_t caller = node_of_frame[frames->items[i]];
-        *next = (struct path_call){caller, callee, frames->items[i - 1]};
-        if (caller != callee || !slice_is_same_call(slice, frames->items[i - 1], frames->items[i]))
+    builder->edges.items[0] = NO_ID;
+    for (uint32_t depth = (uint32_t)MAX(shared, 1); depth < frames.count; depth++) {
+        uint32_t caller = nodes[depth - 1], callee = nodes[depth];
+        builder->edges.items[depth] = NO_ID;
+        *next = (struct path_call){caller, callee, depth};
+        if (caller != callee ||
+            !slice_is_same_call(slice, frames.items[depth], frames.items[depth - 1]))
             next += !wanted || (wanted[caller] | wanted[callee]);
-        callee = caller;
     }
     builder->calls.count = (size_t)(next - builder->calls.items);
 }
 
 /* In three steps, so that a stack waits for memory three times, and not three times a frame. */
-static void add_edges(struct graph_builder *builder, const id_array *frames, double value)
+static void add_edges(struct graph_builder *builder, struct ids frames, size_t shared,
+                      const double amounts[2])
 {
     struct graph *graph = builder->graph;
-    find_calls(builder, frames);
+    find_calls(builder, frames, shared);
+    uint32_t *path = builder->edges.items;
     array_each (call, &builder->calls)
         map_prefetch(&builder->edge_ids, map_pair(call->caller, call->callee));
     array_each (call, &builder->calls) {
-        call->edge = map_get(&builder->edge_ids, map_pair(call->caller, call->callee));
-        if (call->edge == NO_ID) {
-            call->edge = (uint32_t)graph->edges.count;
+        uint32_t id = map_get(&builder->edge_ids, map_pair(call->caller, call->callee));
+        if (id == NO_ID) {
+            id = (uint32_t)graph->edges.count;
             builder_edge(builder, call->caller, call->callee);
         }
-        __builtin_prefetch(&graph->edges.items[call->edge]);
-        __builtin_prefetch(&builder->edge_stamps.items[call->edge]);
+        path[call->depth] = id;
+        __builtin_prefetch(&graph->edges.items[id]);
+        __builtin_prefetch(&builder->edge_stamps.items[id]);
     }
     array_each (call, &builder->calls) {
-        struct edge *edge = &graph->edges.items[call->edge];
-        uint32_t *stamp = &builder->edge_stamps.items[call->edge];
-        edge->cost += *stamp == builder->stack_number ? 0 : value;
-        *stamp = builder->stack_number;
-        if (edge->inlined)
-            edge->inlined = frame_is_inlined(graph->slice->profile, call->callee_frame);
+        uint32_t id = path[call->depth];
+        struct edge *edge = &graph->edges.items[id];
+        edge->cost += add_once(&builder->edge_stamps.items[id], builder->path_number, amounts);
+        edge->inlined &= graph->slice->view->is_inlined[frames.items[call->depth]];
     }
 }
 
-void builder_add_path(struct graph_builder *builder, const id_array *frames, double value)
+/* Holds exactly the first `count` frames of the current path. */
+static void hold_frames(struct graph_builder *builder, size_t count)
 {
+    struct tally *tallies = builder->tallies;
+    uint32_t *edge_stamps = builder->edge_stamps.items;
+    double owed = 0;
+    while (builder->held.count > count) {
+        struct held_frame frame = builder->held.items[--builder->held.count];
+        owed += frame.owed;
+        if (frame.node != NO_ID)
+            tallies[frame.node] = (struct tally){tallies[frame.node].total + owed};
+        if (frame.edge != NO_ID) {
+            builder->graph->edges.items[frame.edge].cost += owed;
+            edge_stamps[frame.edge] = 0;
+        }
+    }
+    for (size_t depth = builder->held.count; depth < count; depth++) {
+        uint32_t node = builder->nodes.items[depth];
+        uint32_t edge = builder->wants_edges ? builder->edges.items[depth] : NO_ID;
+        array_push(&builder->held,
+                   (struct held_frame){tallies[node].stamp == HELD ? NO_ID : node,
+                                       edge == NO_ID || edge_stamps[edge] == HELD ? NO_ID : edge});
+        tallies[node].stamp = HELD;
+        if (edge != NO_ID)
+            edge_stamps[edge] = HELD;
+    }
+    if (count)
+        array_last(&builder->held).owed += owed;
+}
+
+void builder_add_path(struct graph_builder *builder, struct ids frames, size_t shared, double value)
+{
+    hold_frames(builder, shared);
+    if (shared)
+        array_last(&builder->held).owed += value;
+
     const uint32_t *node_of_frame = builder->graph->slice->nodes->of_frame;
     struct tally *tallies = builder->tallies;
-    uint32_t number = ++builder->stack_number;
-    array_each (frame, frames) {
-        struct tally *tally = &tallies[node_of_frame[*frame]];
-        if (tally->stamp != number)
-            tally->total += value;
-        tally->stamp = number;
+    uint32_t number = ++builder->path_number;
+    array_resize(&builder->nodes, frames.count);
+    uint32_t *nodes = builder->nodes.items;
+    const double amounts[] = {value, 0};
+    for (size_t depth = shared; depth < frames.count; depth++) {
+        struct tally *tally = &tallies[nodes[depth] = node_of_frame[frames.items[depth]]];
+        tally->total += add_once(&tally->stamp, number, amounts);
     }
     if (builder->wants_edges)
-        add_edges(builder, frames, value);
+        add_edges(builder, frames, shared, amounts);
 }
 
 void builder_flush(struct graph_builder *builder)
 {
+    hold_frames(builder, 0);
     for (size_t node = 0; node < builder->graph->slice->nodes->count; node++) {
         builder->graph->costs[node].total += builder->tallies[node].total;
         builder->tallies[node].total = 0;

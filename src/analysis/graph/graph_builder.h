@@ -11,7 +11,13 @@ struct tally {
 
 struct path_call {
     uint32_t caller, callee; /* nodes */
-    uint32_t callee_frame, edge;
+    uint32_t depth;          /* the callee's */
+};
+
+/* A frame that later paths have shared. Their values are added to it once it is let go. */
+struct held_frame {
+    uint32_t node, edge; /* NO_ID if there is none, or it is held nearer the root */
+    double owed;         /* to it and to all nearer the root */
 };
 
 struct graph_builder {
@@ -19,15 +25,22 @@ struct graph_builder {
     bool wants_edges;
     const bool *wanted; /* by node: whose edges are wanted; NULL for all */
     struct map edge_ids;
-    /* A node or edge has been counted for the current stack if its stamp is the stack's number. */
-    uint32_t stack_number;
+    /* A node or edge has been counted for the current path if its stamp is at least its number. */
+    uint32_t path_number;
     struct tally *tallies; /* by node */
     id_array edge_stamps;
-    ARRAY(struct path_call) calls; /* of the current stack */
+
+    id_array nodes, edges; /* of the current path, by depth; NO_ID where no edge leads */
+    ARRAY(struct held_frame) held;
+    ARRAY(struct path_call) calls;
 };
 
-/* Adds `value` to the total of each node and edge along some frames, leaf first, once each. */
-void builder_add_path(struct graph_builder *builder, const id_array *frames, double value);
+/*
+ * Adds `value` to the total of each node and edge along some frames, root first, once each. The
+ * first `shared` of them are as in the path before.
+ */
+void builder_add_path(struct graph_builder *builder, struct ids frames, size_t shared,
+                      double value);
 /* Moves the totals of the paths so far into the graph. */
 void builder_flush(struct graph_builder *builder);
 /* Valid until the next edge is made. */

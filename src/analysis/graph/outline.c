@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/view/path_walk.h"
 #include "base/containers/sort.h"
 #include "base/parallel.h"
 #include "model/user_code.h"
@@ -47,7 +48,7 @@ static bool may_be_drawn(const struct graph *graph, uint32_t node, double least)
 void graph_init_for_outline(struct graph *graph, const struct slice *slice,
                             const struct outline_limits *limits)
 {
-    if (slice->profile->evidence != EVIDENCE_STACKS || walk_part_count(slice) == 1 ||
+    if (slice->profile->evidence != EVIDENCE_STACKS || walk_part_count(slice->samples) == 1 ||
         limits->node_fraction == 0) {
         graph_init(graph, slice, GRAPH_NODES_AND_EDGES);
         return;
@@ -130,14 +131,14 @@ struct bridges {
     struct map ids;
 };
 
-static struct bridge *bridge_between(struct bridges *bridges, uint32_t caller, uint32_t callee)
+static uint32_t bridge_between(struct bridges *bridges, uint32_t caller, uint32_t callee)
 {
     uint32_t *id = map_slot(&bridges->ids, map_pair(caller, callee));
     if (*id == NO_ID) {
         *id = (uint32_t)bridges->list.count;
         array_push(&bridges->list, (struct bridge){caller, callee, 0, SIZE_MAX});
     }
-    return &bridges->list.items[*id];
+    return *id;
 }
 
 struct bridge_search {
@@ -146,27 +147,38 @@ struct bridge_search {
     struct bridges parts[WALK_PARTS];
 };
 
+/* A frame of a path that is drawn. */
+struct pier {
+    size_t depth;
+    uint32_t node;
+    uint32_t bridge; /* that ends here; or NO_ID */
+};
+
 static void find_bridges(void *context, size_t part, size_t worker)
 {
     (void)worker;
     struct bridge_search *search = context;
-    const struct slice *slice = search->slice;
     struct bridges found = {0};
-    struct stack_walk walk = stack_walk_part(slice, part, walk_part_count(slice));
-    while (stack_walk_next(&walk)) {
-        uint32_t callee = NO_ID;
-        const uint32_t *after_callee = NULL;
-        array_each (frame, &walk.frames) {
-            if (!search->is_kept[*frame])
+    AUTO_FREE ARRAY(struct pier) piers = {0};
+    for (struct path_walk walk = {search->slice, part}; path_walk_next(&walk);) {
+        while (piers.count && array_last(&piers).depth >= walk.shared)
+            piers.count--;
+        for (size_t depth = walk.shared; depth < walk.frames.count; depth++) {
+            uint32_t frame = walk.frames.items[depth];
+            if (!search->is_kept[frame])
                 continue;
-            uint32_t node = slice->nodes->of_frame[*frame];
-            if (callee != NO_ID && frame != after_callee && callee != node) {
-                struct bridge *bridge = bridge_between(&found, node, callee);
-                bridge->cost += bridge->last_row == walk.row ? 0 : walk.value;
-                bridge->last_row = walk.row;
-            }
-            callee = node;
-            after_callee = frame + 1;
+            struct pier pier = {depth, search->slice->nodes->of_frame[frame], NO_ID};
+            const struct pier *above = piers.count ? &array_last(&piers) : NULL;
+            if (above && above->depth + 1 < depth && above->node != pier.node)
+                pier.bridge = bridge_between(&found, above->node, pier.node);
+            array_push(&piers, pier);
+        }
+        array_each (pier, &piers) {
+            if (pier->bridge == NO_ID)
+                continue;
+            struct bridge *bridge = &found.list.items[pier->bridge];
+            bridge->cost += bridge->last_row == walk.row ? 0 : walk.value;
+            bridge->last_row = walk.row;
         }
     }
     search->parts[part] = found;
@@ -179,11 +191,13 @@ static void add_bridges_of_stacks(struct outliner *self, const struct slice *sli
     for (size_t frame = 0; frame < frame_count; frame++)
         is_kept[frame] = self->kept[slice->nodes->of_frame[frame]];
     struct bridge_search search = {slice, is_kept};
-    parallel_for(slice->view->options.jobs, walk_part_count(slice), find_bridges, &search);
+    parallel_for(slice->view->options.jobs, walk_part_count(slice->samples), find_bridges, &search);
     struct bridges *all = search.parts;
     for (struct bridges *part = all + 1; part < all + WALK_PARTS; part++)
-        array_each (bridge, &part->list)
-            bridge_between(all, bridge->caller, bridge->callee)->cost += bridge->cost;
+        array_each (bridge, &part->list) {
+            uint32_t id = bridge_between(all, bridge->caller, bridge->callee);
+            all->list.items[id].cost += bridge->cost;
+        }
     /* A sum would be mistaken for a mean, so beside those a bridge has no cost. */
     array_each (bridge, &all->list)
         array_push(&self->links, (struct link){{bridge->caller, bridge->callee,

@@ -147,22 +147,18 @@ void slice_deinit(struct slice *slice)
 
 bool slice_stack(const struct slice *slice, size_t row, id_array *frames)
 {
-    const struct view *view = slice->view;
     uint32_t labels = slice->samples->rows.items[row].labels;
     frames->count = 0;
-    if (!slice->labels_pass || slice->labels_pass[labels])
-        view_stack_frames(view, samples_stack(slice->samples, row), frames);
-    if (view->thread_frames && frames->count) {
-        frames->count = is_by_thread(view->options.granularity) ? 0 : frames->count;
-        array_push(frames, view->thread_frames[labels]);
-    }
+    if (slice_labels_pass(slice, labels))
+        view_stack_frames(slice->view, samples_stack(slice->samples, row), frames);
+    view_add_thread(slice->view, labels, frames);
     return frames->count > 0;
 }
 
 bool stack_walk_next(struct stack_walk *walk)
 {
     const struct slice *slice = walk->slice;
-    while (walk->next_row + walk->skipped_tail < slice->samples->rows.count && !is_cancelled()) {
+    while (walk->next_row < slice->samples->rows.count && !is_cancelled()) {
         walk->row = walk->next_row++;
         walk->value = samples_values(slice->samples, walk->row)[slice->metric];
         if ((walk->value != 0 || walk->visits_zeros) &&

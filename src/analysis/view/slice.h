@@ -92,6 +92,11 @@ static inline bool slice_is_same_call(const struct slice *slice, uint32_t frame,
             frames[frame].function != frames[neighbour].function);
 }
 
+static inline bool slice_labels_pass(const struct slice *slice, uint32_t labels)
+{
+    return !slice->labels_pass || slice->labels_pass[labels];
+}
+
 /* Sets `frames` to a sample's frame ids, leaf first. False if the filters leave nothing of it. */
 bool slice_stack(const struct slice *slice, size_t row, id_array *frames);
 
@@ -102,25 +107,9 @@ bool slice_stack(const struct slice *slice, size_t row, id_array *frames);
 struct stack_walk {
     const struct slice *slice;
     size_t row, next_row;
-    size_t skipped_tail; /* how many of the last rows are left to another walk */
+
     double value;
     id_array frames;
     bool visits_zeros; /* also samples without a value, which count in a mean */
 };
 bool stack_walk_next(struct stack_walk *walk);
-
-/* Threads can each walk a part. Their number is fixed, so that sums are always rounded alike. */
-enum { WALK_PARTS = 4, FEWEST_ROWS_TO_DIVIDE = 20000 };
-
-static inline size_t walk_part_count(const struct slice *slice)
-{
-    return slice->samples->rows.count < FEWEST_ROWS_TO_DIVIDE ? 1 : WALK_PARTS;
-}
-
-static inline struct stack_walk stack_walk_part(const struct slice *slice, size_t part,
-                                                size_t count)
-{
-    size_t rows = slice->samples->rows.count;
-    return (struct stack_walk){slice, .next_row = rows * part / count,
-                               .skipped_tail = rows - rows * (part + 1) / count};
-}

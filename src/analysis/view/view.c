@@ -4,23 +4,21 @@
 #include "analysis/view/label_filter.h"
 #include "analysis/view/wrappers.h"
 
-static void find_spans(struct view *view)
+static bool *find_inlined(const struct profile *profile)
 {
-    const struct profile *profile = view->profile;
-    view->spans = allocate(profile->locations.count, sizeof *view->spans);
-    for (size_t id = 0; id < profile->locations.count; id++) {
-        const struct location *location = &profile->locations.items[id];
-        uint32_t count = view->options.no_inlines ? 1 : location->frame_count;
-        view->spans[id] =
-            (struct frame_span){location->first_frame + location->frame_count - count, count};
-    }
+    bool *is_inlined = allocate_zeroed(profile->frames.count, sizeof *is_inlined);
+    array_each (location, &profile->locations)
+        for (uint32_t i = 0; i + 1 < location->frame_count; i++)
+            is_inlined[location->first_frame + i] = true;
+    return is_inlined;
 }
 
 struct error *view_init(struct view *view, const struct profile *profile,
                         const struct view_options *options)
 {
     *view = (struct view){.profile = profile, .options = *options};
-    find_spans(view);
+    view->spans = find_frame_spans(profile, !options->no_inlines);
+    view->is_inlined = find_inlined(profile);
     TRY(mark_frames(profile, options, &view->frame_marks));
     TRY(label_filter_apply(profile, options, &view->labels_pass));
     TRY(mark_wrappers(profile, options, view->frame_marks, &view->is_wrapper));
@@ -33,6 +31,7 @@ void view_deinit(struct view *view)
 {
     nodes_deinit(&view->nodes);
     free(view->spans);
+    free(view->is_inlined);
     free(view->frame_marks);
     free(view->is_wrapper);
     free(view->labels_pass);
@@ -40,31 +39,10 @@ void view_deinit(struct view *view)
     *view = (struct view){0};
 }
 
-/* Few locations have more frames. Writing this many each time saves a branch on the count. */
-enum { USUAL_FRAMES = 4 };
-
-static inline void add_frames(const struct view *view, struct ids locations, id_array *frames)
-{
-    const struct frame_span *spans = view->spans;
-    size_t count = 0;
-    for (size_t i = 0; i < locations.count; i++)
-        count += spans[locations.items[i]].count;
-    array_resize(frames, count + USUAL_FRAMES);
-    uint32_t *next = frames->items;
-    for (size_t i = 0; i < locations.count; i++) {
-        struct frame_span span = spans[locations.items[i]];
-        for (uint32_t k = 0; k < USUAL_FRAMES; k++)
-            next[k] = span.first + k;
-        for (uint32_t k = USUAL_FRAMES; k < span.count; k++)
-            next[k] = span.first + k;
-        next += span.count;
-    }
-    frames->count = count;
-}
-
 void view_location_frames(const struct view *view, uint32_t location, id_array *frames)
 {
-    add_frames(view, (struct ids){&location, 1}, frames);
+    frames->count = 0;
+    add_frames_leaf_first(view->spans, (struct ids){&location, 1}, frames);
 }
 
 void view_filter(const struct view *view, id_array *frames)
@@ -77,6 +55,15 @@ void view_filter(const struct view *view, id_array *frames)
 
 void view_stack_frames(const struct view *view, struct ids stack, id_array *frames)
 {
-    add_frames(view, stack, frames);
+    frames->count = 0;
+    add_frames_leaf_first(view->spans, stack, frames);
     view_filter(view, frames);
+}
+
+void view_add_thread(const struct view *view, uint32_t labels, id_array *frames)
+{
+    if (!view->thread_frames || !frames->count)
+        return;
+    frames->count = is_by_thread(view->options.granularity) ? 0 : frames->count;
+    array_push(frames, view->thread_frames[labels]);
 }

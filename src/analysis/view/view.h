@@ -8,11 +8,8 @@
 
 #include "analysis/view/nodes.h"
 #include "base/error.h"
-
-/* The frames that a location shows. Walking stacks reads these, which fit the cache. */
-struct frame_span {
-    uint32_t first, count;
-};
+#include "model/frame_spans.h"
+#include "model/stack_order.h"
 
 struct view {
     const struct profile *profile;
@@ -20,10 +17,12 @@ struct view {
     bool filtered; /* stacks or frames may be missing */
     struct nodes nodes;
     struct frame_span *spans; /* by location */
+    bool *is_inlined;         /* by frame */
     uint8_t *frame_marks;     /* NULL without filters on frames */
     bool *is_wrapper;         /* by frame; NULL unless some stack loses any (wrappers.h) */
     bool *labels_pass;        /* by label set; NULL without filters on labels */
     uint32_t *thread_frames;  /* by label set, for --by thread (thread_frames.h); else NULL */
+    const struct stack_order *order; /* borrowed; or NULL */
 };
 
 /* It needs view_deinit() even after an error; so does a zeroed one. */
@@ -42,3 +41,5 @@ void view_stack_frames(const struct view *view, struct ids stack, id_array *fram
 void view_location_frames(const struct view *view, uint32_t location, id_array *frames);
 /* Leaves of some frames, leaf first, what the filters do. */
 void view_filter(const struct view *view, id_array *frames);
+/* Then adds the frame of the labels' thread, if the view has those. */
+void view_add_thread(const struct view *view, uint32_t labels, id_array *frames);

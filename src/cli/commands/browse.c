@@ -13,6 +13,8 @@ static struct error *browse_loaded(const struct request *request, struct loaded 
                                    struct warnings *warnings)
 {
     TRY(check_output(request));
+    if (!loaded->order.samples) /* before two threads could ask for it */
+        stack_order_init(&loaded->order, loaded->profile, request->load.jobs);
     progress_hide(request->load.progress);
     return browse(request, loaded, warnings);
 }
@@ -47,6 +49,7 @@ const struct command browse_command = {
                 "hotarc browse perf.data --sort total --time 2..3\n",
     .uses_times = true,
     .groups = {&own_group, PROFILE_GROUPS},
+    .walks_often = true,
     .use_profile = browse_loaded,
     .run = run_browse,
 };

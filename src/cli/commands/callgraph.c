@@ -10,6 +10,7 @@ const struct command callgraph_command = {
     .examples = "hotarc callgraph ./prog gmon.out\n"
                 "hotarc callgraph cpu.prof -n 5 --hide '^std::'\n",
     .groups = {TABLE_GROUPS},
+    .walks_often = true,
     .report = report_callgraph,
 };
 

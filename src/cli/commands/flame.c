@@ -46,5 +46,6 @@ const struct command flame_command = {
     .groups = {&flame_options, PROFILE_GROUPS},
     .settings_size = sizeof(struct flame_settings),
     .needs_stacks = true,
+    .walks_often = true,
     .use_profile = run_flame,
 };

@@ -85,5 +85,6 @@ const struct command graph_command = {
     .groups = {&graph_options, PROFILE_GROUPS},
     .settings_size = sizeof(struct graph_settings),
     .default_settings = &(const struct graph_settings){.dot.limits = DEFAULT_OUTLINE_LIMITS},
+    .walks_often = true,
     .use_profile = run_graph,
 };

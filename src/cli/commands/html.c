@@ -83,6 +83,7 @@ const struct command html_command = {
     .uses_times = true,
     .groups = {&page_options, &comparison_options, PROFILE_GROUPS},
     .settings_size = sizeof(struct html_settings),
+    .walks_often = true,
     .needs_stacks = true,
     /* The shell has its profile already; the command line may have several to keep apart. */
     .use_profile = use_loaded,

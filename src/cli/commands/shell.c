@@ -61,6 +61,7 @@ const struct command shell_command = {
                    "Options given here last until they are changed. `help` explains the rest.\n",
     .examples = "hotarc shell ./prog cpu.prof\n"
                 "printf 'by=line\\ntop 5\\nflame >cpu.svg\\n' | hotarc shell perf.data\n",
+    .walks_often = true,
     .uses_times = true,
     .groups = {TABLE_GROUPS},
     .run = run_shell,

@@ -35,6 +35,7 @@ const struct command tree_command = {
     .settings_size = sizeof(struct tree_settings),
     .default_settings = &(const struct tree_settings){.min_percent = -1},
     .needs_stacks = true,
+    .walks_often = true,
     .report = report_tree,
 };
 
