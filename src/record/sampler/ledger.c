@@ -141,7 +141,7 @@ void ledger_close(struct sampler *sampler, struct thread *thread, int64_t now, i
                                thread->wait.row != NO_ID ? thread->moved_at : now,
                                ledger_owed(thread, thread->times.running),
                                kernel_above(sampler, thread),
-                               thread->polled_at - thread->started_at,
+                               thread->wait.closed + thread->wait.length,
                                thread->times.running - thread->cpu.running_before,
                                unseen};
     if (unseen > 0) {

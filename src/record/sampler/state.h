@@ -10,9 +10,9 @@ enum { SAMPLES_METRIC, CPU_METRIC, WAIT_METRIC, WALL_METRIC, METRIC_COUNT };
 struct last_charge {
     uint32_t identity, last_row; /* the row is NO_ID if it has no sample */
     int64_t time, owed;
-    int64_t kernel_above;  /* more than this can only have been hidden by the kernel */
-    int64_t seen, running; /* its life until the last poll, and how much of that it ran */
-    int64_t unseen;        /* the rest, in which it may have run */
+    int64_t kernel_above;     /* more than this can only have been hidden by the kernel */
+    int64_t waiting, running; /* until the last poll */
+    int64_t unseen;           /* the rest of its life, in which it may have run */
 };
 
 struct sampler {

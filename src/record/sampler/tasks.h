@@ -34,6 +34,7 @@ struct cpu_account {
 struct open_wait {
     uint32_t row; /* NO_ID if it was running */
     int64_t start, length;
+    int64_t closed;   /* the length of all before it */
     int64_t unplaced; /* time that it neither ran nor queued, and that no wait has had yet */
     bool needs_second_look;
 };

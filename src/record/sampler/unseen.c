@@ -3,10 +3,13 @@
 #include "record/sampler/ledger.h"
 
 struct activity {
-    double running, seen;
+    double running, waiting;
 };
 
-/* For each charge, how long its thread is likely to have run unseen. */
+/*
+ * For each charge, how long its thread is likely to have run unseen, going by others of its name.
+ * Only time in a wait counts as idle: the counters of a thread that runs or queues are behind.
+ */
 static double *estimate_unseen(const struct sampler *sampler)
 {
     size_t count = sampler->put_off.count;
@@ -19,12 +22,12 @@ static double *estimate_unseen(const struct sampler *sampler)
                                    (uintptr_t)sampler->tasks.identities.items[last->identity].name);
         firsts[i] = *first = MIN(*first, i);
         sums[*first].running += (double)last->running;
-        sums[*first].seen += (double)MAX(last->seen, last->running);
+        sums[*first].waiting += (double)last->waiting;
     }
     double *estimates = allocate(count, sizeof *estimates);
     for (size_t i = 0; i < count; i++) {
         const struct activity *sum = &sums[firsts[i]];
-        double busy = (sum->running + MILLISECOND) / (sum->seen + MILLISECOND);
+        double busy = (sum->running + MILLISECOND) / (sum->running + sum->waiting + MILLISECOND);
         estimates[i] = busy * (double)sampler->put_off.items[i].unseen;
     }
     return estimates;

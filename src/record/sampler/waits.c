@@ -7,6 +7,7 @@ static void close_wait(struct sampler *sampler, struct thread *thread)
     if (thread->wait.row != NO_ID)
         ledger_add_wait(sampler, thread->wait.row, thread->wait.start, thread->wait.length);
     thread->wait.row = NO_ID;
+    thread->wait.closed += thread->wait.length;
     thread->wait.length = 0;
 }
 
