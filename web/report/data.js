@@ -8,6 +8,8 @@
  * @property {number} scale the total with negative values counted as positive
  * @property {number} whole what percentages are of: the old total, or else the scale
  * @property {number} counter the metric that counts its samples
+ * @property {number} factor if not 0, it is the metric before times this. The file then has
+ *   neither its edges nor its column of the samples.
  * @property {string | null} graph SVG
  * @property {number[][]} costs function, self, total, [self before, calls, [recursive calls, cycle]]
  * @property {number[][]} edges caller, callee, cost, [calls]
@@ -79,7 +81,7 @@
  * @property {{name: string, forms: string[], module: string}[]} owners the functions of the sites, if
  *   the rows are lines, files or the like
  * @property {number[]} tree for each branch but the root: its site, and the steps to its parent
- * @property {number[]} samples for each row: branch, ending, label set, then a value per metric.
+ * @property {number[]} samples for each row: branch, ending, label set, then the values.
  *   The ending is 1 if frames are folded after the branch, plus 2 * (1 + site) for a last one.
  * @property {number[]} arcs counted calls: the sites of the call, of its host and of the callee,
  *   whether it is recursive, and how often it was made
@@ -110,6 +112,13 @@
 
 /** @type {Data} */
 export const data = JSON.parse(document.getElementById("data")?.textContent ?? "");
+
+for (const [id, metric] of data.metrics.entries()) {
+  if (!metric.factor) continue;
+  const { edges, allEdges } = data.metrics[id - 1];
+  metric.edges = edges.map(([caller, callee, cost]) => [caller, callee, cost * metric.factor]);
+  metric.allEdges = allEdges;
+}
 
 export const BASE_LABEL = "pprof::base=true";
 export const ROOT = -1;

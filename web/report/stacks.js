@@ -2,7 +2,11 @@
 // lies below one follows it without a gap, and a loop over the numbers visits the tree.
 import { data, FOLDED_SITE, ROOT, sites } from "./data.js";
 
-const ROW_HEAD = 3;
+/**
+ * Where a metric's column is in a row of the samples.
+ * @param {number} metric
+ */
+const fieldOf = (metric) => 3 + data.metrics.slice(0, metric).filter(({ factor }) => !factor).length;
 
 export class Stacks {
   constructor() {
@@ -12,7 +16,7 @@ export class Stacks {
       parent.push(site.length - data.tree[at + 1]);
       site.push(data.tree[at]);
     }
-    this.rowSize = ROW_HEAD + data.metrics.length;
+    this.rowSize = fieldOf(data.metrics.length);
     this.rowCount = data.samples.length / this.rowSize;
     this.branchOfRow = this.column(0, Int32Array);
     /** -1 for a row that has lost its labels. */
@@ -46,9 +50,13 @@ export class Stacks {
   /**
    * By row.
    * @param {number} metric
+   * @returns {Float64Array}
    */
   valuesOf(metric) {
-    return (this.knownValues[metric] ??= this.column(ROW_HEAD + metric, Float64Array));
+    const { factor } = data.metrics[metric];
+    return (this.knownValues[metric] ??= factor
+      ? this.valuesOf(metric - 1).map((value) => value * factor)
+      : this.column(fieldOf(metric), Float64Array));
   }
 
   /**

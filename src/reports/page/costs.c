@@ -129,7 +129,8 @@ void write_page_costs(struct buffer *out, struct page *page)
     for (uint32_t metric = 0; metric < page->metric_count; metric++) {
         AUTO(slice_deinit) struct slice slice;
         slice_init(&slice, page->slice.view, (struct slice_options){metric, .sides = SIDES_APART});
-        update_graph(&graph, &slice, factor_from_previous(page, metric));
+        double factor = factor_from_previous(page, metric);
+        update_graph(&graph, &slice, factor);
         page_comma(out, metric);
         buffer_puts(out, "{\"name\":");
         escape_json(out, slice_metric(&slice)->name);
@@ -139,9 +140,11 @@ void write_page_costs(struct buffer *out, struct page *page)
         json_number(out, "whole", slice.whole);
         uint32_t counter = profile_sample_metric(slice.profile, metric);
         json_number(out, "counter", counter == NO_ID ? -1.0 : counter);
+        json_number(out, "factor", factor);
         write_drawing(out, page, &graph);
         write_nodes(out, page, &graph);
-        write_edges(out, page, &graph);
+        if (factor == 0)
+            write_edges(out, page, &graph);
         buffer_putc(out, '}');
     }
     buffer_putc(out, ']');

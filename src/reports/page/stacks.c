@@ -1,5 +1,6 @@
 /* The stacks, as flat lists of numbers, from which the page draws and filters. */
 #include "analysis/graph/graph_arcs.h"
+#include "model/builder.h"
 #include "reports/abridge.h"
 #include "reports/page/sections.h"
 #include "reports/text/labels.h"
@@ -45,6 +46,9 @@ static void write_samples(struct buffer *out, const struct page *page, struct fi
     const struct profile *profile = page->slice.profile;
     AUTO(first_uses_deinit)
     struct first_uses sets = {ids_create(sequences_count(&profile->label_sets))};
+    bool is_multiple[MAX_METRICS];
+    for (uint32_t metric = 0; metric < page->metric_count; metric++)
+        is_multiple[metric] = factor_from_previous(page, metric) != 0;
     buffer_printf(out, ",\n\"foldedStacks\":%zu,\"unlabelledStacks\":%zu,\"samples\":[",
                   stacks->folded_count, stacks->unlabelled_count);
     for (size_t i = 0; i < stacks->rows.count; i++) {
@@ -55,7 +59,8 @@ static void write_samples(struct buffer *out, const struct page *page, struct fi
         page_pair(out, 2.0 * leaf + row->is_folded,
                   row->is_unlabelled ? -1.0 : number_of(&sets, row->labels));
         for (size_t metric = 0; metric < page->metric_count; metric++)
-            page_value(out, stacks->values.items[i * page->metric_count + metric]);
+            if (!is_multiple[metric])
+                page_value(out, stacks->values.items[i * page->metric_count + metric]);
     }
     buffer_putc(out, ']');
     write_label_sets(out, profile, IDS_OF(&sets.used));
