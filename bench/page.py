@@ -93,8 +93,8 @@ def write_report(workload: str, profile: str) -> Path:
 
 def main() -> None:
     folder = write_report("timed", "cpu.pb.gz")
-    functions = write_report("functions", "stacks.folded")
-    columns = ["Browser", "Opening", *VIEWS, "A thread", "Opening functions"]
+    large = [write_report("addresses", "cpu.prof"), write_report("functions", "stacks.folded")]
+    columns = ["Browser", "Opening", *VIEWS, "A thread", *(f"Opening {it.name}" for it in large)]
     print(f"| {' | '.join(columns)} |\n|{'---|' * len(columns)}")
     for kind, name in BROWSERS.items():
         if not (program := shutil.which(name)):
@@ -104,7 +104,7 @@ def main() -> None:
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                               encoding="utf-8") as driver:
             page = Browser(driver)
-            cells = [*measure_views(page, folder), open_report(page, functions)]
+            cells = [*measure_views(page, folder), *(open_report(page, it) for it in large)]
             print(f"| {kind} | {' | '.join(cells)} |", flush=True)
 
 

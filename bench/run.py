@@ -55,7 +55,9 @@ ROWS = {
 }
 LARGE_ROWS = {
     "long": Row("long", "top", "perf.data", FLAT_REPORT),
-    "long-pipe": Row("long-pipe", "top", "perf.data", FLAT_REPORT, is_piped=True),
+    # In pipe mode perf unwinds nothing, so it would not be doing the same job.
+    "long-pipe": Row("long-pipe", "top", "perf.data",
+                     FLAT_REPORT.replace("perf.data", "../long/perf.data"), is_piped=True),
     "long-z": Row("long-z", "top", "perf.data", FLAT_REPORT),
     "folded-zstd": Row("folded-zstd", "top", "stacks.zst", floor="zstd -dc"),
     "v8": Row("v8", "top", "profile.json", JSON_PARSE),
@@ -63,6 +65,7 @@ LARGE_ROWS = {
     "junk": Row("junk", "top", "junk", floor="head -c 8M", status=1),
     "graph": Row("proto-x4", "graph", "cpu.pb.gz", OWN_TOP, floor=GUNZIP),
     "html": Row("proto-x4", "html -o report.html", "cpu.pb.gz", OWN_TOP, floor=GUNZIP),
+    "addresses": Row("addresses", "html -o report.html", "cpu.prof", f"{HOTARC} top cpu.prof"),
     "functions": Row("functions", "html -o report.html", "stacks.folded",
                      f"{HOTARC} top stacks.folded"),
 }
@@ -171,6 +174,8 @@ def main() -> None:
             row.peer = "" if options.no_peers else row.peer
             if options.against:
                 row.peer = f"{options.against.resolve()} {row.ours} {row.inputs}"
+            elif name == "long-pipe":
+                prepare(root, "long")
             print(compare(name, row, prepare(root, row.workload)), flush=True)
     if scaled := SCALED * ("scaling" in chosen) + LARGE_SCALED * ("large" in chosen):
         print("\n| Workload | A tenth | Whole | Time | Memory |\n|---|---|---|---|---|")

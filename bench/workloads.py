@@ -88,12 +88,21 @@ def make_zstd(folder: Path) -> None:
     shutil.copy(plain / "facts.json", folder)
 
 
+def generate(folder: Path, name: str, *options: object) -> None:
+    scratch = folder.parent / "scratch"
+    output_of(sys.executable, BENCH / "generate.py", scratch, name, *options, cwd=folder)
+    (scratch / name).replace(folder)
+
+
 def make_generated(folder: Path) -> None:
     name, _, scale = folder.name.partition("-x")
-    scratch = folder.parent / "scratch"
-    output_of(sys.executable, BENCH / "generate.py", scratch, name, "--scale", scale or 1,
-              cwd=folder)
-    (scratch / name).replace(folder)
+    generate(folder, name, "--scale", scale or 1)
+
+
+def make_addresses(folder: Path) -> None:
+    """At this scale, about 20,000 call sites of Node's are used."""
+    generate(folder, "cpu", "--scale", 0.62 * float(folder.name.partition("-x")[2] or 1),
+             "--binary", shutil.which("node"))
 
 
 def prepare(root: Path, name: str) -> Path:
@@ -109,6 +118,8 @@ def prepare(root: Path, name: str) -> Path:
             make_perf(folder, busy_python(10), "--call-graph", "dwarf", "-F", "1000")
         elif name.startswith("long"):
             make_long_perf(folder)
+        elif name.startswith("addresses"):
+            make_addresses(folder)
         elif name.startswith("folded-zstd"):
             make_zstd(folder)
         else:

@@ -47,7 +47,10 @@ def encode(samples, metrics=(("samples", "count"), ("cpu", "nanoseconds")), rng=
     """A profile.proto. With `rng` its ids, load address, packing and order of fields are random.
     `strings` are (field number, text) pairs of the heading."""
     def ids():
-        return Ids(rng.sample(range(1, 1 << 40), 1000) if rng else range(1, 1 << 30))
+        if not rng:
+            return Ids(range(1, 1 << 30))
+        of_every_length = {1 + rng.getrandbits(rng.randrange(1, 41)) for _ in range(2000)}
+        return Ids(rng.sample(sorted(of_every_length), 1000))
 
     def numbers(number, values):
         if rng and rng.random() < 0.5:

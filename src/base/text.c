@@ -33,21 +33,36 @@ struct text text_take_until(struct text *text, char separator)
     return piece;
 }
 
+/* These work on bare pointers: copying a text that was just shortened stalls the processor. */
+static const char *after_blanks(const char *at, const char *end)
+{
+    while (at < end && is_blank(*at))
+        at++;
+    return at;
+}
+
+/* The end of the number, or NULL. */
+static const char *read_decimal(const char *start, const char *end, uint64_t *value)
+{
+    const char *at = start;
+    uint64_t number = 0;
+    for (; at < end && is_digit(*at); at++)
+        if (__builtin_mul_overflow(number, 10, &number) ||
+            __builtin_add_overflow(number, *at - '0', &number))
+            return NULL;
+    if (at == start)
+        return NULL;
+    *value = number;
+    return at;
+}
+
 bool text_take_u64(struct text *text, uint64_t *value)
 {
-    struct text rest = *text;
-    text_skip_blanks(&rest);
-    uint64_t number = 0;
-    size_t length = 0;
-    for (; length < rest.length && is_digit(rest.data[length]); length++)
-        if (__builtin_mul_overflow(number, 10, &number) ||
-            __builtin_add_overflow(number, rest.data[length] - '0', &number))
-            return false;
-    if (!length)
-        return false;
-    *value = number;
-    *text = text_after(rest, length);
-    return true;
+    const char *end = text_end(*text);
+    const char *after = read_decimal(after_blanks(text->data, end), end, value);
+    if (after)
+        *text = text_between(after, end);
+    return after;
 }
 
 bool text_to_u64(struct text text, uint64_t *value)
@@ -57,13 +72,15 @@ bool text_to_u64(struct text text, uint64_t *value)
 
 bool text_take_i64(struct text *text, int64_t *value)
 {
-    struct text rest = *text;
-    bool negative = text_take(&rest, "-");
+    const char *end = text_end(*text);
+    const char *at = after_blanks(text->data, end);
+    bool negative = at < end && *at == '-';
     uint64_t magnitude;
-    if (!text_take_u64(&rest, &magnitude) || magnitude > (uint64_t)INT64_MAX + negative)
+    at = read_decimal(after_blanks(at + negative, end), end, &magnitude);
+    if (!at || magnitude > (uint64_t)INT64_MAX + negative)
         return false;
     *value = (int64_t)(negative ? -magnitude : magnitude);
-    *text = rest;
+    *text = text_between(at, end);
     return true;
 }
 
@@ -76,21 +93,21 @@ static const uint8_t hex_digits[256] = {
 
 bool text_take_hex(struct text *text, uint64_t *value)
 {
-    struct text rest = *text;
-    text_skip_blanks(&rest);
-    if (text_starts_with(rest, "0x") || text_starts_with(rest, "0X"))
-        rest = text_after(rest, 2);
+    const char *end = text_end(*text);
+    const char *start = after_blanks(text->data, end);
+    if (end - start >= 2 && start[0] == '0' && (start[1] == 'x' || start[1] == 'X'))
+        start += 2;
+    const char *at = start;
     uint64_t number = 0;
-    size_t length = 0;
-    for (; length < rest.length && hex_digits[(uint8_t)rest.data[length]]; length++) {
+    for (; at < end && hex_digits[(uint8_t)*at]; at++) {
         if (number >> 60)
             return false;
-        number = number << 4 | (hex_digits[(uint8_t)rest.data[length]] - 1U);
+        number = number << 4 | (hex_digits[(uint8_t)*at] - 1U);
     }
-    if (!length)
+    if (at == start)
         return false;
     *value = number;
-    *text = text_after(rest, length);
+    *text = text_between(at, end);
     return true;
 }
 
@@ -98,6 +115,14 @@ bool text_take_double(struct text *text, double *value)
 {
     struct text rest = *text;
     text_skip_blanks(&rest);
+    /* Most are whole and short, for which strtod() takes many times as long. */
+    struct text after = rest;
+    uint64_t whole;
+    if (text_take_u64(&after, &whole) && (!after.length || is_blank(after.data[0]))) {
+        *value = (double)whole;
+        *text = after;
+        return true;
+    }
     char digits[64];
     size_t length = 0;
     for (; length < rest.length && length + 1 < sizeof digits; length++) {

@@ -139,11 +139,14 @@ static struct error *dispatch(int count, char **arguments, struct outcome *outco
     return parse_and_run(command_named("top"), count, arguments, outcome);
 }
 
-/* Each step frees tables that the next could reuse, and fresh pages cost a tenth of a run. */
+/*
+ * Each step frees tables that the next could reuse, and fresh pages cost a tenth of a run. The
+ * largest are mapped apart, so that they grow without being copied and leave no holes.
+ */
 static void keep_freed_memory(void)
 {
 #ifdef M_TRIM_THRESHOLD
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
     mallopt(M_TRIM_THRESHOLD, 256 << 20);
 #endif
 }

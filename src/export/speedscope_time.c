@@ -243,7 +243,7 @@ static void write_heading(const struct profile *profile, uint32_t set, struct bu
     }
 }
 
-static int heaviest_first(const void *context, uint32_t a, uint32_t b)
+static int by_falling_weight(const void *context, uint32_t a, uint32_t b)
 {
     const struct thread_track *tracks = context;
     return COMPARE(tracks[b].total, tracks[a].total);
@@ -252,7 +252,7 @@ static int heaviest_first(const void *context, uint32_t a, uint32_t b)
 void tracks_write(const struct thread_tracks *tracks, const uint32_t *indexes, struct buffer *out)
 {
     AUTO_FREE uint32_t *order = ids_in_order(tracks->list.count);
-    sort_ids(order, tracks->list.count, heaviest_first, tracks->list.items);
+    sort_ids(order, tracks->list.count, by_falling_weight, tracks->list.items);
     buffer_puts(out, ",\n \"profiles\": [");
     for (size_t i = 0; i < tracks->list.count; i++) {
         const struct thread_track *track = &tracks->list.items[order[i]];

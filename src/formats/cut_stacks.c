@@ -10,33 +10,6 @@ void depths_set(id_array *depths, uint32_t row, size_t depth)
     depths->items[row] = (uint32_t)MIN(depth, UINT32_MAX);
 }
 
-/* Many threads may share a deep stack, so each is copied only once. */
-static void add_marks(struct profile *profile, const bool *is_cut)
-{
-    uint32_t mark = profile_add_mark(profile, TRUNCATED_MARK);
-    AUTO(samples_deinit) struct samples old = profile->samples;
-    AUTO_FREE uint32_t *new_stacks = ids_create(2 * sequences_count(&old.stacks));
-    AUTO_FREE uint32_t *rows = ids_create(old.rows.count);
-    AUTO_FREE id_array stack = {0};
-    struct samples *samples = &profile->samples;
-    *samples = (struct samples){.metric_count = old.metric_count};
-    for (size_t row = 0; row < old.rows.count; row++) {
-        struct sample sample = old.rows.items[row];
-        uint32_t *id = &new_stacks[2 * (size_t)sample.stack + is_cut[row]];
-        if (*id == NO_ID) {
-            struct ids recorded = samples_stack(&old, row);
-            array_resize(&stack, recorded.count + 1);
-            memcpy(stack.items, recorded.items, recorded.count * sizeof *stack.items);
-            array_last(&stack) = mark;
-            *id = sequences_intern(&samples->stacks,
-                                   (struct ids){stack.items, recorded.count + is_cut[row]});
-        }
-        rows[row] = samples_add_row(samples, (struct sample){*id, sample.labels},
-                                    samples_values(&old, row));
-    }
-    timeline_move_rows(&profile->timeline, rows);
-}
-
 /* By location. The caller frees it. */
 static bool *find_callees(const struct profile *profile)
 {
@@ -57,17 +30,19 @@ void mark_cut_stacks(struct profile *profile, const id_array *depths, uint32_t u
         deepest = MAX(deepest, *depth);
     if (deepest < LOWEST_LIMIT)
         return;
+    struct sequences *stacks = &profile->samples.stacks;
     AUTO_FREE bool *has_caller = deepest == usual_limit ? NULL : find_callees(profile);
-    AUTO_FREE bool *is_cut = allocate_zeroed(profile->samples.rows.count, sizeof *is_cut);
+    AUTO_FREE bool *is_cut = allocate_zeroed(sequences_count(stacks), sizeof *is_cut);
     bool has_any = false;
     for (size_t row = 0; row < depths->count; row++) {
         if (depths->items[row] != deepest)
             continue;
         struct ids stack = samples_stack(&profile->samples, row);
-        has_any |= is_cut[row] = !has_caller || has_caller[stack.items[stack.count - 1]];
+        has_any |= is_cut[profile->samples.rows.items[row].stack] =
+            !has_caller || has_caller[stack.items[stack.count - 1]];
     }
     if (has_any)
-        add_marks(profile, is_cut);
+        sequences_lengthen(stacks, is_cut, profile_add_mark(profile, TRUNCATED_MARK));
 }
 
 void mark_deep_stacks(struct profile *profile)

@@ -11,7 +11,7 @@ void depths_set(id_array *depths, uint32_t row, size_t depth);
 
 /*
  * Hangs the deepest stacks from TRUNCATED_MARK: all of them if that depth is the `usual_limit`, and
- * else those whose outermost frame is seen elsewhere to have a caller. It moves rows.
+ * else those whose outermost frame is seen elsewhere to have a caller.
  */
 void mark_cut_stacks(struct profile *profile, const id_array *depths, uint32_t usual_limit);
 /* The same for whole stacks and any limit from gperftools' lowest up. */

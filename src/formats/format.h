@@ -50,8 +50,8 @@ struct format {
     struct error *(*read)(const struct input *input, struct profile *profile);
     unsigned traits; /* enum trait: what is true of every such file */
     bool reads_streams;
-    bool has_depth_limit;  /* which the file does not state, and its reader does not look for */
-    bool is_unmarked_text; /* it is known only by lines that look like stacks */
+    bool has_depth_limit; /* which the file does not state, and its reader does not look for */
+    bool is_text;         /* so it is not looked for in what starts as a profile.proto */
 };
 
 /* For the formats that do not state theirs, and have to try each. */

@@ -73,7 +73,7 @@ const struct format *format_recognize(const struct input *input)
     for (size_t i = 0; (format = format_at(i)); i++) {
         if (format == &folded_format && is_foreign(input))
             return NULL; /* from here on, formats have no mark of their own */
-        if (!(is_binary && format->is_unmarked_text) && format->recognize(input))
+        if (!(is_binary && format->is_text) && format->recognize(input))
             break;
     }
     return format;

@@ -24,6 +24,7 @@ struct map_reader {
 void memory_map_deinit(struct memory_map *map)
 {
     free(map->mappings.items);
+    free(map->addresses.items);
     map_deinit(&map->known_returns);
     map_deinit(&map->known_instructions);
 }
@@ -188,8 +189,13 @@ uint32_t memory_map_locate_instruction(struct memory_map *map, uint64_t address)
 
 bool memory_map_read_stack(struct memory_map *map, struct text addresses, id_array *stack)
 {
-    stack->count = 0;
-    for (uint64_t address; text_take_hex(&addresses, &address);)
-        array_push(stack, memory_map_locate_return(map, address));
+    /* All are asked for first, so that they wait for the cache together. */
+    map->addresses.count = stack->count = 0;
+    for (uint64_t address; text_take_hex(&addresses, &address);) {
+        map_prefetch(&map->known_returns, address);
+        array_push(&map->addresses, address);
+    }
+    array_each (address, &map->addresses)
+        array_push(stack, memory_map_locate_return(map, *address));
     return !text_trim(addresses).length;
 }

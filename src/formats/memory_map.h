@@ -15,6 +15,7 @@ struct memory_map {
     bool lists_program;
     size_t lines_beyond_limits;                   /* left out for their variables */
     struct map known_returns, known_instructions; /* run-time address to location */
+    u64_array addresses;                          /* scratch */
 };
 
 void memory_map_deinit(struct memory_map *map);

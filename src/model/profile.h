@@ -144,11 +144,14 @@ struct label {
 
 /* Calls from one location to another. The same pair can occur more than once; they add up. */
 struct arc {
-    uint32_t from; /* NO_ID for a caller outside the profiled code */
-    uint32_t to;
+    uint32_t from;    /* NO_ID for a caller outside the profiled code */
+    uint32_t to : 31; /* no table has more rows, and a large gmon.out is mostly arcs */
+    bool is_base : 1; /* in a comparison, of the earlier side */
     uint64_t calls;
-    bool is_base; /* in a comparison, of the earlier side */
 };
+
+/* For `to`, where NO_ID does not fit. No arc of a finished profile has it. */
+enum { NO_CALLEE = INT32_MAX };
 
 /* A sum that would wrap stays at the largest value. For call counts, loading warns of it. */
 static inline void add_saturating(uint64_t *sum, uint64_t more)

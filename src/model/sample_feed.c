@@ -4,17 +4,37 @@
 
 enum { BATCH_WORDS = 1 << 18 };
 
+enum { HASHED_AHEAD = 16 };
+
+/* Hashes a few stacks first, so that they wait for the index together. */
+static void drain_some(const struct sample_batch *batch, const uint32_t **words,
+                       const double **values)
+{
+    struct samples *table = batch->table;
+    struct ids stacks[HASHED_AHEAD];
+    uint64_t hashes[HASHED_AHEAD];
+    size_t count = 0;
+    for (; count < HASHED_AHEAD && *words < batch->words.items + batch->words.count; count++) {
+        stacks[count] = (struct ids){*words + 2, **words};
+        *words += 2 + stacks[count].count;
+        hashes[count] = sequence_hash(stacks[count]);
+        index_prefetch(&table->stacks.index, hashes[count]);
+    }
+    for (size_t i = 0; i < count; i++, *values += table->metric_count) {
+        uint32_t stack = sequences_intern_hashed(&table->stacks, stacks[i], hashes[i]);
+        samples_add_row(table, (struct sample){stack, stacks[i].items[-1]}, *values);
+    }
+}
+
 static void *drain(void *opaque)
 {
     struct sample_batch *batch = opaque;
     const struct sample_batch own = *batch; /* the original shares a cache line with the other */
+    const uint32_t *words = own.words.items;
     const double *values = own.values.items;
     memory_account = own.account;
-    for (size_t at = 0; at < own.words.count; values += own.table->metric_count) {
-        const uint32_t *words = own.words.items + at;
-        samples_add(own.table, (struct ids){words + 2, words[0]}, words[1], values);
-        at += 2 + (size_t)words[0];
-    }
+    while (own.words.count && words < own.words.items + own.words.count)
+        drain_some(&own, &words, &values);
     batch->words.count = batch->values.count = 0;
     return NULL;
 }
@@ -45,13 +65,18 @@ void sample_feed_init(struct sample_feed *feed, struct profile *profile, size_t 
                                  .draining = {&profile->samples, memory_account}};
 }
 
+void sample_feed_catch_up(struct sample_feed *feed)
+{
+    await(feed);
+    drain(&feed->filling);
+}
+
 void sample_feed_add(struct sample_feed *feed, struct ids stack, uint32_t labels,
                      const double *values)
 {
     struct sample_batch *batch = &feed->filling;
     if (!feed->may_use_thread || !stack.count) { /* an empty stack adds to other tables too */
-        await(feed);
-        drain(batch);
+        sample_feed_catch_up(feed);
         profile_add_sample(feed->profile, stack, labels, values);
         return;
     }
@@ -69,8 +94,7 @@ void sample_feed_add(struct sample_feed *feed, struct ids stack, uint32_t labels
 
 void sample_feed_finish(struct sample_feed *feed)
 {
-    await(feed);
-    drain(&feed->filling);
+    sample_feed_catch_up(feed);
     free(feed->filling.words.items);
     free(feed->filling.values.items);
     free(feed->draining.words.items);

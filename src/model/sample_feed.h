@@ -28,5 +28,7 @@ struct sample_feed {
 void sample_feed_init(struct sample_feed *feed, struct profile *profile, size_t jobs);
 void sample_feed_add(struct sample_feed *feed, struct ids stack, uint32_t labels,
                      const double *values);
-/* Returns once every sample is in the profile. Accepts a zeroed or finished feed. */
+/* Returns once every sample so far is in the profile, which may be touched until the next. */
+void sample_feed_catch_up(struct sample_feed *feed);
+/* The same, for the last time. Accepts a zeroed or finished feed. */
 void sample_feed_finish(struct sample_feed *feed);

@@ -1,4 +1,5 @@
 #include "model/units.h"
+#include "base/buffer.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -113,8 +114,12 @@ struct quantity percent_format(double part, double whole)
     struct quantity result = {"-"};
     double percent = whole == 0 ? 0 : 100 * part / whole;
     bool fits_decimal = percent > -99.95 && percent < 999.95; /* in six columns */
-    if (whole != 0)
-        snprintf(result.text, sizeof result.text, "%.*f%%", fits_decimal, percent);
+    if (whole == 0)
+        return result;
+    AUTO(buffer_deinit) struct buffer text = {0};
+    buffer_fixed(&text, percent, 0, fits_decimal);
+    buffer_putc(&text, '%');
+    strncpy(result.text, buffer_string(&text), sizeof result.text - 1);
     return result;
 }
 

@@ -5,7 +5,7 @@
 static bool starts_with_any(const char *string, const char *const *prefixes, size_t count)
 {
     for (size_t i = 0; string && i < count; i++)
-        if (starts_with(string, prefixes[i]))
+        if (string[0] == prefixes[i][0] && starts_with(string, prefixes[i]))
             return true;
     return false;
 }

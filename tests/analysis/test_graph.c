@@ -34,8 +34,8 @@ static const struct cost *cost_of(const struct graphed *self, const char *name)
 static void add_calls(struct profile *profile, const char *from, const char *to, uint64_t calls)
 {
     uint32_t caller = location_named(profile, text_of(from));
-    profile_add_arc(profile, (struct arc){caller, location_named(profile, text_of(to)), calls},
-                    NULL);
+    profile_add_arc(
+        profile, (struct arc){caller, location_named(profile, text_of(to)), .calls = calls}, NULL);
 }
 
 TEST(a_recursive_stack_counts_once)

@@ -5,6 +5,7 @@
 #include "base/containers/sort.h"
 #include "base/escape.h"
 #include "base/lines.h"
+#include "base/relay.h"
 #include "unit.h"
 
 TEST(cursor_reads_both_byte_orders_and_stops_at_the_end)
@@ -86,6 +87,42 @@ TEST(tables_keep_their_contents_as_they_grow)
     assert_int_equal(map_get(&map, 1), NO_ID);
 }
 
+TEST(sequences_that_were_lengthened_are_found_as_they_are_now)
+{
+    AUTO(sequences_deinit) struct sequences table = {0};
+    const uint32_t items[] = {1, 2, 3, 4, 9};
+    for (uint32_t id = 0; id < 4; id++)
+        sequences_intern(&table, (struct ids){items + id, 4 - id});
+    sequences_lengthen(&table, (bool[]){true, false, true, false}, 9);
+    for (uint32_t id = 0; id < 4; id++)
+        assert_int_equal(sequences_intern(&table, (struct ids){items + id, 4 - id + !(id % 2)}),
+                         id);
+    assert_int_equal(sequences_intern(&table, (struct ids){items, 4}), 4);
+}
+
+struct counting {
+    uint32_t next, last, slots[RELAY_SLOTS];
+};
+
+static bool count_on(void *context, size_t slot)
+{
+    struct counting *counting = context;
+    return (counting->slots[slot] = counting->next++) < counting->last;
+}
+
+TEST(a_relay_keeps_the_order_and_stops_anywhere)
+{
+    for (uint32_t last = 0; last < 30; last++)
+        for (uint32_t taken = last / 2; taken <= last; taken++) {
+            struct counting counting = {.last = last};
+            struct relay relay = {count_on, &counting, 1 + last % 2};
+            for (uint32_t i = 0; i <= taken; i++)
+                assert_int_equal(counting.slots[relay_take(&relay)], i);
+            relay_stop(&relay);
+            assert_in_range(counting.next, taken + 1, MIN(last + 1, taken + RELAY_SLOTS));
+        }
+}
+
 static int by_remainder(const void *context, uint32_t a, uint32_t b)
 {
     (void)context;
@@ -116,6 +153,8 @@ int main(void)
         cmocka_unit_test(names_stay_text),
         cmocka_unit_test(lines_survive_any_ending),
         cmocka_unit_test(tables_keep_their_contents_as_they_grow),
+        cmocka_unit_test(sequences_that_were_lengthened_are_found_as_they_are_now),
+        cmocka_unit_test(a_relay_keeps_the_order_and_stops_anywhere),
         cmocka_unit_test(sorts_are_stable),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -36,7 +36,8 @@ static int by_place(const void *opaque, uint32_t a, uint32_t b)
     return strcmp(left->file, right->file);
 }
 
-static uint32_t *assign_lines(struct line_collector *table, const struct slice *slice)
+static uint32_t *assign_lines(struct line_collector *table, const struct slice *slice,
+                              const bool *wanted)
 {
     const struct profile *profile = slice->profile;
     AUTO(index_deinit) struct index index = {0};
@@ -46,6 +47,8 @@ static uint32_t *assign_lines(struct line_collector *table, const struct slice *
         const struct frame *frame = &profile->frames.items[id];
         struct line_cost line = {view_function(slice->view, id), frame_file(profile, frame),
                                  frame->line};
+        if (wanted && !wanted[line.function])
+            continue;
         table->wanted = line;
         uint64_t hash =
             hash_add(hash_word((uintptr_t)line.file), map_pair(line.function, line.line));
@@ -56,10 +59,10 @@ static uint32_t *assign_lines(struct line_collector *table, const struct slice *
     return line_of_frame;
 }
 
-void line_costs_init(struct line_costs *costs, const struct slice *slice)
+void line_costs_init(struct line_costs *costs, const struct slice *slice, const bool *wanted)
 {
     struct line_collector table = {.profile = slice->profile};
-    AUTO_FREE uint32_t *line_of_frame = assign_lines(&table, slice);
+    AUTO_FREE uint32_t *line_of_frame = assign_lines(&table, slice, wanted);
     AUTO_FREE struct site_cost *sites = site_costs(slice, line_of_frame, table.lines.count);
     AUTO_FREE id_array costly = {0};
     for (uint32_t id = 0; id < table.lines.count; id++) {

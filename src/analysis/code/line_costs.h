@@ -25,7 +25,8 @@ struct line_costs {
     struct groups of_function;
 };
 
-void line_costs_init(struct line_costs *costs, const struct slice *slice);
+/* `wanted` is by function; NULL for all. */
+void line_costs_init(struct line_costs *costs, const struct slice *slice, const bool *wanted);
 void line_costs_deinit(struct line_costs *costs);
 
 /* The lines with a cost or calls: those of the function's own file first, then by file and line. */

@@ -75,10 +75,10 @@ static void keep_graph(struct profile *into, const struct slice *slice)
         const struct cost *cost = &graph.costs[node];
         costs[slice->metric] = cost->total;
         if (cost->present)
-            profile_add_arc(
-                into,
-                (struct arc){NO_ID, node_location(&ids, slice, node), calls_as_count(cost->calls)},
-                costs);
+            profile_add_arc(into,
+                            (struct arc){NO_ID, node_location(&ids, slice, node),
+                                         .calls = calls_as_count(cost->calls)},
+                            costs);
     }
     array_each (edge, &graph.edges) {
         if (edge->caller == NO_ID)
@@ -87,7 +87,7 @@ static void keep_graph(struct profile *into, const struct slice *slice)
         costs[slice->metric] = edge->cost;
         profile_add_arc(into,
                         (struct arc){from, node_location(&ids, slice, edge->callee),
-                                     calls_as_count(edge->calls)},
+                                     .calls = calls_as_count(edge->calls)},
                         costs);
     }
 }

@@ -24,11 +24,6 @@ static double *weigh_samples(const struct slice *slice)
     return weights;
 }
 
-static int heaviest_first(const void *weights, uint32_t a, uint32_t b)
-{
-    return COMPARE(((const double *)weights)[b], ((const double *)weights)[a]);
-}
-
 struct row_table {
     struct folded_stacks *stacks;
     struct index index;
@@ -72,20 +67,20 @@ void folded_stacks_init(struct folded_stacks *stacks, const struct slice *slice,
         &stacks->tree, slice,
         &(struct call_tree_options){.max_branches = limits.branches, .weights = weights});
 
-    AUTO_FREE uint32_t *order = ids_in_order(samples->rows.count);
-    sort_ids(order, samples->rows.count, heaviest_first, weights);
+    AUTO_FREE struct keyed_id *order = heaviest_first(weights, samples->rows.count);
     struct row_table table = {stacks};
     size_t leaves = 0;
-    for (const uint32_t *row = order; row < order + samples->rows.count; row++) {
-        struct sample_end end = stacks->tree.ends[*row];
+    for (size_t rank = 0; rank < samples->rows.count; rank++) {
+        uint32_t row = order[rank].id;
+        struct sample_end end = stacks->tree.ends[row];
         if (end.branch == NO_ID)
             continue;
         bool is_beyond = end.last != NO_ID;
         bool keeps_leaf = is_beyond && leaves++ < limits.leaves;
         struct folded_row folded = {end.branch, keeps_leaf ? end.last : NO_ID,
-                                    samples->rows.items[*row].labels,
+                                    samples->rows.items[row].labels,
                                     is_beyond && (end.skips || !keeps_leaf)};
-        const double *values = samples_values(samples, *row);
+        const double *values = samples_values(samples, row);
         for (size_t metric = 0; metric < samples->metric_count; metric++)
             folded.is_negative |= values[metric] < 0;
         stacks->folded_count += folded.is_folded;
@@ -94,7 +89,7 @@ void folded_stacks_init(struct folded_stacks *stacks, const struct slice *slice,
             folded.is_unlabelled = true;
             stacks->unlabelled_count++;
         }
-        stacks->row_of_sample[*row] = add_row(&table, folded, values, samples->metric_count);
+        stacks->row_of_sample[row] = add_row(&table, folded, values, samples->metric_count);
     }
     index_deinit(&table.index);
 }

@@ -37,7 +37,7 @@ static void builder_deinit(struct graph_builder *builder)
 {
     map_deinit(&builder->edge_ids);
     free(builder->tallies);
-    free(builder->edge_stamps.items);
+    free(builder->edge_tallies.items);
     free(builder->nodes.items);
     free(builder->edges.items);
     free(builder->held.items);
@@ -111,19 +111,26 @@ static int by_edge_cost(const void *context, uint32_t a, uint32_t b)
     return order ? order : node_compare(graph->slice, left->callee, right->callee);
 }
 
-static void index_side(void *context, size_t is_out, size_t worker)
+enum { SORTING_TASKS = 16 };
+
+/* Every task takes nodes from all over, since a few nodes may have most of the edges. */
+static void sort_edges(void *context, size_t task, size_t worker)
 {
     (void)worker;
     struct graph *graph = context;
+    const struct groups *side = task % 2 ? &graph->edges_out : &graph->edges_in;
+    for (size_t node = task / 2; node < graph->slice->nodes->count; node += SORTING_TASKS / 2)
+        sort_ids(side->rows + side->starts[node], groups_get(side, (uint32_t)node).count,
+                 by_edge_cost, graph);
+}
+
+static void index_edges(struct graph *graph)
+{
     size_t node_count = graph->slice->nodes->count;
-    struct groups *side = is_out ? &graph->edges_out : &graph->edges_in;
-    if (is_out)
-        groups_init_by(side, node_count, &graph->edges, caller);
-    else
-        groups_init_by(side, node_count, &graph->edges, callee);
-    for (uint32_t node = 0; node < node_count; node++)
-        sort_ids(side->rows + side->starts[node], groups_get(side, node).count, by_edge_cost,
-                 graph);
+    groups_init_by(&graph->edges_in, node_count, &graph->edges, callee);
+    groups_init_by(&graph->edges_out, node_count, &graph->edges, caller);
+    parallel_for(graph->edges.count < FEWEST_ROWS_TO_DIVIDE ? 1 : graph->slice->view->options.jobs,
+                 SORTING_TASKS, sort_edges, graph);
 }
 
 /* Equal fractions of two sides are rounded differently, and so do not quite cancel. */
@@ -180,8 +187,7 @@ static void build(struct graph *graph, const struct slice *slice, enum graph_par
     if (slice->view->options.mean)
         divide_by_counts(graph, parts, wanted);
     if (parts == GRAPH_NODES_AND_EDGES)
-        parallel_for(graph->edges.count < FEWEST_ROWS_TO_DIVIDE ? 1 : slice->view->options.jobs, 2,
-                     index_side, graph);
+        index_edges(graph);
 }
 
 void graph_init(struct graph *graph, const struct slice *slice, enum graph_parts parts)

@@ -8,19 +8,35 @@ struct edge *builder_edge(struct graph_builder *builder, uint32_t caller, uint32
         *id = (uint32_t)graph->edges.count;
         array_push(&graph->edges,
                    (struct edge){.caller = caller, .callee = callee, .inlined = true});
-        array_push(&builder->edge_stamps, 0);
+        array_push(&builder->edge_tallies, (struct tally){0});
     }
     return &graph->edges.items[*id];
 }
 
 #define HELD UINT32_MAX
 
-/* What a path adds to a node or edge: nothing the second time. A branch could not be foreseen. */
-static inline double add_once(uint32_t *stamp, uint32_t path_number, const double amounts[2])
+/* `amounts` is the path's value and 0, for a repeat: a branch on that could not be foreseen. */
+static inline void add_once(struct tally *tally, uint32_t path_number, const double amounts[2])
 {
-    double amount = amounts[*stamp >= path_number];
-    *stamp = MAX(*stamp, path_number);
-    return amount;
+    tally->total += amounts[tally->stamp >= path_number];
+    tally->stamp = MAX(tally->stamp, path_number);
+}
+
+/* Returns `id`, or NO_ID if there is nothing more to hold. */
+static uint32_t hold(struct tally *tallies, uint32_t id)
+{
+    if (id == NO_ID || tallies[id].stamp == HELD)
+        return NO_ID;
+    tallies[id].stamp = HELD;
+    return id;
+}
+
+static void let_go(struct tally *tallies, uint32_t id, double owed)
+{
+    if (id == NO_ID)
+        return;
+    tallies[id].total += owed;
+    tallies[id].stamp = 0;
 }
 
 static void find_calls(struct graph_builder *builder, struct ids frames, size_t shared)
@@ -59,42 +75,30 @@ static void add_edges(struct graph_builder *builder, struct ids frames, size_t s
             builder_edge(builder, call->caller, call->callee);
         }
         path[call->depth] = id;
-        __builtin_prefetch(&graph->edges.items[id]);
-        __builtin_prefetch(&builder->edge_stamps.items[id]);
+        __builtin_prefetch(&builder->edge_tallies.items[id]);
     }
     array_each (call, &builder->calls) {
-        uint32_t id = path[call->depth];
-        struct edge *edge = &graph->edges.items[id];
-        edge->cost += add_once(&builder->edge_stamps.items[id], builder->path_number, amounts);
-        edge->inlined &= graph->slice->view->is_inlined[frames.items[call->depth]];
+        struct tally *tally = &builder->edge_tallies.items[path[call->depth]];
+        add_once(tally, builder->path_number, amounts);
+        tally->is_real_call |= !graph->slice->view->is_inlined[frames.items[call->depth]];
     }
 }
 
 /* Holds exactly the first `count` frames of the current path. */
 static void hold_frames(struct graph_builder *builder, size_t count)
 {
-    struct tally *tallies = builder->tallies;
-    uint32_t *edge_stamps = builder->edge_stamps.items;
     double owed = 0;
     while (builder->held.count > count) {
         struct held_frame frame = builder->held.items[--builder->held.count];
         owed += frame.owed;
-        if (frame.node != NO_ID)
-            tallies[frame.node] = (struct tally){tallies[frame.node].total + owed};
-        if (frame.edge != NO_ID) {
-            builder->graph->edges.items[frame.edge].cost += owed;
-            edge_stamps[frame.edge] = 0;
-        }
+        let_go(builder->tallies, frame.node, owed);
+        let_go(builder->edge_tallies.items, frame.edge, owed);
     }
     for (size_t depth = builder->held.count; depth < count; depth++) {
-        uint32_t node = builder->nodes.items[depth];
         uint32_t edge = builder->wants_edges ? builder->edges.items[depth] : NO_ID;
         array_push(&builder->held,
-                   (struct held_frame){tallies[node].stamp == HELD ? NO_ID : node,
-                                       edge == NO_ID || edge_stamps[edge] == HELD ? NO_ID : edge});
-        tallies[node].stamp = HELD;
-        if (edge != NO_ID)
-            edge_stamps[edge] = HELD;
+                   (struct held_frame){hold(builder->tallies, builder->nodes.items[depth]),
+                                       hold(builder->edge_tallies.items, edge)});
     }
     if (count)
         array_last(&builder->held).owed += owed;
@@ -113,8 +117,8 @@ void builder_add_path(struct graph_builder *builder, struct ids frames, size_t s
     uint32_t *nodes = builder->nodes.items;
     const double amounts[] = {value, 0};
     for (size_t depth = shared; depth < frames.count; depth++) {
-        struct tally *tally = &tallies[nodes[depth] = node_of_frame[frames.items[depth]]];
-        tally->total += add_once(&tally->stamp, number, amounts);
+        nodes[depth] = node_of_frame[frames.items[depth]];
+        add_once(&tallies[nodes[depth]], number, amounts);
     }
     if (builder->wants_edges)
         add_edges(builder, frames, shared, amounts);
@@ -126,5 +130,11 @@ void builder_flush(struct graph_builder *builder)
     for (size_t node = 0; node < builder->graph->slice->nodes->count; node++) {
         builder->graph->costs[node].total += builder->tallies[node].total;
         builder->tallies[node].total = 0;
+    }
+    for (size_t id = 0; id < builder->edge_tallies.count; id++) {
+        struct tally *tally = &builder->edge_tallies.items[id];
+        builder->graph->edges.items[id].cost += tally->total;
+        builder->graph->edges.items[id].inlined &= !tally->is_real_call;
+        tally->total = 0;
     }
 }

@@ -3,10 +3,11 @@
 
 #include "analysis/graph/graph_tables.h"
 
-/* Kept apart from `struct cost`, so that the hottest loop stays within the cache. */
+/* Kept apart from `struct cost` and `struct edge`, so that the hottest loops stay in the cache. */
 struct tally {
     double total;
     uint32_t stamp;
+    bool is_real_call; /* of an edge: not inlined, at least once */
 };
 
 struct path_call {
@@ -28,7 +29,7 @@ struct graph_builder {
     /* A node or edge has been counted for the current path if its stamp is at least its number. */
     uint32_t path_number;
     struct tally *tallies; /* by node */
-    id_array edge_stamps;
+    ARRAY(struct tally) edge_tallies;
 
     id_array nodes, edges; /* of the current path, by depth; NO_ID where no edge leads */
     ARRAY(struct held_frame) held;

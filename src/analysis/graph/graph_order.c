@@ -26,24 +26,28 @@ struct node_sorting {
     enum sort_order order;
 };
 
+static int by_calls(const struct cost *left, const struct cost *right)
+{
+    return COMPARE(fabsl(right->calls), fabsl(left->calls));
+}
+
 static int by_cost(const void *context, uint32_t a, uint32_t b)
 {
     const struct node_sorting *sorting = context;
     const struct cost *left = &sorting->graph->costs[a];
     const struct cost *right = &sorting->graph->costs[b];
     int by_total = COMPARE(fabs(right->total), fabs(left->total));
-    int by_calls = COMPARE(fabsl(right->calls), fabsl(left->calls));
     int order = 0;
     if (sorting->order == SORT_NAME)
         order = node_compare(sorting->graph->slice, a, b);
     else if (sorting->order == SORT_CALLS)
-        order = by_calls;
+        order = by_calls(left, right);
     else if (sorting->order == SORT_TOTAL)
         order = by_total;
     if (!order)
         order = COMPARE(fabs(right->self), fabs(left->self));
     if (!order)
-        order = by_total ? by_total : by_calls;
+        order = by_total ? by_total : by_calls(left, right);
     return order ? order : node_compare(sorting->graph->slice, a, b);
 }
 

@@ -163,15 +163,18 @@ static void find_bridges(void *context, size_t part, size_t worker)
     for (struct path_walk walk = {search->slice, part}; path_walk_next(&walk);) {
         while (piers.count && array_last(&piers).depth >= walk.shared)
             piers.count--;
+        size_t first_new = piers.count;
+        array_reserve(&piers, walk.frames.count);
         for (size_t depth = walk.shared; depth < walk.frames.count; depth++) {
-            uint32_t frame = walk.frames.items[depth];
-            if (!search->is_kept[frame])
-                continue;
-            struct pier pier = {depth, search->slice->nodes->of_frame[frame], NO_ID};
-            const struct pier *above = piers.count ? &array_last(&piers) : NULL;
-            if (above && above->depth + 1 < depth && above->node != pier.node)
-                pier.bridge = bridge_between(&found, above->node, pier.node);
-            array_push(&piers, pier);
+            piers.items[piers.count].depth = depth;
+            piers.count += search->is_kept[walk.frames.items[depth]];
+        }
+        for (struct pier *pier = piers.items + first_new; pier < piers.items + piers.count;
+             pier++) {
+            pier->node = search->slice->nodes->of_frame[walk.frames.items[pier->depth]];
+            bool ends_bridge = pier > piers.items && pier[-1].depth + 1 < pier->depth &&
+                               pier[-1].node != pier->node;
+            pier->bridge = ends_bridge ? bridge_between(&found, pier[-1].node, pier->node) : NO_ID;
         }
         array_each (pier, &piers) {
             if (pier->bridge == NO_ID)

@@ -93,7 +93,8 @@ static void choose_label_sets(struct slice *slice)
 static void add_up(struct slice *slice)
 {
     const struct samples *samples = &slice->profile->samples;
-    bool is_net = slice->options.sides == SIDES_NET;
+    bool is_net = slice->options.sides == SIDES_NET &&
+                  samples->rows.count > sequences_count(&samples->stacks);
     AUTO_FREE double *of_stack = is_net ? samples_by_stack(samples, slice->metric) : NULL;
     size_t count = is_net ? sequences_count(&samples->stacks) : samples->rows.count;
     for (size_t i = 0; i < count; i++) {

@@ -36,6 +36,13 @@ static inline struct index_slot *index_probe(const struct index *index, uint64_t
     }
 }
 
+/* Starts to fetch what a lookup of the hash will need. */
+static inline void index_prefetch(const struct index *index, uint64_t hash)
+{
+    if (index->capacity)
+        __builtin_prefetch(&index->slots[(uint32_t)hash & (index->capacity - 1)]);
+}
+
 /* The matching row; if there is none, records and returns `new_id`, which the caller then fills. */
 static inline uint32_t index_intern(struct index *index, uint64_t hash, index_matches *matches,
                                     const void *key, size_t new_id)

@@ -22,12 +22,11 @@ void sequences_deinit(struct sequences *table)
     *table = (struct sequences){0};
 }
 
-uint32_t sequences_intern(struct sequences *table, struct ids sequence)
+uint32_t sequences_intern_hashed(struct sequences *table, struct ids sequence, uint64_t hash)
 {
     struct sequence_key key = {table, sequence};
     size_t bytes = sequence.count * sizeof(uint32_t);
-    uint32_t id = index_intern(&table->index, hash_bytes(sequence.items, bytes), sequence_matches,
-                               &key, table->ends.count);
+    uint32_t id = index_intern(&table->index, hash, sequence_matches, &key, table->ends.count);
     if (id == table->ends.count) {
         array_reserve(&table->items, sequence.count);
         if (bytes)
@@ -36,4 +35,28 @@ uint32_t sequences_intern(struct sequences *table, struct ids sequence)
         array_push(&table->ends, table->items.count);
     }
     return id;
+}
+
+void sequences_lengthen(struct sequences *table, const bool *is_chosen, uint32_t item)
+{
+    size_t shift = 0;
+    for (uint32_t id = 0; id < sequences_count(table); id++)
+        shift += is_chosen[id];
+    array_reserve(&table->items, shift);
+    table->items.count += shift;
+    for (uint32_t id = (uint32_t)sequences_count(table); shift;) {
+        struct ids old = sequences_get(table, --id);
+        uint32_t *end = table->items.items + (table->ends.items[id] += shift);
+        if (is_chosen[id]) {
+            *--end = item;
+            shift--;
+        }
+        memmove(end - old.count, old.items, old.count * sizeof *old.items);
+    }
+    /* Their old places in the index stay, and match nothing. */
+    for (uint32_t id = 0; id < sequences_count(table); id++) {
+        struct sequence_key key = {table, sequences_get(table, id)};
+        if (is_chosen[id])
+            index_intern(&table->index, sequence_hash(key.sequence), sequence_matches, &key, id);
+    }
 }

@@ -60,6 +60,19 @@ void sort_keyed_ids(struct keyed_id *items, size_t count)
         memcpy(items, from, count * sizeof *items);
 }
 
+/* The bits of a double that is not negative are in its order. */
+struct keyed_id *heaviest_first(const double *weights, size_t count)
+{
+    struct keyed_id *order = allocate(count, sizeof *order);
+    for (uint32_t id = 0; id < count; id++) {
+        uint64_t bits;
+        memcpy(&bits, &weights[id], sizeof bits);
+        order[id] = (struct keyed_id){~bits, id};
+    }
+    sort_keyed_ids(order, count);
+    return order;
+}
+
 size_t seek_keyed_id(const struct keyed_id *items, size_t count, uint64_t key)
 {
     return FIRST_WHERE(at, count, items[at].key >= key);

@@ -15,6 +15,9 @@ struct keyed_id {
 /* By ascending key, in linear time. */
 void sort_keyed_ids(struct keyed_id *items, size_t count);
 
+/* The ids of `count` weights, none negative, from the heaviest down. The caller frees them. */
+NEVER_NULL struct keyed_id *heaviest_first(const double *weights, size_t count);
+
 /* The position in sorted items of the first whose key is at least `key`; `count` if none is. */
 size_t seek_keyed_id(const struct keyed_id *items, size_t count, uint64_t key);
 

@@ -97,7 +97,7 @@ static struct error *fill_part(struct study *study, enum study_part part)
     } else if (part == PART_EDGES) {
         graph_init(&study->edges, slice, GRAPH_NODES_AND_EDGES);
     } else if (part == PART_LINES) {
-        line_costs_init(&study->lines, slice);
+        line_costs_init(&study->lines, slice, NULL);
     } else {
         grow_tree(study, part == PART_INVERTED_TREE);
     }

@@ -156,7 +156,7 @@ struct error *pprof_write_list(const struct pprof_report *report, struct buffer 
         pprof_note_no_match(report);
 
     AUTO(line_costs_deinit) struct line_costs costs;
-    line_costs_init(&costs, listing.slice);
+    line_costs_init(&costs, listing.slice, listing.wanted);
     array_each (function, &listed)
         for (struct line_span rest = line_costs_of(&costs, *function); rest.count;)
             write_file_part(&listing, line_span_take_file(&rest), totals[*function], out);

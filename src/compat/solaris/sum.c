@@ -28,7 +28,7 @@ static struct error *write_old(const struct solaris_graph *source, struct buffer
                     sum,
                     (struct arc){gmon_location(sum, histogram.module, from, ROLE_ROUNDED_RETURN),
                                  gmon_location(sum, histogram.module, to, ROLE_CALLEE),
-                                 call->count},
+                                 .calls = call->count},
                     NULL);
         }
     }

@@ -202,4 +202,4 @@ static struct error *read_bpftrace(const struct input *input, struct profile *pr
 }
 
 const struct format bpftrace_format = {"bpftrace", "bpftrace's maps of stacks", recognize_bpftrace,
-                                       read_bpftrace, .is_unmarked_text = true};
+                                       read_bpftrace, .is_text = true};

@@ -207,4 +207,4 @@ static struct error *read_dtrace(const struct input *input, struct profile *prof
 }
 
 const struct format dtrace_format = {"dtrace", "DTrace's aggregations of stacks", recognize_dtrace,
-                                     read_dtrace, .is_unmarked_text = true};
+                                     read_dtrace, .is_text = true};

@@ -39,7 +39,7 @@ struct callgrind_reader {
     uint32_t function;     /* NO_ID until a cost needs it */
     const char *line_file; /* differs from the function's in inlined code */
     struct position position;
-    struct arc call; /* waiting for its cost line, if `to` is not NO_ID */
+    struct arc call; /* waiting for its cost line, if it has a callee */
 
     /* Of the current part, to notice a cut file. */
     bool promises_totals, has_totals;
@@ -245,7 +245,7 @@ static void read_cost_line(struct callgrind_reader *reader, struct text text)
     }
     reader->position = position;
     reader->has_totals = false;
-    bool is_call = reader->call.to != NO_ID;
+    bool is_call = reader->call.to != NO_CALLEE;
     if (!any && !is_call)
         return;
     reader->first_event_sum += is_call ? 0 : costs[0];
@@ -256,11 +256,11 @@ static void read_cost_line(struct callgrind_reader *reader, struct text text)
     struct frame frame = {.function = reader->function, .file = reader->line_file};
     uint32_t location = add_location(reader, reader->current[NAME_OBJECT].module, frame, position);
     if (is_call)
-        profile_add_arc(profile, (struct arc){location, reader->call.to, reader->call.calls},
-                        costs);
+        profile_add_arc(
+            profile, (struct arc){location, reader->call.to, .calls = reader->call.calls}, costs);
     else
         profile_add_sample(profile, (struct ids){&location, 1}, NO_LABELS, costs);
-    reader->call.to = NO_ID;
+    reader->call.to = NO_CALLEE;
 }
 
 static struct error *read_call(struct callgrind_reader *reader, struct text text)
@@ -390,7 +390,7 @@ static struct error *read_callgrind(const struct input *input, struct profile *p
         .position_count = 1,
         .current = {[NAME_OBJECT] = {.module = NO_ID}},
         .function = NO_ID,
-        .call = {.to = NO_ID},
+        .call = {.to = NO_CALLEE},
     };
     profile->evidence = EVIDENCE_COSTED_ARCS;
     struct error *cut = NULL;
@@ -401,7 +401,7 @@ static struct error *read_callgrind(const struct input *input, struct profile *p
     }
     if (!profile->metrics.count)
         return error_at_line(&reader.lines, "the file ends without an \"events:\" line");
-    if (!cut && reader.call.to != NO_ID)
+    if (!cut && reader.call.to != NO_CALLEE)
         cut = error_at_line(&reader.lines, "the file ends inside a call");
     if (!cut && reader.promises_totals && !reader.has_totals)
         cut = error_at_line(&reader.lines, "the file ends without its totals");
@@ -425,4 +425,4 @@ static struct error *read_callgrind(const struct input *input, struct profile *p
 }
 
 const struct format callgrind_format = {"callgrind", "callgrind, cachegrind or Xdebug",
-                                        recognize_callgrind, read_callgrind};
+                                        recognize_callgrind, read_callgrind, .is_text = true};

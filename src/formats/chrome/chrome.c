@@ -166,4 +166,4 @@ static struct error *read_chrome(const struct input *input, struct profile *prof
 }
 
 const struct format chrome_format = {"chrome-trace", "Chrome trace events", recognize_chrome,
-                                     read_chrome, .reads_streams = true};
+                                     read_chrome,    .reads_streams = true, .is_text = true};

@@ -204,4 +204,5 @@ static struct error *read_firefox(const struct input *input, struct profile *pro
 const struct format firefox_format = {
     "firefox",           "the Firefox Profiler's format, as from samply",
     recognize_firefox,   read_firefox,
-    TRAIT_STRAY_CALLERS, .reads_streams = true};
+    TRAIT_STRAY_CALLERS, .reads_streams = true,
+    .is_text = true};

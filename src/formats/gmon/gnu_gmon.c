@@ -48,7 +48,8 @@ static struct error *read_arcs(struct cursor *in, struct profile *profile)
         /* Call sites hardly ever repeat, so looking each one up would only cost time. */
         struct address site = {callers[i], 0, ADDRESS_LINK_TIME, ROLE_ROUNDED_RETURN};
         profile_add_arc(
-            profile, (struct arc){(uint32_t)profile->locations.count, entries[i], calls[i]}, NULL);
+            profile,
+            (struct arc){(uint32_t)profile->locations.count, entries[i], .calls = calls[i]}, NULL);
         array_push(&profile->locations, (struct location){.address = site});
     }
     return NULL;

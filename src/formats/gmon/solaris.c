@@ -152,7 +152,8 @@ static struct error *read_call_graph(struct solaris_reader *reader, struct objec
                 /* In a gmon.sum the caller is a function's entry, so it is no exact return. */
                 uint32_t from =
                     fields[FROM] ? locate(reader, fields[FROM], ROLE_ROUNDED_RETURN) : NO_ID;
-                struct arc arc = {from, locate(reader, callee, ROLE_CALLEE), fields[CALLS]};
+                struct arc arc = {from, locate(reader, callee, ROLE_CALLEE),
+                                  .calls = fields[CALLS]};
                 profile_add_arc(reader->profile, arc, NULL);
             }
             if (!fields[NEXT_CALLER])

@@ -96,7 +96,7 @@ static struct error *read_mon(const struct input *input, struct profile *profile
     cursor_seek(&in, 3 * (uint64_t)layout.encoding.word_size);
     for (uint64_t slot = 0; slot < layout.used_slots; slot++) {
         uint32_t callee = gmon_location(profile, histogram.module, cursor_word(&in), ROLE_CALLEE);
-        profile_add_arc(profile, (struct arc){NO_ID, callee, cursor_word(&in)}, NULL);
+        profile_add_arc(profile, (struct arc){NO_ID, callee, .calls = cursor_word(&in)}, NULL);
     }
     cursor_seek(&in, in.bytes.size - 2 * (uint64_t)layout.bin_count);
     TRY(gmon_read_bins(&in, histogram, profile));

@@ -2,6 +2,7 @@
 
 /* The profiler writes its records once they would overflow a buffer of this many words. */
 enum { BUFFER_WORDS = 1 << 18, HEADER_WORDS = 5 };
+enum { LOOKAHEAD_BYTES = 2048 };
 
 /* Moves past the trailer, and leaves in `end` the end of the last whole record. */
 static struct error *skip_records(struct cursor *in, size_t *end)
@@ -10,6 +11,8 @@ static struct error *skip_records(struct cursor *in, size_t *end)
         *end = in->offset;
         if (!cursor_left(in))
             return error_at_byte(in->offset, "the file ends without its trailer and memory map");
+        /* Each record says where the next is, so the processor cannot foresee that. */
+        __builtin_prefetch(in->bytes.data + MIN(in->offset + LOOKAHEAD_BYTES, in->bytes.size));
         uint64_t count = cursor_word(in);
         uint64_t depth = cursor_word(in);
         if (cursor_failed(in) || !cursor_has(in, depth, in->encoding.word_size))

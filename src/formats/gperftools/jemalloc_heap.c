@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "formats/gperftools/heap.h"
+#include "model/sample_feed.h"
 
 struct thread_counts {
     uint32_t labels;
@@ -12,6 +13,7 @@ struct jemalloc_reader {
     const struct input *input;
     struct profile *profile;
     struct memory_map map;
+    struct sample_feed feed;
     double period;
     struct map thread_labels;    /* thread number to label set */
     double header[HEAP_COLUMNS]; /* already scaled */
@@ -25,6 +27,7 @@ struct jemalloc_reader {
 
 static void reader_deinit(struct jemalloc_reader *reader)
 {
+    sample_feed_finish(&reader->feed);
     memory_map_deinit(&reader->map);
     map_deinit(&reader->thread_labels);
     free(reader->stack.items);
@@ -75,16 +78,19 @@ static void finish_record(struct jemalloc_reader *reader)
     bool by_thread =
         reader->threads.count && (reader->input->options.thread_records || !reader->has_total ||
                                   scale_threads_to_total(reader));
-    if (by_thread) {
+    const struct thread_counts *threads = reader->threads.items;
+    if (by_thread && reader->threads.count == 1) {
+        sample_feed_add(&reader->feed, stack, threads->labels, threads->counts);
+    } else if (by_thread) {
+        sample_feed_catch_up(&reader->feed);
         struct samples *samples = &reader->profile->samples;
-        const struct thread_counts *threads = reader->threads.items;
         uint32_t row = profile_add_sample(reader->profile, stack, threads->labels, threads->counts);
         for (size_t i = 1; i < reader->threads.count; i++)
             samples_add_row(samples,
                             (struct sample){samples->rows.items[row].stack, threads[i].labels},
                             threads[i].counts);
     } else if (reader->has_total) {
-        profile_add_sample(reader->profile, stack, NO_LABELS, reader->total);
+        sample_feed_add(&reader->feed, stack, NO_LABELS, reader->total);
     }
     reader->threads.count = 0;
     reader->has_total = false;
@@ -142,11 +148,13 @@ static struct error *read_jemalloc(const struct input *input, struct profile *pr
         return error_at_line(&lines, "the header lacks its sampling period");
     reader.period = (double)period;
     heap_begin(profile, reader.period);
+    sample_feed_init(&reader.feed, profile, input->options.jobs);
 
     while (lines_next_content(&lines))
         if (!read_line(&reader, lines.line) && (has_map || lines.terminated))
             lines_skip(&lines);
     finish_record(&reader);
+    sample_feed_finish(&reader.feed);
     if (has_map && !lines.skipped_count)
         heap_add_bare_totals(profile, reader.header, SAMPLING_NONE, 0);
     if (!has_map)

@@ -338,7 +338,7 @@ static struct error *read_sample(struct perf_reader *reader, const struct perf_r
 static struct error *read_record(void *opaque, struct bytes bytes, uint64_t time)
 {
     struct perf_reader *reader = opaque;
-    struct perf_record record = perf_record_of(&reader->file, bytes);
+    struct perf_record record = perf_record_of(reader->file.encoding, bytes);
     reader->profile->encoding = reader->file.encoding;
     machine_learn(&reader->machine, &reader->file);
     switch (record.type) {

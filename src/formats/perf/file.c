@@ -1,12 +1,10 @@
 #include "formats/perf/file.h"
 
-#include <inttypes.h>
-
 #include "base/budget.h"
-#include "base/compression.h"
+
 #include "formats/perf/metrics.h"
 
-enum { PIPE_HEADER_SIZE = 16, FEATURE_WORDS = 4, RECORD_HEADER_SIZE = 8 };
+enum { PIPE_HEADER_SIZE = 16, FEATURE_WORDS = 4 };
 enum { SECTION_SIZE = 16, PIECE_SIZE = 256 << 10 };
 enum {
     FEATURE_BUILD_IDS = 2,
@@ -18,21 +16,10 @@ enum {
 };
 enum {
     RECORD_ATTRIBUTES = 64,
-    RECORD_TRACING_DATA = 66,
     RECORD_BUILD_ID = 67,
     RECORD_END_OF_ROUND = 68,
-    RECORD_AUXTRACE = 71,
     RECORD_EVENT_UPDATE = 78,
     RECORD_FEATURE = 80,
-    RECORD_COMPRESSED = 81,
-    RECORD_COMPRESSED2 = 83,
-};
-
-/* Records that come in pieces. */
-struct record_pieces {
-    struct buffer pending;
-    uint64_t offset;  /* of that */
-    uint64_t skipped; /* bytes still to come that belong to no record */
 };
 
 struct record_scanner {
@@ -40,17 +27,13 @@ struct record_scanner {
     struct stream *stream;
     struct perf_file *file;
     struct record_order order;
-    struct record_pieces stored, inflated;
-    struct decompressor *decompressor; /* all compressed records are one stream */
+    uint64_t records_end; /* of the last whole one */
     bool has_records, has_late_records;
 };
 
 static void scanner_deinit(struct record_scanner *scanner)
 {
     record_order_deinit(&scanner->order);
-    buffer_deinit(&scanner->stored.pending);
-    buffer_deinit(&scanner->inflated.pending);
-    decompressor_release(&scanner->decompressor);
 }
 
 void perf_file_deinit(struct perf_file *file)
@@ -68,16 +51,6 @@ struct text perf_take_string(struct cursor *in, uint64_t size)
     return data ? (struct text){data, strnlen(data, size)} : text_of("");
 }
 
-struct perf_record perf_record_of(const struct perf_file *file, struct bytes record)
-{
-    struct cursor header = cursor_of(record, file->encoding);
-    struct perf_record result = {.type = cursor_u32(&header)};
-    result.misc = cursor_u16(&header);
-    struct bytes body = {record.data + RECORD_HEADER_SIZE, record.size - RECORD_HEADER_SIZE};
-    result.body = cursor_of(body, file->encoding);
-    return result;
-}
-
 uint32_t perf_record_event(const struct perf_file *file, const struct perf_record *record)
 {
     if (file->events.count == 1)
@@ -86,17 +59,6 @@ uint32_t perf_record_event(const struct perf_file *file, const struct perf_recor
     uint64_t id = perf_record_id(&file->events.items[0], record->body, is_sample);
     uint32_t event = map_get(&file->event_of_id, id);
     return event == NO_ID && !is_sample ? 0 : event;
-}
-
-/* The next record, with its header. Empty if it is cut or impossible. */
-static struct bytes take_record(struct cursor *in)
-{
-    struct cursor header = *in;
-    cursor_take(&header, 6);
-    uint16_t size = cursor_u16(&header);
-    in->failed = cursor_failed(&header);
-    const uint8_t *data = size >= RECORD_HEADER_SIZE ? cursor_take(in, size) : NULL;
-    return (struct bytes){data, data ? size : 0};
 }
 
 static struct text keep_string(struct perf_file *file, struct cursor *in, uint64_t size)
@@ -184,8 +146,8 @@ static void update_event(struct perf_file *file, struct cursor body)
 static struct error *read_feature(struct perf_file *file, uint64_t feature, struct cursor in)
 {
     if (feature == FEATURE_BUILD_IDS) {
-        for (struct bytes record; (record = take_record(&in)).size;)
-            add_build_id(file, perf_record_of(file, record));
+        for (struct bytes record; (record = perf_take_record(&in)).size;)
+            add_build_id(file, perf_record_of(file->encoding, record));
     } else if (feature == FEATURE_HOST) {
         file->host = keep_string(file, &in, cursor_u32(&in));
     } else if (feature == FEATURE_RELEASE) {
@@ -219,16 +181,11 @@ static struct error *hold_record(struct record_scanner *scanner, struct bytes by
     return record_order_add(&scanner->order, bytes, time);
 }
 
-static bool is_compressed_record(uint32_t type)
+static struct error *scan_record(void *opaque, struct bytes bytes)
 {
-    return type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2;
-}
-
-static struct error *scan_record(struct record_scanner *scanner, struct record_pieces *source,
-                                 struct bytes bytes)
-{
+    struct record_scanner *scanner = opaque;
     struct perf_file *file = scanner->file;
-    struct perf_record record = perf_record_of(file, bytes);
+    struct perf_record record = perf_record_of(file->encoding, bytes);
     switch (record.type) {
     case RECORD_ATTRIBUTES: {
         struct perf_event event = perf_event_read(&record.body);
@@ -245,11 +202,7 @@ static struct error *scan_record(struct record_scanner *scanner, struct record_p
     case RECORD_BUILD_ID:
         add_build_id(file, record);
         return NULL;
-    case RECORD_TRACING_DATA: /* these two are followed by data that their size leaves out */
-        source->skipped = cursor_u32(&record.body);
-        return NULL;
     case RECORD_AUXTRACE:
-        source->skipped = cursor_u64(&record.body);
         file->has_hardware_trace = true;
         return NULL;
     case RECORD_END_OF_ROUND:
@@ -259,97 +212,17 @@ static struct error *scan_record(struct record_scanner *scanner, struct record_p
     }
 }
 
-/* Sets `record` to the next whole one. If there is none, only what is left of `in` stays pending.
- */
-static struct error *next_record(struct record_pieces *source, struct cursor *in,
-                                 struct bytes *record)
-{
-    size_t skipped = MIN(source->skipped, cursor_left(in));
-    in->offset += skipped;
-    source->skipped -= skipped;
-    size_t start = in->offset;
-    *record = take_record(in);
-    if (record->size)
-        return NULL;
-    if (!cursor_failed(in))
-        return error_at_byte(source->offset + start, "a record is shorter than its own header");
-    source->offset += start;
-    source->pending.size -= start;
-    memmove(source->pending.data, source->pending.data + start, source->pending.size);
-    return budget_spend(0);
-}
-
-static struct error *scan_inflated(struct record_scanner *scanner)
-{
-    struct record_pieces *source = &scanner->inflated;
-    struct cursor in = cursor_of(buffer_bytes(&source->pending), scanner->file->encoding);
-    for (struct bytes record;;) {
-        TRY(error_prefix(next_record(source, &in, &record), "in the decompressed records"));
-        if (!record.size)
-            return NULL;
-        if (is_compressed_record(perf_record_of(scanner->file, record).type))
-            return error_create("a compressed record inside another");
-        TRY(scan_record(scanner, source, record));
-    }
-}
-
-static struct error *inflate_record(struct record_scanner *scanner, struct perf_record record)
-{
-    uint64_t size =
-        record.type == RECORD_COMPRESSED2 ? cursor_u64(&record.body) : cursor_left(&record.body);
-    struct cursor from = {{cursor_take(&record.body, size), size}};
-    if (!from.bytes.data)
-        return error_create("a compressed record is shorter than it says");
-    uint64_t max_size = scanner->input->options.max_size;
-    if (!scanner->decompressor)
-        scanner->decompressor = decompressor_create((struct bytes){0}, budget_room(max_size));
-    struct buffer *pending = &scanner->inflated.pending;
-    for (size_t made = PIECE_SIZE; made == PIECE_SIZE;) {
-        struct error *error = decompressor_run(
-            scanner->decompressor, &from, buffer_reserve(pending, PIECE_SIZE), PIECE_SIZE, &made);
-        pending->size += made;
-        if (!error && scanner->inflated.offset + pending->size > stream_size_limit(max_size))
-            error = error_over_size_limit("decompresses to more than", stream_size_limit(max_size));
-        TRY(error_prefix(error, "its compressed records"));
-        TRY(scan_inflated(scanner));
-    }
-    return NULL;
-}
-
-static struct error *scan_stored(struct record_scanner *scanner)
-{
-    struct record_pieces *source = &scanner->stored;
-    struct cursor in = cursor_of(buffer_bytes(&source->pending), scanner->file->encoding);
-    for (struct bytes bytes;;) {
-        TRY(next_record(source, &in, &bytes));
-        if (!bytes.size)
-            return NULL;
-        struct perf_record record = perf_record_of(scanner->file, bytes);
-        struct error *error = is_compressed_record(record.type)
-                                  ? inflate_record(scanner, record)
-                                  : scan_record(scanner, source, bytes);
-        if (error)
-            return error_prefix(error, "byte %" PRIu64, source->offset + in.offset - bytes.size);
-    }
-}
-
-static bool ends_early(const struct record_pieces *source)
-{
-    return source->pending.size || source->skipped;
-}
-
 /* Sets `cut` if the records end early. */
 static struct error *read_records(struct record_scanner *scanner, uint64_t offset, uint64_t size,
                                   struct error **cut)
 {
-    struct record_pieces *source = &scanner->stored;
-    source->offset = offset;
-    stream_seek(scanner->stream, offset);
-    for (size_t got; (got = stream_read(scanner->stream, &source->pending, MIN(size, PIECE_SIZE)));
-         size -= got)
-        TRY(scan_stored(scanner));
-    if (ends_early(source) || ends_early(&scanner->inflated))
-        *cut = error_at_byte(source->offset, "the file ends inside a record");
+    const struct read_options *options = &scanner->input->options;
+    struct record_span span = {scanner->stream, scanner->file->encoding, options->max_size, offset,
+                               size};
+    TRY(perf_visit_records(&span, options->jobs, scan_record, scanner));
+    scanner->records_end = span.offset;
+    if (span.ends_early)
+        *cut = error_at_byte(span.offset, "the file ends inside a record");
     return NULL;
 }
 
@@ -429,7 +302,7 @@ static struct error *read_file_mode(struct record_scanner *scanner, struct curso
         TRY(read_features(scanner, header, start + size, &is_whole));
     TRY(read_records(scanner, start, has_all_records ? size : UINT64_MAX, cut));
     if (!is_whole && !*cut)
-        *cut = error_at_byte(scanner->stored.offset,
+        *cut = error_at_byte(scanner->records_end,
                              "the file ends early, as it does if perf is killed");
     return NULL;
 }

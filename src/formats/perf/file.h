@@ -6,6 +6,7 @@
 #include "formats/format.h"
 #include "formats/perf/event.h"
 #include "formats/perf/order.h"
+#include "formats/perf/records.h"
 
 enum record_type {
     RECORD_MMAP = 1,
@@ -27,12 +28,6 @@ enum processor_mode {
     MODE_HYPERVISOR,
     MODE_GUEST_KERNEL,
     MODE_GUEST_USER,
-};
-
-struct perf_record {
-    uint32_t type;
-    uint16_t misc;
-    struct cursor body;
 };
 
 struct perf_build_id {
@@ -57,7 +52,6 @@ MUST_USE struct error *perf_file_read(const struct input *input, struct perf_fil
                                       record_handler *handle, void *context);
 void perf_file_deinit(struct perf_file *file);
 
-struct perf_record perf_record_of(const struct perf_file *file, struct bytes record);
 /* The position in `events` of the one that wrote a record; NO_ID for a sample of none of them. */
 uint32_t perf_record_event(const struct perf_file *file, const struct perf_record *record);
 

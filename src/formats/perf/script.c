@@ -151,4 +151,4 @@ const struct format perf_script_format = {"perf-script",
                                           read_perf_script,
                                           TRAIT_STRAY_CALLERS | TRAIT_UNPLACED_ADDRESSES,
                                           .reads_streams = true,
-                                          .is_unmarked_text = true};
+                                          .is_text = true};

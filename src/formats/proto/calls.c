@@ -32,15 +32,15 @@ static struct error *read_cost(const struct proto_tables *tables, struct message
         return proto_error(tables, in, what, "does not have one value for each sample type");
 
     uint64_t caller = fields[COST_CALLER].value;
-    struct arc arc = {caller ? id_table_get(&tables->location_ids, caller) : NO_ID,
-                      id_table_get(&tables->location_ids, fields[COST_LOCATION].value),
-                      fields[COST_CALLS].value, fields[COST_IS_BASE].value != 0};
-    if (arc.to == NO_ID || (caller && arc.from == NO_ID))
+    uint32_t to = id_table_get(&tables->location_ids, fields[COST_LOCATION].value);
+    struct arc arc = {caller ? id_table_get(&tables->location_ids, caller) : NO_ID, to,
+                      fields[COST_IS_BASE].value != 0, fields[COST_CALLS].value};
+    if (to == NO_ID || (caller && arc.from == NO_ID))
         return proto_error(tables, in, what, "refers to a location that the file does not have");
     if (is_arc)
         profile_add_arc(profile, arc, values);
     else
-        profile_add_sample(profile, (struct ids){&arc.to, 1}, NO_LABELS, values);
+        profile_add_sample(profile, (struct ids){&to, 1}, NO_LABELS, values);
     return budget_spend(0);
 }
 

@@ -77,21 +77,32 @@ static inline __attribute__((always_inline)) bool message_next(struct message *i
     return true;
 }
 
-/*
- * A varint of up to three bytes, where four can be read. The ids in a stack vary in length at
- * random, so this has no branch on it.
- */
-static inline bool take_short_varint(const uint8_t **next, uint64_t *value)
+/* The value of a varint of up to four bytes, given with zeros after it. */
+static inline uint64_t short_varint_value(uint64_t bytes)
 {
-    uint32_t bytes;
+    bytes = (bytes & 0x7f007f) | (bytes >> 1 & 0x3f803f80);
+    return (bytes & 0x3fff) | (bytes >> 2 & 0xfffc000);
+}
+
+/*
+ * Two such varints, where eight bytes can be read. The ids in a stack vary in length at random, so
+ * this has no branch on it; and finding where one ends takes as long as for two.
+ */
+static inline bool take_short_varints(const uint8_t **next, uint64_t values[2])
+{
+    uint64_t bytes;
     memcpy(&bytes, *next, sizeof bytes);
-    bytes = le32toh(bytes);
-    uint32_t ends = ~bytes & 0x808080;
-    if (!ends)
+    bytes = le64toh(bytes);
+    uint64_t ends = ~bytes & 0x8080808080808080;
+    uint64_t later_ends = ends & (ends - 1);
+    if (!later_ends)
         return false;
-    bytes &= ends ^ (ends - 1);
-    *value = (bytes & 0x7f) | (bytes >> 1 & 0x3f80) | (bytes >> 2 & 0x1fc000);
-    *next += (__builtin_ctz(ends) + 1) / 8;
+    int first_bits = __builtin_ctzll(ends) + 1, both_bits = __builtin_ctzll(later_ends) + 1;
+    if (first_bits > 32 || both_bits - first_bits > 32)
+        return false;
+    values[0] = short_varint_value(bytes & (ends ^ (ends - 1)));
+    values[1] = short_varint_value((bytes & (later_ends ^ (later_ends - 1))) >> first_bits);
+    *next += both_bits / 8;
     return true;
 }
 
@@ -105,9 +116,11 @@ static inline bool field_append_numbers(const struct field *field, u64_array *nu
     struct message packed = field->contents;
     array_reserve(numbers, message_left(&packed));
     uint64_t *next = numbers->items + numbers->count;
-    for (; packed.next < packed.end; next++)
-        if (message_left(&packed) < sizeof(uint32_t) || !take_short_varint(&packed.next, next))
-            *next = message_varint(&packed);
+    while (packed.next < packed.end)
+        if (message_left(&packed) >= sizeof(uint64_t) && take_short_varints(&packed.next, next))
+            next += 2;
+        else
+            *next++ = message_varint(&packed);
     numbers->count = (size_t)(next - numbers->items);
     return field->type == WIRE_BYTES && !packed.failed;
 }

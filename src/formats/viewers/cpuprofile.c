@@ -34,6 +34,7 @@ static struct error *read_cpuprofile(const struct input *input, struct profile *
     return v8_finish(&reader, input);
 }
 
-const struct format cpuprofile_format = {"cpuprofile", "V8 CPU profile, from Node or Chrome",
-                                         recognize_cpuprofile, read_cpuprofile,
-                                         .reads_streams = true};
+const struct format cpuprofile_format = {
+    "cpuprofile",          "V8 CPU profile, from Node or Chrome",
+    recognize_cpuprofile,  read_cpuprofile,
+    .reads_streams = true, .is_text = true};

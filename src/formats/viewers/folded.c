@@ -2,49 +2,9 @@
 #include "formats/viewers/folded.h"
 
 #include "base/files.h"
-#include "base/parallel.h"
-#include "formats/gperftools/pprof_names.h"
-#include "formats/interchange.h"
-#include "formats/named.h"
-#include "model/sample_feed.h"
+#include "formats/viewers/folded_frames.h"
 
-/* What one spelling of a frame stands for. */
-struct spelling {
-    struct text text;
-    uint32_t location;
-    bool is_inlined;
-};
-
-enum { BATCH_BYTES = 1 << 20, BATCH_LINES = 1 << 14, BATCH_PARTS = 8, FEWEST_TO_DIVIDE = 500 };
-
-struct stack_line {
-    struct text frames;
-    double values[2];
-    size_t depth; /* 0 unless its locations are already known */
-};
-
-struct folded_reader {
-    struct profile *profile;
-    struct sample_feed feed;
-    ARRAY(struct spelling) spellings;
-    struct index index;
-    ARRAY(struct stack_line) batch;
-    size_t batch_bytes;
-    id_array known[BATCH_PARTS]; /* the stacks of each part's lines that have a depth */
-    id_array stack;
-    ARRAY(struct frame) inlined; /* waiting for their host, innermost first */
-};
-
-static void reader_deinit(struct folded_reader *reader)
-{
-    free(reader->spellings.items);
-    index_deinit(&reader->index);
-    free(reader->stack.items);
-    free(reader->batch.items);
-    for (size_t part = 0; part < BATCH_PARTS; part++)
-        free(reader->known[part].items);
-    free(reader->inlined.items);
-}
+enum { BATCH_BYTES = 1 << 20, BATCH_LINES = 1 << 14 };
 
 /* Takes the number from the end of a trimmed line. Names have spaces, so only the last counts. */
 static bool take_value(struct text *line, double *value)
@@ -173,166 +133,6 @@ static bool recognize_folded(const struct input *input)
            (census.has_function || is_as_written || has_folded_name(input));
 }
 
-static bool drop_suffix(struct text *name, const char *suffix)
-{
-    if (name->length <= strlen(suffix) || !text_ends_with(*name, suffix))
-        return false;
-    name->length -= strlen(suffix);
-    return true;
-}
-
-/* py-spy and its like write "name (file:line)". The name stays whole, as other tools show it. */
-static void find_source(struct profile *profile, struct text name, struct frame *frame)
-{
-    const char *open = text_ends_with(name, ")") ? text_find(name, " (") : NULL;
-    if (!open)
-        return;
-    struct text place = text_between(open + strlen(" ("), text_end(name) - 1);
-    if (take_line_number(&place, &frame->line))
-        frame->file = source_path(profile, profile_text(profile, place));
-}
-
-static struct spelling interpret(struct profile *profile, struct text text)
-{
-    struct spelling spelling = {.text = text};
-    struct text name = text_trim(text);
-    struct function function = {0};
-    for (size_t i = 0; i < COUNT_OF(folded_annotations); i++)
-        if (drop_suffix(&name, folded_annotations[i].suffix))
-            function.module = profile_string(profile, folded_annotations[i].module);
-    spelling.is_inlined = drop_suffix(&name, "_[i]") || drop_suffix(&name, "[inline]");
-    name = text_trim(name);
-
-    struct frame frame = {0};
-    find_source(profile, name, &frame);
-    function.linkage_name = profile_text(profile, name);
-    uint64_t tag;
-    pprof_take_tag(&name, &tag);
-    function.name = profile_text(profile, name);
-    function.file = frame.file;
-    function.start_line = frame.line;
-    frame.function = profile_add_function(profile, function);
-    spelling.location = profile_add_frame_location(profile, frame);
-    return spelling;
-}
-
-struct wanted_spelling {
-    const struct spelling *spellings;
-    struct text text;
-};
-
-static bool spelling_matches(const void *opaque, uint32_t id)
-{
-    const struct wanted_spelling *wanted = opaque;
-    return text_equal(wanted->spellings[id].text, wanted->text);
-}
-
-static const struct spelling *look_up(struct folded_reader *reader, struct text text)
-{
-    uint32_t id = index_intern(&reader->index, hash_bytes(text.data, text.length), spelling_matches,
-                               &(struct wanted_spelling){reader->spellings.items, text},
-                               reader->spellings.count);
-    if (id == reader->spellings.count) {
-        /* Names are compared often, and copies lie closer together than the originals. */
-        text.data = arena_copy(&reader->profile->strings.arena, text.data, text.length);
-        array_push(&reader->spellings, interpret(reader->profile, text));
-    }
-    return &reader->spellings.items[id];
-}
-
-static void push_frame(struct folded_reader *reader, const struct spelling *spelling, bool is_root)
-{
-    struct profile *profile = reader->profile;
-    uint32_t location = spelling->location;
-    if (spelling->is_inlined || reader->inlined.count) {
-        array_push(&reader->inlined, *location_host(profile, location));
-        if (spelling->is_inlined && !is_root && reader->inlined.count < MAX_INLINE_DEPTH)
-            return;
-        location = profile_add_named_location(profile, (struct address){.module = NO_ID},
-                                              reader->inlined.items, reader->inlined.count);
-        reader->inlined.count = 0;
-    }
-    array_push(&reader->stack, location);
-}
-
-static struct text take_last_frame(struct text *frames)
-{
-    const char *separator = memrchr(frames->data, ';', frames->length);
-    struct text name = text_between(separator ? separator + 1 : frames->data, text_end(*frames));
-    frames->length -= name.length + (separator != NULL);
-    return name;
-}
-
-/* It changes nothing in the reader, and so gives up on a new name or an inlined call. */
-static size_t append_known_stack(const struct folded_reader *reader, struct text frames,
-                                 id_array *stacks)
-{
-    size_t start = stacks->count;
-    while (frames.length) {
-        struct wanted_spelling wanted = {reader->spellings.items, take_last_frame(&frames)};
-        uint64_t hash = hash_bytes(wanted.text.data, wanted.text.length);
-        uint32_t found = index_probe(&reader->index, hash, spelling_matches, &wanted)->id_plus_one;
-        if (!found || wanted.spellings[found - 1].is_inlined) {
-            stacks->count = start;
-            break;
-        }
-        array_push(stacks, wanted.spellings[found - 1].location);
-    }
-    return stacks->count - start;
-}
-
-static size_t start_of_part(const struct folded_reader *reader, size_t part)
-{
-    return reader->batch.count * part / BATCH_PARTS;
-}
-
-static void find_known_stacks(void *context, size_t part, size_t worker)
-{
-    (void)worker;
-    struct folded_reader *reader = context;
-    id_array stacks = reader->known[part]; /* the original shares a cache line with others */
-    stacks.count = 0;
-    for (size_t i = start_of_part(reader, part); i < start_of_part(reader, part + 1); i++)
-        reader->batch.items[i].depth =
-            append_known_stack(reader, reader->batch.items[i].frames, &stacks);
-    reader->known[part] = stacks;
-}
-
-/* Threads look the names up. New ones are then added in order, so that their ids are the same. */
-static void add_batch(struct folded_reader *reader, size_t jobs)
-{
-    if (reader->spellings.count && reader->batch.count >= FEWEST_TO_DIVIDE)
-        parallel_for(jobs, BATCH_PARTS, find_known_stacks, reader);
-    for (size_t part = 0; part < BATCH_PARTS; part++) {
-        size_t used = 0;
-        for (size_t i = start_of_part(reader, part); i < start_of_part(reader, part + 1); i++) {
-            struct stack_line *line = &reader->batch.items[i];
-            reader->stack.count = 0;
-            while (!line->depth && line->frames.length) {
-                const struct spelling *spelling = look_up(reader, take_last_frame(&line->frames));
-                push_frame(reader, spelling, !line->frames.length);
-            }
-            struct ids stack = IDS_OF(&reader->stack);
-            if (line->depth)
-                stack = (struct ids){reader->known[part].items + used, line->depth};
-            used += line->depth;
-            sample_feed_add(&reader->feed, stack, NO_LABELS, line->values);
-        }
-    }
-    reader->batch.count = reader->batch_bytes = 0;
-}
-
-static void batch_stack(struct folded_reader *reader, struct text frames, const double *values)
-{
-    if (text_take(&frames, ESTIMATED_MARK ";"))
-        reader->profile->estimated_stacks = true;
-    while (text_ends_with(frames, ";"))
-        frames.length--;
-    while (text_starts_with(frames, ";"))
-        frames = text_after(frames, 1);
-    array_push(&reader->batch, (struct stack_line){frames, {values[0], values[1]}});
-}
-
 /* A name can end in a number too, so it takes every line of the head to tell that there are two
  * values. */
 static bool is_differential(struct lines lines)
@@ -381,14 +181,14 @@ static struct error *read_folded(const struct input *input, struct profile *prof
     profile->default_metric =
         profile_add_metric(profile, differential ? "after" : "samples", UNIT_COUNT);
 
-    AUTO(reader_deinit) struct folded_reader reader = {.profile = profile};
-    sample_feed_init(&reader.feed, profile, input->options.jobs);
-    while (lines_next(&lines)) {
-        reader.batch_bytes += lines.line.length + 1;
-        if (reader.batch_bytes > BATCH_BYTES || reader.batch.count == BATCH_LINES) {
-            add_batch(&reader, input->options.jobs);
-            reader.batch_bytes = lines.line.length;
+    AUTO(folded_frames_deinit) struct folded_frames stacks;
+    folded_frames_init(&stacks, profile, input->options.jobs);
+    for (size_t held = 0; lines_next(&lines);) {
+        held += lines.line.length + 1;
+        if (held > BATCH_BYTES || stacks.lines.count == BATCH_LINES) {
+            folded_frames_add_held(&stacks);
             lines_forget(&lines);
+            held = lines.line.length;
         }
         if (!text_trim(lines.line).length || text_trim(lines.line).data[0] == '#')
             continue;
@@ -397,12 +197,12 @@ static struct error *read_folded(const struct input *input, struct profile *prof
         double values[2] = {0};
         if (take_value(&frames, &values[differential]) &&
             (!differential || take_value(&frames, &values[0])) && is_stack(frames, is_indented))
-            batch_stack(&reader, frames, values);
+            folded_frames_hold(&stacks, frames, values);
         else
             lines_skip(&lines);
     }
-    add_batch(&reader, input->options.jobs);
-    sample_feed_finish(&reader.feed);
+    folded_frames_add_held(&stacks);
+    sample_feed_finish(&stacks.feed);
     if (!profile->samples.rows.count && lines.skipped_count)
         return error_create("line %zu: expected a stack and a value, as in \"main;parse 12\"",
                             lines.first_skipped_number);
@@ -415,4 +215,4 @@ const struct format folded_format = {"folded",
                                      recognize_folded,
                                      read_folded,
                                      .reads_streams = true,
-                                     .is_unmarked_text = true};
+                                     .is_text = true};

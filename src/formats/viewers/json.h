@@ -1,6 +1,6 @@
 /*
- * Walks through JSON as a stream, for the readers of every JSON format. yajl cuts a block at a time
- * into tokens, so memory follows what a reader keeps, not the size of the file.
+ * Walks through JSON as a stream, for the readers of every JSON format. Tokens come a block at a
+ * time, so memory follows what a reader keeps, not the size of the file.
  *
  * The stream stands on one value. A scalar is looked at; an object or array is entered with
  * json_each_member() or json_each_item(), which do nothing on any other value. What the body of
@@ -8,40 +8,16 @@
  */
 #pragma once
 
-#include "base/buffer.h"
-#include "formats/format.h"
+#include "formats/viewers/json_tokens.h"
 
-enum json_kind { JSON_NULL, JSON_BOOLEAN, JSON_NUMBER, JSON_STRING, JSON_OBJECT, JSON_ARRAY };
-
-struct json_token {
-    size_t start; /* in `texts`, of its key and then its own text */
-    uint32_t key_length, length;
-    uint16_t depth;          /* 0 for the outermost value */
-    uint8_t kind;            /* enum json_kind */
-    bool is_end;             /* of an object or array */
-    uint32_t whole_plus_one; /* 0 unless it is a small whole number */
-};
-
-/* It must stay in place. */
 struct json {
     struct json_token value;
     struct error *error;
     bool is_cut; /* the error is that the text ended */
 
-    struct lines lines; /* at the line where `text` starts */
-    struct text text;   /* the head of the input, and then each block of its stream */
-    size_t column;      /* where that starts in its line */
-    size_t parsed;
-    struct stream *stream;
-    struct buffer block;
-    struct yajl_handle_t *parser;
-    struct error *fault; /* met by the parser, after the last of `tokens` */
-    ARRAY(struct json_token) tokens;
+    struct json_lexer *lexer;
+    struct token_batch batch;
     size_t next;
-    struct buffer texts;
-    uint32_t key_length; /* at the end of `texts`, waiting for its value */
-    uint16_t depth;
-    bool is_over;
 };
 
 /* Stands on the outermost value, which may follow a few stray lines. */
@@ -86,7 +62,7 @@ static inline bool json_is(const struct json *json, enum json_kind kind)
 
 static inline struct text json_member_name(const struct json *json)
 {
-    return (struct text){json->texts.data + json->value.start, json->value.key_length};
+    return (struct text){json->batch.texts.data + json->value.start, json->value.key_length};
 }
 
 static inline bool json_at(const struct json *json, const char *key)

@@ -363,5 +363,6 @@ static struct error *read_speedscope(const struct input *input, struct profile *
     return NULL;
 }
 
-const struct format speedscope_format = {"speedscope", "speedscope JSON", recognize_speedscope,
-                                         read_speedscope, .reads_streams = true};
+const struct format speedscope_format = {"speedscope",          "speedscope JSON",
+                                         recognize_speedscope,  read_speedscope,
+                                         .reads_streams = true, .is_text = true};

@@ -169,7 +169,7 @@ struct error *report_list(const struct report *report, struct buffer *out)
     TRY(listing_init(&listing, report, out));
     TRY(check_for_lines(&listing, "what matches "));
     AUTO(line_costs_deinit) struct line_costs costs;
-    line_costs_init(&costs, listing.slice);
+    line_costs_init(&costs, listing.slice, NULL);
     size_t count = report_row_count(report->options, listing.matches.count, LISTING_TEXT_FUNCTIONS);
     const uint32_t *nodes = listing.matches.items;
     if (wants_records(report->options)) {

@@ -32,6 +32,9 @@ void choose_page_listings(struct page *page)
     sort_ids(page->listed.items, page->listed.count, by_importance, page->importance);
     page->lacks_listings = page->listed.count > MAX_LISTED_FUNCTIONS;
     page->listed.count = MIN(page->listed.count, MAX_LISTED_FUNCTIONS);
+    page->is_listed = allocate_zeroed(page->slice.profile->functions.count, sizeof(bool));
+    array_each (node, &page->listed)
+        page->is_listed[page->slice.nodes->items[*node].function] = true;
 }
 
 static bool **shown_lines_of(struct lister *self, uint32_t file)
@@ -108,7 +111,7 @@ static void write_lines(struct buffer *out, struct lister *self, const struct sl
     }
     if (factor == 0) {
         line_costs_deinit(costs);
-        line_costs_init(costs, slice);
+        line_costs_init(costs, slice, self->page->is_listed);
     }
     size_t count = 0;
     buffer_puts(out, "\n[");

@@ -216,5 +216,6 @@ void write_page(struct buffer *out, const struct report *report, const struct pa
     slice_deinit(&page.slice);
     free(page.instruction_of_location);
     free(page.listed.items);
+    free(page.is_listed);
     free(page.importance);
 }

@@ -57,19 +57,6 @@ static double *weigh_nodes(const struct slice *slice)
     return weights;
 }
 
-/* The bits of a double that is not negative are in its order. */
-static struct keyed_id *heaviest_first(const double *weights, size_t count)
-{
-    struct keyed_id *order = allocate(count, sizeof *order);
-    for (uint32_t node = 0; node < count; node++) {
-        uint64_t bits;
-        memcpy(&bits, &weights[node], sizeof bits);
-        order[node] = (struct keyed_id){~bits, node};
-    }
-    sort_keyed_ids(order, count);
-    return order;
-}
-
 static void choose_nodes(struct page_rows *rows, const struct slice *slice, struct nodes *kept)
 {
     const struct nodes *all = slice->nodes;

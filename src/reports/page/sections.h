@@ -37,6 +37,7 @@ struct page {
     double *importance;   /* by node: its largest share of any metric; negative if it is absent */
 
     id_array listed;                 /* the nodes that have listings, the most important first */
+    bool *is_listed;                 /* the same, by function */
     bool lacks_listings, lacks_code; /* because of the limits */
     struct string_pool files;
     uint32_t *instruction_of_location; /* counted through all bodies; NO_ID if it is in none */

@@ -71,11 +71,13 @@ static void write_tooltip(struct buffer *out, const struct flame *self,
     const char *name = branch->depth ? report->slice->nodes->items[branch->node].name : "all";
     escape_xml(out, is_overlong(name) ? self->names.of_node[branch->node] : name);
     buffer_puts(out, " (");
-    if (self->is_change)
+    if (self->is_change) {
         write_change(out, report, branch);
-    else
-        buffer_printf(out, "%s, %s", report_quantity(report, branch->total).text,
-                      percent_format(branch->total, report->slice->whole).text);
+    } else {
+        buffer_puts(out, report_quantity(report, branch->total).text);
+        buffer_puts(out, ", ");
+        buffer_puts(out, percent_format(branch->total, report->slice->whole).text);
+    }
     buffer_puts(out, branch->inlined ? ", inlined)</title>" : ")</title>");
 }
 

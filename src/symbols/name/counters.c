@@ -144,7 +144,7 @@ void settle_inlined_calls(struct profile *profile, struct ids arcs)
     for (size_t i = 0; i < arcs.count; i++) {
         struct arc *arc = &profile->arcs.items[arcs.items[i]];
         struct location place = profile->locations.items[arc->to];
-        arc->to = NO_ID;
+        arc->to = NO_CALLEE;
         if (place.frame_count < 2)
             continue;
         array_resize(&frames, place.frame_count);
@@ -156,7 +156,7 @@ void settle_inlined_calls(struct profile *profile, struct ids arcs)
     }
     size_t kept = 0;
     array_each (arc, &profile->arcs)
-        if (arc->to != NO_ID)
+        if (arc->to != NO_CALLEE)
             profile->arcs.items[kept++] = *arc;
     profile->arcs.count = kept;
 }

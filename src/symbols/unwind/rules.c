@@ -128,8 +128,15 @@ static bool follow(const struct rule_table *table, const struct recipe *recipe,
 static bool find_cfa(const struct rule_table *table, const struct unwind_rule *rule,
                      const struct frame_state *frame, uint64_t *cfa)
 {
+    const struct recipe *recipe = &table->recipes.items[rule->first_recipe];
+    const Dwarf_Op *first = table->operations.items + recipe->first;
+    /* Nearly every rule has this form. */
+    if (recipe->count == 1 && first->atom == DW_OP_bregx && frame_knows(frame, first->number)) {
+        *cfa = frame->registers[first->number] + first->number2;
+        return true;
+    }
     uint64_t slot;
-    if (follow(table, &table->recipes.items[rule->first_recipe], frame, 0, cfa, &slot))
+    if (follow(table, recipe, frame, 0, cfa, &slot))
         return true;
     /* After a step along Arm's frame pointers the stack pointer is not known, but the record is. */
     *cfa = frame->registers[table->architecture->frame_pointer] -
