@@ -16,7 +16,7 @@ enum {
 
 /* A share of one sample that has reached `depth` locations and is about to take `arc` upward. */
 struct branch {
-    uint32_t arc;
+    uint32_t function, arc; /* the topmost so far, and the call into its cycle */
     uint32_t depth;
     size_t steps;
     double share;
@@ -152,14 +152,9 @@ static bool climb_cycle(struct estimator *self, uint32_t member, uint32_t entry)
     return true;
 }
 
-static uint32_t topmost_function(const struct estimator *self)
-{
-    return calls_function_at(self->calls, self->profile, array_last(&self->stack));
-}
-
 /* Queues `share` of a value, or as much as the arc has room for. Returns what was queued. */
-static double send_up(struct estimator *self, uint32_t arc, double share, double value,
-                      bool must_fit)
+static double send_up(struct estimator *self, uint32_t function, uint32_t arc, double share,
+                      double value, bool must_fit)
 {
     double sliver = SLIVER * self->thinnest;
     if (must_fit && share * value > self->room[arc] + sliver)
@@ -167,14 +162,14 @@ static double send_up(struct estimator *self, uint32_t arc, double share, double
     self->room[arc] -= share * value;
     if (share > 0)
         array_push(&self->branches,
-                   (struct branch){arc, (uint32_t)self->stack.count, self->steps, share});
+                   (struct branch){function, arc, (uint32_t)self->stack.count, self->steps, share});
     return share;
 }
 
-/* Queues the ways upward from the top of the stack. False if it is a root. */
-static bool divide(struct estimator *self, double share, double value)
+/* Queues the ways upward from `function`, at the top of the stack. False if it is a root. */
+static bool divide(struct estimator *self, uint32_t function, double share, double value)
 {
-    uint32_t cycle = self->calls->cycles.of_node[topmost_function(self)];
+    uint32_t cycle = self->calls->cycles.of_node[function];
     struct ids entries = groups_get(&self->entries, cycle);
     if (!entries.count || cuts_at(self, self->stack.count))
         return false;
@@ -184,11 +179,11 @@ static bool divide(struct estimator *self, double share, double value)
         double part = share * weight_of(self, entries.items[i]) / self->entry_weight[cycle];
         if (part * value <= self->thinnest)
             break;
-        left -= send_up(self, entries.items[i], part, value, true);
+        left -= send_up(self, function, entries.items[i], part, value, true);
     }
     for (;; ++*open) {
         uint32_t arc = entries.items[value > 0 ? *open : 0];
-        left -= send_up(self, arc, left, value, *open + 1 < entries.count);
+        left -= send_up(self, function, arc, left, value, *open + 1 < entries.count);
         if (!(left > 0))
             return true;
     }
@@ -215,19 +210,19 @@ static void carry_up(struct estimator *self, size_t row, double value)
 {
     self->stack.count = self->steps = 0;
     array_push(&self->stack, samples_stack(&self->profile->samples, row).items[0]);
-    if (!divide(self, 1, value))
+    if (!divide(self, calls_function_at(self->calls, self->profile, self->stack.items[0]), 1,
+                value))
         add_stack(self, row, 1);
     while (self->branches.count) {
         struct branch branch = self->branches.items[--self->branches.count];
         self->stack.count = MIN(branch.depth, self->depth_limit);
         self->steps = branch.steps;
-        bool goes_on =
-            !cuts_at(self, branch.depth) &&
-            climb_cycle(self, topmost_function(self), self->calls->callees[branch.arc]) &&
-            self->calls->callers[branch.arc] != NO_ID;
+        bool goes_on = !cuts_at(self, branch.depth) &&
+                       climb_cycle(self, branch.function, self->calls->callees[branch.arc]) &&
+                       self->calls->callers[branch.arc] != NO_ID;
         if (goes_on)
             push_caller(self, branch.arc);
-        if (!goes_on || !divide(self, branch.share, value))
+        if (!goes_on || !divide(self, self->calls->callers[branch.arc], branch.share, value))
             add_stack(self, row, branch.share);
     }
 }

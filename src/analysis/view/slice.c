@@ -64,6 +64,8 @@ static void choose_samples(struct slice *slice)
     bool recorded = profile->evidence == EVIDENCE_COSTED_ARCS && !slice->has_stacks &&
                     !profile->estimated_stacks;
     slice->basis = recorded ? BASIS_RECORDED : BASIS_ESTIMATED;
+    if (!slice->has_stacks)
+        slice->samples = &profile->samples;
     if (!slice->has_stacks || options->samples)
         return;
     bool is_whole = estimate_stacks(profile, &slice->calls, slice->metric, &slice->estimated);

@@ -27,7 +27,7 @@ struct slice_options {
     enum sides sides;
     const bool *label_sets;        /* by id, the only ones whose samples are read; or NULL */
     const struct nodes *nodes;     /* other rows than the view's; or NULL */
-    const struct samples *samples; /* other stacks of the profile's locations; or NULL */
+    const struct samples *samples; /* the stacks to use, if any are; or NULL */
     struct warnings *warnings;     /* if set, told when estimated stacks are cut short */
 };
 

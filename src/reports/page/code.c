@@ -120,7 +120,7 @@ static double *find_heats(const struct code_lister *self, size_t count)
     double *heats = allocate_zeroed(count, sizeof *heats);
     for (uint32_t metric = 0; count && metric < page->metric_count; metric++) {
         AUTO(slice_deinit) struct slice slice;
-        slice_init(&slice, page->slice.view, (struct slice_options){metric, .sides = SIDES_LATER});
+        page_slice_init(&slice, page, metric, SIDES_LATER);
         AUTO(code_costs_deinit) struct code_costs code;
         code_costs_init(&code, &slice, page->report->bindings, page->report->symbols, self->wanted);
         array_each (id, &code.order) {
@@ -179,7 +179,7 @@ static void write_metric(struct buffer *out, struct code_lister *self, size_t tu
     const struct page *page = self->page;
     AUTO(slice_deinit) struct slice slice;
     uint32_t metric = (uint32_t)((page->slice.metric + turn) % page->metric_count);
-    slice_init(&slice, page->slice.view, (struct slice_options){metric, .sides = SIDES_LATER});
+    page_slice_init(&slice, page, metric, SIDES_LATER);
     AUTO(code_costs_deinit) struct code_costs code;
     code_costs_init(&code, &slice, page->report->bindings, page->report->symbols, self->wanted);
     if (!turn)

@@ -128,7 +128,7 @@ void write_page_costs(struct buffer *out, struct page *page)
     AUTO(graph_deinit) struct graph graph = {0};
     for (uint32_t metric = 0; metric < page->metric_count; metric++) {
         AUTO(slice_deinit) struct slice slice;
-        slice_init(&slice, page->slice.view, (struct slice_options){metric, .sides = SIDES_APART});
+        page_slice_init(&slice, page, metric, SIDES_APART);
         double factor = factor_from_previous(page, metric);
         update_graph(&graph, &slice, factor);
         page_comma(out, metric);

@@ -134,7 +134,7 @@ static void write_metrics(struct buffer *out, struct lister *self, const char *k
     AUTO(line_costs_deinit) struct line_costs costs = {0};
     for (uint32_t metric = 0; metric < self->page->metric_count; metric++) {
         AUTO(slice_deinit) struct slice slice;
-        slice_init(&slice, self->page->slice.view, (struct slice_options){metric, .sides = sides});
+        page_slice_init(&slice, self->page, metric, sides);
         page_comma(out, metric);
         if (sides == SIDES_LATER || slice_is_change(&slice)) {
             write_lines(out, self, &slice, &costs);

@@ -208,7 +208,7 @@ void write_page(struct buffer *out, const struct report *report, const struct pa
                         .importance = allocate(slice->nodes->count, sizeof(double))};
     for (size_t node = 0; node < slice->nodes->count; node++)
         page.importance[node] = -1;
-    slice_init(&page.slice, slice->view, (struct slice_options){slice->metric});
+    page_slice_init(&page.slice, &page, slice->metric, SIDES_NET);
     write_document(out, &page);
     folded_stacks_deinit(&page.stacks);
     sites_deinit(&page.sites);

@@ -94,6 +94,17 @@ static inline double factor_from_previous(const struct page *page, uint32_t metr
     return metric && has_only_stacks ? samples_factor(&profile->samples, metric, metric - 1) : 0;
 }
 
+/* Estimating stacks is slow, so the report's own serve every metric that divides as its does. */
+static inline void page_slice_init(struct slice *slice, const struct page *page, uint32_t metric,
+                                   enum sides sides)
+{
+    const struct slice *own = page->report->slice;
+    bool divides_alike = metric == own->metric || own->profile->evidence == EVIDENCE_COUNTED_ARCS;
+    slice_init(slice, own->view,
+               (struct slice_options){metric, .sides = sides,
+                                      .samples = divides_alike ? own->samples : NULL});
+}
+
 /* NO_ID for NULL. */
 static inline uint32_t page_file(struct page *page, const char *path)
 {
