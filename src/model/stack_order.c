@@ -115,7 +115,7 @@ static void finish_part(void *context, size_t part, size_t worker)
     struct ids previous = {0};
     for (const struct keyed_id *at = run.first; at < run.end; at++) {
         struct ids stack = fetch_stack(samples, at, run.end);
-        size_t shared = count_shared(stack, previous);
+        size_t shared = previous.items ? count_shared(stack, previous) : 0;
         add_frames_root_first(self->spans, (struct ids){stack.items, stack.count - shared}, &own);
         array_resize(&frames_within, stack.count + 1);
         uint32_t *within = frames_within.items;

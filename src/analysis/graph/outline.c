@@ -159,6 +159,7 @@ static void find_bridges(void *context, size_t part, size_t worker)
     (void)worker;
     struct bridge_search *search = context;
     struct bridges found = {0};
+    array_reserve(&found.list, 1);
     AUTO_FREE ARRAY(struct pier) piers = {0};
     for (struct path_walk walk = {search->slice, part}; path_walk_next(&walk);) {
         while (piers.count && array_last(&piers).depth >= walk.shared)

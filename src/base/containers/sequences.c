@@ -22,6 +22,11 @@ void sequences_deinit(struct sequences *table)
     *table = (struct sequences){0};
 }
 
+uint64_t sequence_hash(struct ids sequence)
+{
+    return hash_bytes(sequence.items, sequence.count * sizeof *sequence.items);
+}
+
 uint32_t sequences_intern_hashed(struct sequences *table, struct ids sequence, uint64_t hash)
 {
     struct sequence_key key = {table, sequence};
@@ -35,6 +40,11 @@ uint32_t sequences_intern_hashed(struct sequences *table, struct ids sequence, u
         array_push(&table->ends, table->items.count);
     }
     return id;
+}
+
+uint32_t sequences_intern(struct sequences *table, struct ids sequence)
+{
+    return sequences_intern_hashed(table, sequence, sequence_hash(sequence));
 }
 
 void sequences_lengthen(struct sequences *table, const bool *is_chosen, uint32_t item)

@@ -23,18 +23,11 @@ struct sequences {
 
 void sequences_deinit(struct sequences *table);
 
-static inline uint64_t sequence_hash(struct ids sequence)
-{
-    return hash_bytes(sequence.items, sequence.count * sizeof *sequence.items);
-}
-
 /* `sequence` must not point into `table`. */
+uint32_t sequences_intern(struct sequences *table, struct ids sequence);
+/* The same in two steps, between which the index can be prefetched. */
+uint64_t sequence_hash(struct ids sequence);
 uint32_t sequences_intern_hashed(struct sequences *table, struct ids sequence, uint64_t hash);
-
-static inline uint32_t sequences_intern(struct sequences *table, struct ids sequence)
-{
-    return sequences_intern_hashed(table, sequence, sequence_hash(sequence));
-}
 
 /* Adds `item` to the end of each chosen one, which keeps its id. None may become another's twin. */
 void sequences_lengthen(struct sequences *table, const bool *is_chosen, uint32_t item);
